@@ -1,0 +1,277 @@
+#pragma once
+
+#include <bit>
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "trivet/base/buffer.hpp"
+#include "trivet/base/key.hpp"
+#include "trivet/base/members.hpp"
+#include "trivet/base/texts.hpp"
+
+// One encoding serves keys, spill files and shuffles. It preserves order: comparing two encodings as bytes compares the
+// values, member by member. So all code that hashes, sorts or merges keys works on bytes, and is compiled once.
+
+namespace trivet {
+
+/// How a `T` becomes bytes and comes back. Numbers, enums, strings, optionals, standard containers, tuples and plain
+/// structs of those need nothing. For any other class, specialize it with
+///
+///     static void encode(trivet::Encoder& out, const T& value);  // out.put(...) for each part
+///     static T decode(trivet::Decoder& in);                      // in.get<Part>() in the same order
+template <class T>
+struct Codec;
+
+class Encoder {
+ public:
+  explicit Encoder(detail::Buffer<char>& out) : out_(&out) {}
+
+  template <class T>
+  void put(const T& value) {
+    Codec<T>::encode(*this, value);
+  }
+  void put_bytes(const void* data, std::size_t size) { out_->append(static_cast<const char*>(data), size); }
+  /// Text with a terminator, so that a prefix sorts first whatever follows it.
+  void put_text(std::string_view text);
+
+ private:
+  detail::Buffer<char>* out_;
+};
+
+class Decoder {
+ public:
+  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+
+  template <class T>
+  T get() {
+    return Codec<T>::decode(*this);
+  }
+  /// Throws `Error` if fewer bytes are left.
+  std::string_view get_bytes(std::size_t size) {
+    if (size > rest_.size()) fail();
+    const std::string_view bytes = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return bytes;
+  }
+  std::string get_text();
+  [[nodiscard]] bool done() const { return rest_.empty(); }
+
+ private:
+  [[noreturn]] static void fail();
+  std::string_view rest_;
+};
+
+namespace detail {
+
+template <std::unsigned_integral T>
+constexpr T big_endian(T value) {
+  static_assert(std::endian::native == std::endian::little);
+  return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
+}
+
+template <class T>
+concept Number = std::integral<T> || std::same_as<T, float> || std::same_as<T, double>;
+
+template <std::size_t Size>
+using Unsigned = std::tuple_element_t<std::bit_width(Size) - 1,
+                                      std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+
+template <Number T>
+inline constexpr auto sign_bit =
+    static_cast<Unsigned<sizeof(T)>>(std::uint64_t{std::is_signed_v<T>} << (8 * sizeof(T) - 1));
+
+/// An unsigned integer that sorts as `value` does.
+template <Number T>
+constexpr auto ordered_bits(T value) {
+  using Bits = Unsigned<sizeof(T)>;
+  const auto bits = std::bit_cast<Bits>(value);
+  return static_cast<Bits>(std::floating_point<T> && (bits & sign_bit<T>) != 0 ? ~bits : bits ^ sign_bit<T>);
+}
+
+template <class T>
+concept View = std::is_pointer_v<T> || std::ranges::borrowed_range<T>;
+
+template <class T>
+concept Container = !View<T> && !TupleLike<T> && std::ranges::sized_range<T> &&
+                    requires(T& all, typename T::value_type one) { all.insert(all.end(), one); };
+
+/// What a container holds, without the `const` on the keys of a map.
+template <class T>
+struct Element {
+  using type = T;
+};
+template <class K, class V>
+struct Element<std::pair<const K, V>> {
+  using type = std::pair<K, V>;
+};
+
+}  // namespace detail
+
+template <class T>
+struct Codec {
+  static_assert(!detail::View<T>,
+                "A record or key cannot hold a pointer or a view, which would dangle: use std::string or std::vector");
+  static_assert(detail::View<T> || detail::Composite<T>, "Trivet cannot encode this type: specialize trivet::Codec");
+
+  static void encode(Encoder& out, const T& value) {
+    detail::for_each_member(value, [&](const auto& member) { out.put(member); });
+  }
+  static T decode(Decoder& in) {
+    T value{};
+    detail::for_each_member(value, [&]<class M>(M& member) { member = in.get<M>(); });
+    return value;
+  }
+};
+
+template <detail::Number T>
+struct Codec<T> {
+  using Bits = detail::Unsigned<sizeof(T)>;
+  static void encode(Encoder& out, T value) {
+    const Bits bits = detail::big_endian(detail::ordered_bits(value));
+    out.put_bytes(&bits, sizeof bits);
+  }
+  static T decode(Decoder& in) {
+    Bits bits{};
+    std::memcpy(&bits, in.get_bytes(sizeof bits).data(), sizeof bits);
+    bits = detail::big_endian(bits);
+    constexpr Bits sign = detail::sign_bit<T>;
+    return std::bit_cast<T>(static_cast<Bits>(std::floating_point<T> && (bits & sign) == 0 ? ~bits : bits ^ sign));
+  }
+};
+
+template <class T>
+  requires std::is_enum_v<T>
+struct Codec<T> {
+  static void encode(Encoder& out, T value) { out.put(static_cast<std::underlying_type_t<T>>(value)); }
+  static T decode(Decoder& in) { return static_cast<T>(in.get<std::underlying_type_t<T>>()); }
+};
+
+template <class T>
+struct Codec<std::optional<T>> {
+  static void encode(Encoder& out, const std::optional<T>& value) {
+    out.put(value.has_value());
+    if (value) out.put(*value);
+  }
+  static std::optional<T> decode(Decoder& in) { return in.get<bool>() ? std::optional(in.get<T>()) : std::nullopt; }
+};
+
+template <detail::Container T>
+struct Codec<T> {
+  using Element = typename detail::Element<typename T::value_type>::type;
+  static void encode(Encoder& out, const T& all) {
+    for (const auto& one : all) {
+      out.put(true);
+      out.put<Element>(one);
+    }
+    out.put(false);
+  }
+  static T decode(Decoder& in) {
+    T all;
+    while (in.get<bool>()) all.insert(all.end(), in.get<Element>());
+    return all;
+  }
+};
+
+template <>
+struct Codec<std::string> {
+  static void encode(Encoder& out, std::string_view text) { out.put_text(text); }
+  static std::string decode(Decoder& in) { return in.get_text(); }
+};
+
+template <>
+struct Codec<Key> {
+  static void encode(Encoder& out, const Key& key) {
+    out.put(!key.is_number());
+    key.is_number() ? out.put(key.number()) : out.put(key.text());
+  }
+  static Key decode(Decoder& in) { return in.get<bool>() ? Key(in.get_text()) : Key(in.get<std::int64_t>()); }
+};
+
+template <class T>
+struct Codec<std::complex<T>> {
+  static void encode(Encoder& out, const std::complex<T>& value) { out.put(std::pair(value.real(), value.imag())); }
+  static std::complex<T> decode(Decoder& in) { return {in.get<T>(), in.get<T>()}; }
+};
+
+namespace detail {
+
+/// Appends the bytes by which `key` is hashed and sorted. A string that stands alone is its own encoding.
+template <class K, class Given>
+void encode_key(const Given& key, Texts& keys) {
+  if constexpr (std::same_as<K, std::string>) {
+    keys.push_back(key);
+  } else {
+    Encoder(keys.open()).put<K>(static_cast<std::conditional_t<std::same_as<K, Given>, const K&, K>>(key));
+    keys.finish();
+  }
+}
+
+template <class K>
+auto decode_key(std::string_view bytes) {
+  if constexpr (std::same_as<K, std::string>) {
+    return bytes;
+  } else {
+    return Decoder(bytes).get<K>();
+  }
+}
+
+template <class T>
+std::string encoded(const T& value) {
+  Buffer<char> bytes;
+  Encoder(bytes).put(value);
+  return {bytes.begin(), bytes.end()};
+}
+
+/// Many values at once, in no useful order: numbers are copied as they are.
+template <class T>
+void put_array(Encoder& out, const T* values, std::size_t count) {
+  out.put(count);
+  if constexpr (std::is_arithmetic_v<T>) {
+    out.put_bytes(values, count * sizeof(T));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) out.put(values[i]);
+  }
+}
+
+template <class T>
+Buffer<T> get_array(Decoder& in) {
+  const auto count = in.get<std::size_t>();
+  Buffer<T> values;
+  values.reserve(count + 1);
+  if constexpr (std::is_arithmetic_v<T>) {
+    std::memcpy(values.extend(count), in.get_bytes(count * sizeof(T)).data(), count * sizeof(T));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) values.push_back(in.get<T>());
+  }
+  return values;
+}
+
+void put_texts(Encoder& out, const Texts& texts);
+Texts get_texts(Decoder& in);
+
+/// Roughly the memory that `value` owns beyond its own size.
+template <class T>
+std::size_t owned_bytes(const T& value) {
+  std::size_t total = 0;
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    return 0;
+  } else if constexpr (Container<T>) {
+    total = std::ranges::size(value) * sizeof(typename T::value_type);
+    for (const auto& one : value) total += owned_bytes(one);
+  } else if constexpr (Composite<T>) {
+    for_each_member(value, [&](const auto& member) { total += owned_bytes(member); });
+  } else {
+    total = encoded(value).size();
+  }
+  return total;
+}
+
+}  // namespace detail
+}  // namespace trivet

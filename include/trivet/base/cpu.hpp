@@ -1,0 +1,27 @@
+#pragma once
+
+namespace trivet::detail {
+
+/// Whether kernels take their AVX2 path: the processor has it, and `TRIVET_PORTABLE` is not set.
+[[nodiscard]] bool use_avx2();
+
+#if defined(__x86_64__)
+// FMA is left out on purpose: without it, both paths give the same bits.
+#define TRIVET_AVX2 gnu::target("avx2,bmi,bmi2,popcnt,lzcnt")
+
+template <class F>
+[[TRIVET_AVX2, gnu::flatten]] auto call_with_avx2(const F& loop) {
+  return loop();
+}
+#endif
+
+/// Runs `loop`, compiled for the widest vectors that this processor has.
+template <class F>
+auto vectorized(const F& loop) {
+#if defined(__x86_64__)
+  if (use_avx2()) return call_with_avx2(loop);
+#endif
+  return loop();
+}
+
+}  // namespace trivet::detail

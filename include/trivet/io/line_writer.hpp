@@ -1,0 +1,98 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "trivet/base/buffer.hpp"
+#include "trivet/base/key.hpp"
+#include "trivet/base/members.hpp"
+
+namespace trivet::detail {
+
+inline constexpr std::size_t longest_number = 32;
+
+/// Each returns the end of what it wrote. Whole numbers below 2^53 are written as integers, and others with the fewest
+/// digits that read back exactly.
+char* write_number(char* out, double value);
+char* write_number(char* out, float value);
+char* write_number(char* out, std::int64_t value);
+char* write_number(char* out, std::uint64_t value);
+
+template <class T>
+concept TextLike = std::convertible_to<const T&, std::string_view>;
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+/// Whether `LineWriter` has a form for `T`.
+template <class T>
+consteval bool is_writable() {
+  if constexpr (is_optional<T>) {
+    return is_writable<typename T::value_type>();
+  } else if constexpr (Composite<T>) {
+    return []<class... M>(std::type_identity<std::tuple<M...>>) {
+      return (is_writable<std::remove_cvref_t<M>>() && ...);
+    }(std::type_identity<decltype(members(std::declval<const T&>()))>{});
+  } else {
+    return TextLike<T> || std::same_as<T, Key> || std::is_arithmetic_v<T> || std::is_enum_v<T>;
+  }
+}
+
+/// Appends tab-separated fields to a buffer, each with a tab behind it.
+class LineWriter {
+ public:
+  explicit LineWriter(Buffer<char>& out, bool starts_line = true) : out_(out), starts_line_(starts_line) {}
+
+  /// Quoted as in RFC 4180, but only where it would not read back otherwise.
+  void put_text(std::string_view text);
+
+  /// A field for each number and text in `value`. An empty optional leaves its field empty.
+  template <class T>
+  void put(const T& value) {
+    static_assert(is_writable<T>(), "Only numbers, text, optionals, tuples and plain structs have a text form");
+    if constexpr (TextLike<T>) {
+      put_text(value);
+    } else if constexpr (std::same_as<T, Key>) {
+      value.is_number() ? put(value.number()) : put_text(value.text());
+    } else if constexpr (std::same_as<T, char>) {
+      put_text({&value, 1});
+    } else if constexpr (std::floating_point<T>) {
+      put_number(value);
+    } else if constexpr (std::integral<T>) {
+      put_number(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
+    } else if constexpr (std::is_enum_v<T>) {
+      put(static_cast<std::int64_t>(value));
+    } else if constexpr (is_optional<T>) {
+      value ? put(*value) : end_field();
+    } else {
+      for_each_member(value, [&](const auto& member) { put(member); });
+    }
+  }
+
+  void end_line() {
+    if (!starts_line_) out_.resize(out_.size() - 1);
+    out_.push_back('\n');
+    starts_line_ = true;
+  }
+
+ private:
+  template <class T>
+  void put_number(T value) {
+    const char* end = write_number(out_.extend(longest_number), value);
+    out_.resize(static_cast<std::size_t>(end - out_.data()));
+    end_field();
+  }
+  void end_field() {
+    out_.push_back('\t');
+    starts_line_ = false;
+  }
+
+  Buffer<char>& out_;
+  bool starts_line_;
+};
+
+}  // namespace trivet::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trivet {
+
+/// Settles what a delimited text file leaves open. What is not set here is found from the head of the file.
+struct TextOptions {
+  /// The fields to read, as header names or positions from 1. Default: the first ones.
+  std::vector<std::string> fields = {};
+  std::optional<bool> header = {};
+  /// A space stands for runs of spaces and tabs.
+  std::optional<char> separator = {};
+  /// Each of these characters starts a comment at the start of a line. Empty: there are no comments.
+  std::optional<std::string> comment = {};
+  std::optional<char> decimal = {};
+  /// Whether a field may be quoted, as in RFC 4180.
+  bool quotes = true;
+};
+
+/// Where the lines of a delimited file went. Each is a record, blank, a comment, a title or the header.
+struct TextAccount {
+  char separator = '\t';
+  std::uint64_t lines = 0;
+  std::uint64_t records = 0;
+  std::uint64_t blank = 0;
+  std::uint64_t comments = 0;
+  std::uint64_t marked = 0;  ///< records whose line starts with `#` or `%`
+  std::uint64_t fields_ignored = 0;
+  std::vector<std::string> titles = {};
+  std::optional<std::string> header = {};
+};
+
+}  // namespace trivet

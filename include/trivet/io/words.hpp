@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "trivet/base/function_ref.hpp"
+
+namespace trivet {
+
+/// Calls `use` with each word of UTF-8 `text`: split at white space, lower-cased, and stripped of punctuation and of
+/// ASCII symbols. The view is valid for that call. Bytes that are not UTF-8 stay as they are.
+void for_each_word(std::string_view text, detail::FunctionRef<void(std::string_view)> use);
+
+}  // namespace trivet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "trivet/engine/engine.hpp"
+#include "trivet/job/args.hpp"
+#include "trivet/plan/planner.hpp"
+
+namespace trivet {
+
+/// Where and with how much a job runs: what `run_job` reads from the command line.
+struct JobOptions {
+  EngineOptions engine = {};
+  bool explain = false;
+  std::string stats = {};  ///< a file for times, peak memory and bytes spilled, as JSON
+};
+
+class Job;
+using JobFunction = std::function<void(Job&)>;
+
+/// A program's engine and arguments.
+///
+/// Where tasks run in other processes, each of them runs the job function again, with every earlier `run` answered
+/// from the driver's log. So the function must build the same plans each time, and leave clocks, random seeds and side
+/// effects to `once`.
+class Job {
+ public:
+  [[nodiscard]] const Args& args() const { return args_; }
+  [[nodiscard]] Engine& engine() { return engine_; }
+
+  /// As `Engine::run`. With `--explain`, it prints the stages and ends the job.
+  template <Runnable Work>
+  auto run(const Work& work) {
+    if (explaining_) {
+      static_cast<void>(engine_.run(work));
+      throw Explained{};
+    }
+    return engine_.run(work);
+  }
+
+  /// Calls `action` in the driver alone. Every process gets its result, which must be encodable.
+  template <class F>
+  auto once(const F& action) {
+    return engine_.run(Execution<decltype(action())>([&](detail::Planner& planner) { return planner.once(action); }));
+  }
+
+ private:
+  struct Explained {};
+  friend int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function);
+  friend int run_job(int argc, char** argv, const JobFunction& function);
+
+  Job(const EngineOptions& options, Args args, bool explaining)
+      : engine_(options), args_(std::move(args)), explaining_(explaining) {}
+  static void start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function);
+
+  Engine engine_;
+  Args args_;
+  bool explaining_;
+};
+
+/// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--explain`, `--stats` and `--help`,
+/// calls `function`, and reports what that throws. Returns 0, 1 for bad data or I/O, or 2 for wrong usage.
+int run_job(int argc, char** argv, const JobFunction& function);
+
+/// The same, for a program that parses its own command line. `Job::args` is empty.
+int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function);
+
+}  // namespace trivet

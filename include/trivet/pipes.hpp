@@ -1,0 +1,12 @@
+#pragma once
+
+// Everything for jobs on pipes of records. Link `trivet::pipes`.
+
+#include "trivet/base/codec.hpp"
+#include "trivet/base/error.hpp"
+#include "trivet/base/key.hpp"
+#include "trivet/engine/engine.hpp"
+#include "trivet/io/words.hpp"
+#include "trivet/job/job.hpp"
+#include "trivet/pipe/grouped.hpp"
+#include "trivet/pipe/pipe.hpp"

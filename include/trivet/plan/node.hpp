@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <source_location>
+#include <vector>
+
+#include "trivet/plan/step.hpp"
+
+namespace trivet::detail {
+
+class Planner;
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+/// Turns the steps of a node's inputs into the node's own. It may ask the planner to run and measure them first.
+using Lowering = std::function<StepPtr(Planner&, std::vector<StepPtr> inputs)>;
+
+/// The logical plan: an immutable, untyped description of one operation. Pipes and matrices are handles on nodes.
+struct Node {
+  std::vector<NodePtr> inputs;
+  Lowering lower;
+  std::size_t depth = 0;  ///< the longest chain of unevaluated operations that ends here
+};
+
+/// Planning and running recurse along a chain, so its length has a limit.
+inline constexpr std::size_t deepest_plan = 1000;
+
+/// Throws `UsageError`, naming `where`, past `deepest_plan`.
+[[nodiscard]] NodePtr make_node(std::vector<NodePtr> inputs, std::source_location where, Lowering lower);
+
+/// A node for a barrier that has run.
+[[nodiscard]] NodePtr stored_node(StepPtr barrier);
+
+/// A node that computes `input` when it is first needed, and keeps the result for as long as it lives.
+[[nodiscard]] NodePtr persisted_node(NodePtr input, std::source_location where);
+
+}  // namespace trivet::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trivet/plan/node.hpp"
+
+namespace trivet::detail {
+
+/// What plans may depend on besides the data. The thread count is not among it.
+struct Resources {
+  std::size_t budget = 0;
+  std::size_t least_partitions = 1;
+  std::string temp_dir;
+
+  /// What one operator of one task may hold.
+  [[nodiscard]] std::size_t share() const { return budget / 16; }
+};
+
+/// Pulls all blocks of a result, in order, into a sink.
+using BlockStream = FunctionRef<void(BlockSink)>;
+using Receiver = FunctionRef<void(BlockStream)>;
+
+/// Who calls the tasks of a stage and who carries its blocks. The barriers that the stage reads have run.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  /// Runs the stage before `barrier`.
+  virtual Dataset store(Step& barrier) = 0;
+  /// Runs the stage that ends in `last` for `receive`, which is called in the driver only.
+  virtual void deliver(Step& last, Receiver receive) = 0;
+  /// The result of `action`, which runs in the driver only.
+  virtual std::string once(FunctionRef<std::string()> action) = 0;
+  /// Whether other processes replay this one, and so need every fact that it learns.
+  [[nodiscard]] virtual bool is_replayed() const = 0;
+};
+
+class Explanation;
+
+/// Turns nodes into steps and has them run, a stage at a time, so that later choices rest on measured sizes.
+class Planner {
+ public:
+  /// With an explanation, this is a dry run: stages are described there, and results are empty.
+  Planner(Backend& backend, const Resources& resources, Explanation* explanation)
+      : backend_(backend), resources_(resources), explanation_(explanation) {}
+
+  [[nodiscard]] const Resources& resources() const { return resources_; }
+  [[nodiscard]] bool is_dry() const { return explanation_ != nullptr; }
+
+  /// Lowers each node once. One with several readers is stored, so that it is also computed once.
+  [[nodiscard]] StepPtr plan(const NodePtr& root);
+
+  /// Runs a barrier if it has not run. A dry run measures nothing, and notes that `choice` waits for the size.
+  Measures measure(const StepPtr& barrier, const char* choice = "");
+  /// Computes a node, and returns the barrier that holds it.
+  [[nodiscard]] StepPtr materialize(const NodePtr& node);
+  /// Streams a result to `receive` in the driver. `action` says what that does, for `explain`.
+  void deliver(const StepPtr& last, std::string_view action, Receiver receive);
+  [[nodiscard]] std::vector<BlockPtr> collect(const StepPtr& last);
+
+  /// A fact about the world, such as the size of a file: found in the driver, and the same in every task.
+  template <class F>
+  auto once(const F& find) {
+    using T = decltype(find());
+    if constexpr (std::is_void_v<T>) {
+      backend_.once([&] { return find(), std::string(); });
+    } else {
+      if (!backend_.is_replayed()) return find();
+      return Decoder(backend_.once([&] { return encoded(find()); })).template get<T>();
+    }
+  }
+
+ private:
+  void run_inputs(Step& last);
+  void run_barrier(Step& barrier);
+
+  Backend& backend_;
+  const Resources& resources_;
+  Explanation* explanation_;
+};
+
+}  // namespace trivet::detail

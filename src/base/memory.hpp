@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+namespace trivet::detail {
+
+/// One engine's account of memory, and the pool that its large buffers come from.
+///
+/// A page fault costs more than most kernels spend on that page. So large buffers are cut from regions that ask for
+/// huge pages, and a freed range is reused at any size before a new region is mapped.
+class Memory : public std::enable_shared_from_this<Memory> {
+ public:
+  Memory() = default;
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory() { trim(0); }
+
+  void* allocate(std::size_t bytes);
+  void release(void* data, std::size_t bytes) noexcept;
+
+  /// Counts memory that was obtained elsewhere, such as the strings inside records.
+  void charge(std::size_t bytes) noexcept;
+  void refund(std::size_t bytes) noexcept { used_ -= bytes; }
+
+  /// Gives free ranges back to the system until at most `keep` bytes of them are left.
+  void trim(std::size_t keep) noexcept;
+
+  [[nodiscard]] std::size_t used() const { return used_; }
+  [[nodiscard]] std::size_t peak() const { return peak_; }
+
+  /// The account that this thread's allocations go to; null outside an engine.
+  [[nodiscard]] static Memory* current();
+
+  /// Makes `memory` current on this thread while it lives.
+  class Scope {
+   public:
+    explicit Scope(Memory* memory);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    Memory* previous_;
+  };
+
+ private:
+  using Ranges = std::map<char*, std::size_t>;
+  void add_free(char* begin, std::size_t bytes);
+  void remove_free(Ranges::iterator range);
+  void unmap_free(std::size_t keep);
+
+  std::atomic<std::size_t> used_ = 0;
+  std::atomic<std::size_t> peak_ = 0;
+  std::mutex mutex_;
+  Ranges free_;
+  std::set<std::pair<std::size_t, char*>> free_by_size_;
+  std::size_t free_bytes_ = 0;
+};
+
+}  // namespace trivet::detail

@@ -1,0 +1,96 @@
+#include "trivet/base/parallel.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <atomic>
+#include <exception>
+#include <limits>
+#include <mutex>
+
+#include "base/memory.hpp"
+
+namespace trivet::detail {
+namespace {
+
+/// Runs numbered pieces of work and keeps the exception of the lowest number. TBB never sees one: its cancellation
+/// would let inner loops return with work undone.
+class Attempts {
+ public:
+  template <class F>
+  void run(std::size_t index, const F& work) {
+    if (index >= failed_) return;
+    const Memory::Scope scope(memory_);
+    try {
+      work();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (index < failed_) {
+        failed_ = index;
+        error_ = std::current_exception();
+      }
+    }
+  }
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  Memory* memory_ = Memory::current();
+  std::atomic<std::size_t> failed_ = std::numeric_limits<std::size_t>::max();
+  std::mutex mutex_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+std::size_t worker_count() { return static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
+
+std::size_t worker_index() {
+  return static_cast<std::size_t>(std::max(0, tbb::this_task_arena::current_thread_index()));
+}
+
+void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
+  if (count <= 1) {
+    if (count == 1) body(0);
+    return;
+  }
+  Attempts attempts;
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(
+        std::size_t{0}, count, [&](std::size_t i) { attempts.run(i, [&] { body(i); }); }, tbb::simple_partitioner(),
+        context);
+  });
+  attempts.rethrow();
+}
+
+void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t)> work,
+              FunctionRef<void(std::size_t)> finish) {
+  const std::size_t slots = pipeline_slots();
+  Attempts attempts;
+  std::size_t claimed = 0;
+  const auto first = [&](tbb::flow_control& flow) {
+    bool more = false;
+    attempts.run(claimed, [&] { more = claim(claimed % slots); });
+    if (!more) flow.stop();
+    return claimed++;
+  };
+  const auto second = [&](std::size_t item) {
+    attempts.run(item, [&] { work(item % slots); });
+    return item;
+  };
+  const auto third = [&](std::size_t item) { attempts.run(item, [&] { finish(item % slots); }); };
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_pipeline(slots,
+                           tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
+                               tbb::make_filter<std::size_t, std::size_t>(tbb::filter_mode::parallel, second) &
+                               tbb::make_filter<std::size_t, void>(tbb::filter_mode::serial_in_order, third),
+                           context);
+  });
+  attempts.rethrow();
+}
+
+}  // namespace trivet::detail

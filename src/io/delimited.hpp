@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+
+#include "io/dialect.hpp"
+#include "io/pieces.hpp"
+
+namespace trivet::detail {
+
+/// The chosen fields of some consecutive records. Each view has slack behind it, and lasts for one call.
+struct RecordBatch {
+  static constexpr std::size_t capacity = 256;
+  std::size_t size = 0;
+  std::array<std::array<std::string_view, capacity>, 3> fields;
+  std::array<std::uint32_t, capacity> lines;  ///< within the piece, from 0
+
+  [[nodiscard]] std::span<const std::string_view> field(std::size_t i) const { return {fields[i].data(), size}; }
+};
+
+/// What a sink throws to refuse a record. The reader adds the file and the line number.
+struct BadRecord {
+  std::uint32_t line;
+  std::string message;
+};
+
+/// Takes the records of each piece. Pieces run in parallel, each in its own slot (see `pipeline`).
+class RecordSink {
+ public:
+  virtual void begin_piece(std::size_t /*slot*/, std::size_t /*most_records*/) {}
+  virtual void add(std::size_t slot, const RecordBatch& batch) = 0;
+  /// Called for one piece at a time, in the order of the file.
+  virtual void end_piece(std::size_t /*slot*/) {}
+
+ protected:
+  ~RecordSink() = default;
+};
+
+/// Parses a split of a delimited file on all threads.
+class DelimitedReader {
+ public:
+  DelimitedReader(const InputFile& file, const Head& head, const Split& split,
+                  std::size_t piece_bytes = PieceReader::usual_piece)
+      : file_(file), head_(head), split_(split), pieces_(file, split, piece_bytes) {}
+
+  /// Reads about `bytes` more of the text; false if it reached the end. Throws `Error` for the first bad line.
+  bool read(RecordSink& sink, std::uint64_t bytes = std::numeric_limits<std::uint64_t>::max());
+
+  /// Of the lines read so far. Only the counts are set.
+  [[nodiscard]] const TextAccount& account() const { return account_; }
+
+ private:
+  [[nodiscard]] std::uint64_t lines_before_split() const;
+
+  const InputFile& file_;
+  const Head& head_;
+  Split split_;
+  PieceReader pieces_;
+  TextAccount account_;
+};
+
+/// Adds the line counts of `more` to `total`.
+void add_counts(TextAccount& total, const TextAccount& more);
+
+}  // namespace trivet::detail

@@ -1,0 +1,76 @@
+// Whether the first line names the fields. The value field decides if there is one: text above numbers is a header.
+// Otherwise the keys do: text above integers, or two of the usual names.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cctype>
+
+#include "io/numbers.hpp"
+#include "io/sample.hpp"
+
+namespace trivet::detail {
+namespace {
+
+bool is_usual_name(std::string_view text) {
+  constexpr std::array<std::string_view, 15> names = {"source", "target", "src",   "dst",    "from",
+                                                      "to",     "row",    "col",   "column", "user",
+                                                      "item",   "node",   "node1", "node2",  "id"};
+  return std::ranges::any_of(names, [&](std::string_view name) { return equal_ignoring_case(text, name); }) ||
+         text.ends_with("_id") || text.ends_with("Id") || text.ends_with("ID");
+}
+
+bool is_integer(std::string_view text) { return plain_integer<std::int64_t>(text).has_value(); }
+
+}  // namespace
+
+bool is_numeric(std::string_view text) { return parse_double(text, '.') || parse_double(text, ','); }
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+bool is_header(std::string_view file, SampleLines records, std::span<const std::uint32_t> keys,
+               std::optional<std::uint32_t> value, bool value_is_read) {
+  const SampleLine& first = *records.front();
+  const SampleLines below = records.subspan(1);
+  const auto count_below = [&](std::uint32_t field, const auto& test) {
+    return static_cast<std::size_t>(std::ranges::count_if(below, [&](auto* line) { return test(line->field(field)); }));
+  };
+  const auto doubt = [&](std::string_view cause) {
+    return line_error(
+        file, first.number,
+        fmt::format("{}, so this line may be a header or data\n  say which with --header or --no-header", cause));
+  };
+
+  if (value) {
+    // What starts with a digit is a damaged number rather than a name. As data, it gets its own error.
+    const std::string_view text = first.field(*value);
+    if (is_numeric(text) || looks_missing(text) || std::isdigit(static_cast<unsigned char>(text.front())) != 0)
+      return false;
+    if (2 * count_below(*value, is_numeric) >= below.size() && (value_is_read || !below.empty())) return true;
+    if (value_is_read) return false;
+  }
+
+  std::vector<std::string_view> above_integers;
+  for (const std::uint32_t key : keys) {
+    const bool integers = !below.empty() && count_below(key, is_integer) == below.size();
+    if (integers && !is_numeric(first.field(key))) above_integers.push_back(first.field(key));
+  }
+  if (above_integers.size() == 2) return true;
+  if (above_integers.size() == 1) {
+    if (is_usual_name(above_integers[0])) return true;
+    if (keys.size() == 2) throw doubt(quoted(above_integers[0]) + " stands above integers");
+  }
+
+  if (keys.size() < 2 || !is_usual_name(first.field(keys[0])) || !is_usual_name(first.field(keys[1]))) return false;
+  for (const std::uint32_t named : keys) {
+    const auto is_the_name = [&](std::string_view text) { return text == first.field(named); };
+    if (count_below(keys[0], is_the_name) + count_below(keys[1], is_the_name) > 0) {
+      throw doubt(quoted(first.field(named)) + " comes again as a key");
+    }
+  }
+  return true;
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace trivet::detail {
+
+/// The number that all of `text` spells, with `decimal` as its mark. `inf` is one; `nan` and what is out of a double's
+/// range are not.
+[[nodiscard]] std::optional<double> parse_double(std::string_view text, char decimal);
+
+/// The whole number that `text` spells, also as `+7`, `7.0` or `7e3`.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text, char decimal);
+
+/// Whether `text` is how some tool writes a missing value: empty, `NA`, `nan`, `null` or `\N`.
+[[nodiscard]] bool looks_missing(std::string_view text);
+
+}  // namespace trivet::detail

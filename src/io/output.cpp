@@ -1,0 +1,86 @@
+#include "io/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+
+#include "trivet/base/error.hpp"
+
+namespace trivet::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || path == "/dev/stdout" || fs::is_other(path, ignored);
+}
+
+/// The file that a write to `path` would reach, so that a link stays a link.
+fs::path behind_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int i = 0; i < most_links && fs::is_symlink(path, ignored); ++i)
+    path = path.parent_path() / fs::read_symlink(path);
+  return path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) {
+  if (is_stream(path)) {
+    const bool standard = path == "-" || path == "/dev/stdout";
+    file_ = standard ? File(::dup(STDOUT_FILENO), "standard output")
+                     : File(::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+    return;
+  }
+  const fs::path target = behind_links(path);
+  struct stat old{};
+  const bool exists = ::stat(target.c_str(), &old) == 0;
+  if (!target.has_filename() || S_ISDIR(old.st_mode)) throw Error(path + ": this is a folder\n  name a file to write");
+  if (exists && ::access(target.c_str(), W_OK) != 0) throw_system_error(path, "write");
+
+  std::random_device random;
+  const fs::path temporary = target.parent_path() / fmt::format(".trivet-{:08x}{:08x}.tmp", random(), random());
+  file_ = File(::open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666), path, "create");
+  target_ = target;
+  temporary_ = temporary;
+  if (exists) {  // the new file must not be open to anyone who could not read the old one
+    const bool same_group = ::fchown(file_.descriptor(), old.st_uid, old.st_gid) == 0 ||
+                            ::fchown(file_.descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    ::fchmod(file_.descriptor(), old.st_mode & (same_group ? 0777 : 0707));
+  }
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::check(const std::string& path) {
+  if (!is_stream(path)) OutputFile{path};
+}
+
+void OutputFile::write(std::string_view bytes) {
+  constexpr std::uint64_t flush_step = std::uint64_t{8} << 20;  // the disk works along, and `commit` has little left
+  file_.write(bytes);
+  written_ += bytes.size();
+  if (!temporary_.empty() && written_ - flushing_ >= flush_step) {
+    ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushing_), static_cast<off_t>(written_ - flushing_),
+                      SYNC_FILE_RANGE_WRITE);
+    flushing_ = written_;
+  }
+}
+
+void OutputFile::commit() {
+  if (temporary_.empty()) return;
+  if (::fsync(file_.descriptor()) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    throw_system_error(file_.name(), "write");
+  }
+  temporary_.clear();
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,73 @@
+// The separator is a tab if most lines have one. Otherwise it is the comma, semicolon or pipe that gives most lines one
+// width of two or more, the widest if several do. Otherwise it is a run of spaces.
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "io/sample.hpp"
+
+namespace trivet::detail {
+namespace {
+
+struct Vote {
+  char separator = ' ';
+  std::size_t width = 1;  ///< the commonest width above 1; the earlier one on a tie
+  std::size_t agree = 0;  ///< lines of that width
+  std::size_t split = 0;  ///< lines of any width above 1
+};
+
+Vote vote_on(SampleLines lines, char separator, bool quotes) {
+  std::map<std::size_t, std::size_t> widths;
+  Vote vote{separator};
+  for (SampleLine* line : lines) {
+    line->scratch = line->text;
+    line->fields.split(line->scratch, separator, quotes);
+    if (line->fields.size() < 2) continue;
+    ++vote.split;
+    if (const std::size_t agree = ++widths[line->fields.size()]; agree > vote.agree) {
+      vote.width = line->fields.size();
+      vote.agree = agree;
+    }
+  }
+  return vote;
+}
+
+Vote elect(std::string_view file, SampleLines lines, bool quotes) {
+  const auto most = [&](std::size_t count) { return 2 * count > lines.size(); };
+  const auto ambiguous = [&](std::string_view first, std::string_view second) {
+    return line_error(file, lines[0]->number,
+                      fmt::format("the separator could be {} or {}\n  say which with --separator", first, second));
+  };
+  if (const Vote tab = vote_on(lines, '\t', quotes); most(tab.split)) return tab;
+
+  Vote best;
+  char rival = 0;
+  Vote ragged;  // most lines have it, but at no one width: the reader then names the first odd line
+  for (const char separator : {',', ';', '|'}) {
+    const Vote vote = vote_on(lines, separator, quotes);
+    if (most(vote.split) && vote.split > ragged.split) ragged = vote;
+    if (!most(vote.agree) || vote.width < best.width) continue;
+    rival = vote.width == best.width ? best.separator : '\0';
+    best = vote;
+  }
+  if (rival != 0) throw ambiguous(quoted({&rival, 1}), quoted({&best.separator, 1}));
+
+  const Vote spaces = vote_on(lines, ' ', quotes);
+  if (best.agree == 0) return most(spaces.agree) || ragged.split == 0 ? spaces : ragged;
+  const auto valued = std::ranges::count_if(lines, [](const SampleLine* line) { return is_numeric(line->field(2)); });
+  if (best.width == 2 && most(static_cast<std::size_t>(valued)))
+    throw ambiguous(quoted({&best.separator, 1}), "spaces");
+  return best;
+}
+
+}  // namespace
+
+void choose_separator(std::string_view file, SampleLines lines, const TextOptions& options, Dialect& dialect) {
+  const Vote vote =
+      options.separator ? vote_on(lines, *options.separator, options.quotes) : elect(file, lines, options.quotes);
+  dialect.separator = vote.separator;
+  dialect.width = static_cast<std::uint32_t>(vote.width);
+}
+
+}  // namespace trivet::detail

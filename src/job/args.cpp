@@ -1,0 +1,90 @@
+#include "trivet/job/args.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <cmath>
+
+#include "io/numbers.hpp"
+#include "io/split_line.hpp"
+#include "trivet/base/error.hpp"
+#include "trivet/base/key.hpp"
+
+namespace trivet {
+
+Args::Args(std::span<const std::string> words) {
+  std::string name;
+  for (const std::string& word : words) {
+    if (!word.starts_with("--") || word.size() == 2) {
+      options_[name].values.push_back(word);
+      continue;
+    }
+    const std::size_t equals = word.find('=');
+    name = word.substr(0, equals).substr(2);
+    Option& option = options_[name];
+    if (equals != std::string::npos) option.values.push_back(word.substr(equals + 1));
+  }
+}
+
+const Args::Option* Args::find(const std::string& name) const {
+  const auto found = options_.find(name);
+  if (found == options_.end()) return nullptr;
+  found->second.used = true;
+  return &found->second;
+}
+
+std::string Args::required(const std::string& name) const {
+  if (auto value = optional(name)) return *std::move(value);
+  throw UsageError(fmt::format("--{} is required", name));
+}
+
+std::optional<std::string> Args::optional(const std::string& name) const {
+  const Option* option = find(name);
+  if (option == nullptr) return std::nullopt;
+  if (option->values.size() != 1)
+    throw UsageError(fmt::format("--{} takes one value, and has {}", name, option->values.size()));
+  return option->values[0];
+}
+
+std::vector<std::string> Args::list(const std::string& name) const {
+  const Option* option = find(name);
+  return option == nullptr ? std::vector<std::string>() : option->values;
+}
+
+bool Args::flag(const std::string& name) const {
+  const Option* option = find(name);
+  if (option != nullptr && !option->values.empty()) throw UsageError(fmt::format("--{} takes no value", name));
+  return option != nullptr;
+}
+
+std::size_t Args::count(const std::string& name, std::size_t otherwise) const {
+  const auto text = optional(name);
+  if (!text) return otherwise;
+  if (const auto number = detail::plain_integer<std::size_t>(*text)) return *number;
+  throw UsageError(fmt::format("--{} takes a whole number, not {}", name, detail::quoted(*text)));
+}
+
+std::vector<std::string> Args::unused() const {
+  std::vector<std::string> names;
+  for (const auto& [name, option] : options_) {
+    if (!option.used) names.push_back(name.empty() ? option.values[0] : "--" + name);
+  }
+  return names;
+}
+
+std::size_t parse_bytes(std::string_view size) {
+  const std::size_t digits = std::min(size.find_first_not_of("0123456789."), size.size());
+  std::string unit(size.substr(digits));
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  const std::optional<double> number = detail::parse_double(size.substr(0, digits), '.');
+  double scale = 1;
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool named = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (named && number && *number * scale >= 1 && *number * scale < 0x1p62)
+      return static_cast<std::size_t>(*number * scale);
+    scale *= 1024;
+  }
+  throw UsageError(fmt::format("{} is not a size\n  write it like 256M or 4G", detail::quoted(size)));
+}
+
+}  // namespace trivet

@@ -1,0 +1,153 @@
+#include "trivet/job/job.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <ctime>
+#include <filesystem>
+
+#include "base/machine.hpp"
+#include "cluster/process_backend.hpp"
+#include "cluster/replay_backend.hpp"
+#include "engine/engine_state.hpp"
+#include "io/output.hpp"
+#include "trivet/base/error.hpp"
+
+namespace trivet {
+namespace {
+
+constexpr std::size_t most_threads = 1024;
+constexpr std::size_t least_memory = std::size_t{1} << 20;
+
+constexpr std::string_view help = R"(Usage: {} [--name value ...]
+
+Beside its own options, every job takes:
+  --threads N      threads to use (default: all that this process may use)
+  --memory SIZE    the memory budget, such as 256M; past it, data spills to disk
+  --temp-dir DIR   where spilled data goes (default: TMPDIR, or /tmp)
+  --explain        print the stages of the first run, and stop
+  --stats FILE     write times, peak memory and bytes spilled, as JSON
+  --help           print this
+)";
+
+std::string program_name(const std::vector<std::string>& words) {
+  return words.empty() ? "trivet" : std::filesystem::path(words[0]).filename();
+}
+
+void print(std::string_view text) { detail::OutputFile("-").write(text); }
+
+int report_errors(const std::vector<std::string>& words, detail::FunctionRef<void()> program) {
+  const auto report = [&](std::string_view message, int status) {
+    std::fputs(fmt::format("{}: {}\n", program_name(words), message).c_str(), stderr);
+    return status;
+  };
+  try {
+    program();
+    return 0;
+  } catch (const UsageError& error) {
+    return report(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory\n  set a lower --memory, so that more spills to disk", 1);
+  } catch (const std::exception& error) {
+    return report(error.what(), 1);
+  }
+}
+
+void check(const JobOptions& options) {
+  if (options.engine.threads > most_threads) throw UsageError(fmt::format("--threads takes at most {}", most_threads));
+  if (options.engine.memory != 0 && options.engine.memory < least_memory) {
+    throw UsageError("--memory takes at least 1M\n  give it with a unit, such as 256M or 4G");
+  }
+  if (const std::string& folder = options.engine.temp_dir; !folder.empty() && !std::filesystem::is_directory(folder)) {
+    throw Error(folder + ": --temp-dir is not a folder");
+  }
+  if (!options.stats.empty()) detail::OutputFile::check(options.stats);
+}
+
+void write_stats(const std::string& path, const Engine& engine, std::size_t threads,
+                 std::chrono::duration<double> elapsed) {
+  const EngineStats stats = engine.stats();
+  detail::OutputFile file(path);
+  file.write(fmt::format(
+      R"({{"seconds": {:.6f}, "cpu_seconds": {:.6f}, "threads": {}, "peak_memory_bytes": {}, "bytes_spilled": {}, "stages": {}, "tasks": {}}}{})",
+      elapsed.count(), static_cast<double>(std::clock()) / CLOCKS_PER_SEC, threads, detail::peak_resident_bytes(),
+      stats.bytes_spilled, stats.stages, stats.tasks, '\n'));
+  file.commit();
+}
+
+[[noreturn]] void replay(detail::EngineState& state, std::unique_ptr<detail::Assignment> assignment,
+                         detail::FunctionRef<void()> program) {
+  auto backend = std::make_unique<detail::ReplayBackend>(*state.store, std::move(assignment));
+  detail::ReplayBackend& task = *backend;
+  state.backend = std::move(backend);
+  try {
+    program();
+  } catch (const std::exception& error) {
+    task.end_early(fmt::format("the error \"{}\"", error.what()));
+  }
+  task.end_early("ended before it");
+}
+
+}  // namespace
+
+void Job::start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function) {
+  const auto began = std::chrono::steady_clock::now();
+  std::unique_ptr<detail::Assignment> assignment = detail::Assignment::receive();
+  if (assignment) {
+    options.engine.memory = assignment->order.budget;
+    options.engine.partitions = assignment->order.least_partitions;
+  } else {
+    check(options);
+  }
+  if (options.engine.threads == 0) options.engine.threads = detail::usable_threads();
+  const ThreadLimit limit(options.engine.threads);
+  Job job(options.engine, std::move(args), options.explain);
+  detail::EngineState& state = *job.engine_.state_;
+
+  if (assignment) replay(state, std::move(assignment), [&] { function(job); });
+  if (options.explain) {
+    print(job.engine_.explain_all([&] {
+      try {
+        function(job);
+      } catch (const Explained&) {
+        return;
+      }
+    }));
+    return;
+  }
+  if (detail::environment("TRIVET_TEST_BACKEND") == "processes") {
+    state.backend = std::make_unique<detail::ProcessBackend>(*state.store, words);
+  }
+  function(job);
+  for (const std::string& name : job.args_.unused())
+    fmt::print(stderr, "{}: {} was not used\n", program_name(words), name);
+  if (!options.stats.empty()) {
+    write_stats(options.stats, job.engine_, static_cast<std::size_t>(state.arena.max_concurrency()),
+                std::chrono::steady_clock::now() - began);
+  }
+}
+
+int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function) {
+  const std::vector<std::string> words(argv, argv + argc);
+  return report_errors(words, [&] { Job::start(words, options, {}, function); });
+}
+
+int run_job(int argc, char** argv, const JobFunction& function) {
+  const std::vector<std::string> words(argv, argv + argc);
+  return report_errors(words, [&] {
+    Args args(std::span{words}.subspan(std::min<std::size_t>(1, words.size())));
+    if (args.flag("help")) {
+      print(fmt::format(help, program_name(words)));
+      return;
+    }
+    JobOptions options;
+    options.explain = args.flag("explain");
+    options.stats = args.optional("stats").value_or("");
+    options.engine.threads = args.count("threads", 0);
+    options.engine.temp_dir = args.optional("temp-dir").value_or("");
+    if (const auto memory = args.optional("memory")) options.engine.memory = parse_bytes(*memory);
+    Job::start(words, options, std::move(args), function);
+  });
+}
+
+}  // namespace trivet

@@ -1,0 +1,51 @@
+#include "trivet/plan/step.hpp"
+
+#include <algorithm>
+
+namespace trivet::detail {
+namespace {
+
+StepPtr following(StepPtr input, std::string name) {
+  auto step = std::make_shared<Step>(Step{.name = std::move(name),
+                                          .where = input->where,
+                                          .partitions = input->partitions,
+                                          .decode = input->decode,
+                                          .layout = input->layout});
+  step->inputs.push_back(std::move(input));
+  return step;
+}
+
+void find_barriers(Step& step, std::vector<Step*>& found) {
+  if (!step.is_barrier()) {
+    for (const StepPtr& input : step.inputs) find_barriers(*input, found);
+  } else if (std::ranges::find(found, &step) == found.end()) {
+    found.push_back(&step);
+  }
+}
+
+}  // namespace
+
+StepPtr apply(StepPtr input, std::string name, std::source_location where, Decode decode, Operator run) {
+  StepPtr step = following(std::move(input), std::move(name));
+  step->where = where;
+  step->decode = decode;
+  step->run = std::move(run);
+  return step;
+}
+
+StepPtr stored(StepPtr input) { return input->is_barrier() ? input : following(std::move(input), "store"); }
+
+StepPtr shuffled(StepPtr input, const char* name, std::size_t partitions, Router route) {
+  StepPtr step = following(std::move(input), name);
+  step->partitions = partitions;
+  step->route = std::move(route);
+  return step;
+}
+
+std::vector<Step*> stage_inputs(Step& last) {
+  std::vector<Step*> found;
+  find_barriers(last, found);
+  return found;
+}
+
+}  // namespace trivet::detail
