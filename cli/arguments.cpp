@@ -1,0 +1,193 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <map>
+
+#include "request.hpp"
+#include "trivet/base/error.hpp"
+
+namespace trivet::cli {
+namespace {
+
+template <class T>
+void add_choice(CLI::App& command, const std::string& name, T& target,
+                const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const auto choose = [&target, choices](const std::string& given) {
+    target = std::ranges::find(choices, given, &std::pair<std::string, T>::first)->second;
+  };
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(names))->type_name("");
+}
+
+template <class T>
+void add_count(CLI::App& command, const std::string& name, T& target, std::size_t least, const std::string& help) {
+  const auto set = [&target, name, least](const std::string& given) {
+    const auto count = detail::plain_integer<std::size_t>(given);
+    if (!count || *count < least)
+      throw CLI::ValidationError(name, "takes a whole number from " + std::to_string(least) + ", not " + given);
+    target = *count;
+  };
+  command.add_option_function<std::string>(name, set, help)->type_name("N");
+}
+
+char separator_named(const std::string& name) {
+  const std::map<std::string, char> names = {{"tab", '\t'},  {"\\t", '\t'},      {"space", ' '},
+                                             {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}};
+  if (const auto found = names.find(name); found != names.end()) return found->second;
+  if (name.size() != 1 || name == "\"" || name == "\n" || name == "\r") {
+    throw CLI::ValidationError("--separator", "takes one character, or tab, space, comma, semicolon or pipe");
+  }
+  return name[0];
+}
+
+void add_reading(CLI::App& command, Request& request) {
+  ReadOptions& read = request.read;
+  TextOptions& text = read.text;
+  command.option_defaults()->group("Reading");
+  command
+      .add_option_function<std::string>(
+          "--fields", [&](const std::string& list) { text.fields = CLI::detail::split(list, ','); },
+          "Header names or positions from 1 (default: the first three; with two, each value is 1)")
+      ->type_name("ROW,COL[,VALUE]");
+  command.add_flag_callback("--header", [&] { text.header = true; }, "The first line names the fields");
+  command.add_flag_callback(
+             "--no-header", [&] { text.header = false; }, "The first line is data")
+      ->excludes("--header");
+  command
+      .add_option_function<std::string>(
+          "--separator", [&](const std::string& name) { text.separator = separator_named(name); },
+          "One character, or tab or space (default: found from the first lines)")
+      ->type_name("S");
+  command
+      .add_option_function<std::string>(
+          "--comment", [&](const std::string& marks) { text.comment = marks == "none" ? "" : marks; },
+          "The characters that start a comment line, or none")
+      ->type_name("CHARS");
+  add_choice(command, "--quote", text.quotes, {{"none", false}}, "Quotes are ordinary characters");
+  add_choice<std::optional<char>>(command, "--decimal", text.decimal, {{".", '.'}, {",", ','}}, "The decimal mark");
+  add_choice(command, "--repeats", read.repeats,
+             {{"sum", Repeats::sum},
+              {"min", Repeats::min},
+              {"max", Repeats::max},
+              {"first", Repeats::first},
+              {"last", Repeats::last},
+              {"error", Repeats::error}},
+             "What a cell that is listed again becomes (default: the semiring's plus, so sum)");
+  command.add_flag("--binary", read.binary,
+                   "Every listed cell is 1, whatever its value and however often it is listed");
+  command.add_flag("--transpose", read.transpose, "Swap rows and columns on reading");
+  command.add_flag("--undirected", read.undirected, "Each edge runs both ways; one listed both ways counts once");
+  command
+      .add_option_function<std::string>(
+          "--nodes", [&](const std::string& path) { request.nodes = path; }, "More nodes, one a line")
+      ->type_name("FILE");
+}
+
+void add_writing(CLI::App& command, Request& request) {
+  command.option_defaults()->group("Writing");
+  command.add_option("-o,--output", request.output, "A .tsv, .tsv.gz, .h5ad or .h5 file (default: standard output)")
+      ->type_name("FILE");
+  add_count(command, "--top", request.top, 1,
+            command.get_name() == "pagerank" ? "Keep the best N nodes" : "Keep the N largest entries of each row");
+  command.add_flag("--write-header", request.write_header, "Name the columns in a first line");
+}
+
+void add_running(CLI::App& command, Request& request) {
+  JobOptions& job = request.job;
+  command.option_defaults()->group("Running");
+  add_count(command, "--threads", job.engine.threads, 1, "Threads to use (default: all); the result is the same");
+  command
+      .add_option_function<std::string>(
+          "--memory", [&](const std::string& size) { job.engine.memory = parse_bytes(size); },
+          "The memory budget, such as 256M; past it, data spills to disk")
+      ->type_name("SIZE");
+  command.add_option("--temp-dir", job.engine.temp_dir, "Where spilled data goes (default: TMPDIR, or /tmp)")
+      ->type_name("DIR");
+  command.add_flag("--explain", job.explain, "Print the stages, and stop");
+  command.add_option("--stats", job.stats, "Write times, peak memory and bytes spilled, as JSON")->type_name("FILE");
+  command.add_flag("-q,--quiet", request.quiet, "Leave out the account of what was read");
+}
+
+void add_semiring(CLI::App& command, Request& request) {
+  command
+      .add_option_function<std::string>(
+          "--semiring", [&](const std::string& name) { request.semiring = name; },
+          "The arithmetic (default: that of a native input, or plus-times)")
+      ->check(CLI::IsMember(semiring_names()))
+      ->type_name("");
+}
+
+void add_normalizing(CLI::App& command, Request& request) {
+  add_choice(command, "--norm", request.norm,
+             {{"l0", Norm::l0}, {"l1", Norm::l1}, {"l2", Norm::l2}, {"max", Norm::max}},
+             "Divide by the count, the sum of magnitudes (default), the length or the largest magnitude");
+  add_choice(command, "--by", request.by_cols, {{"rows", false}, {"cols", true}}, "What to normalize (default: rows)");
+}
+
+void add_ranking(CLI::App& command, Request& request) {
+  command.add_option("--damping", request.damping, "The chance of following an edge (default: 0.85)")->type_name("X");
+  command.add_option("--seeds", request.seeds, "Jump to these nodes only")->type_name("KEY");
+  command
+      .add_option("--tolerance", request.tolerance,
+                  "Stop when a step changes the scores by no more, in total (default: 1e-9)")
+      ->type_name("X");
+  add_count(command, "--max-steps", request.max_steps, 1,
+            "Stop after N steps, unconverged, with status 3 (default: 1000)");
+  add_count(command, "--steps", request.steps, 0, "Take exactly N steps");
+}
+
+void add_command(CLI::App& app, Request& request, Command which, const std::string& name, const std::string& help,
+                 const std::vector<std::string>& inputs, void (*add_own)(CLI::App&, Request&)) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.group("Commands");
+  for (const std::string& input : inputs) {
+    command
+        .add_option_function<std::string>(
+            input, [&](const std::string& path) { request.inputs.push_back(path); },
+            "Lines of row, column and value (gzip too), a native file, or - for standard input")
+        ->required()
+        ->type_name("");
+  }
+  command.callback([&request, which] { request.command = which; });
+  add_own(command, request);
+  add_reading(command, request);
+  add_writing(command, request);
+  add_running(command, request);
+}
+
+}  // namespace
+
+std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
+  CLI::App app("Matrix algebra on keyed data. Results are tab-separated lines, or a file.", "trivet");
+  app.set_version_flag("--version", "trivet " TRIVET_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.footer(
+      "trivet COMMAND --help lists the options of a command.\n"
+      "Exit status: 0 done; 1 bad data or I/O; 2 wrong usage; 3 a result was written but did not converge.");
+  add_command(app, request, Command::multiply, "multiply", "The product A * B: row, column, value", {"A", "B"},
+              add_semiring);
+  add_command(app, request, Command::transpose, "transpose", "Swap rows and columns", {"A"}, add_semiring);
+  add_command(app, request, Command::normalize, "normalize", "Divide each row or column by its norm", {"A"},
+              add_normalizing);
+  add_command(app, request, Command::convert, "convert", "Read a matrix, and write it sorted or in another format",
+              {"IN"}, add_semiring);
+  add_command(app, request, Command::pagerank, "pagerank", "Rank the nodes of a graph: node, score, best first",
+              {"GRAPH"}, add_ranking);
+  try {
+    app.parse(argc, argv);
+    if (!app.get_subcommands().empty()) return std::nullopt;
+    std::cerr << app.help();
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    return done;
+  } catch (const std::runtime_error& error) {
+    const auto chosen = app.get_subcommands();
+    std::cerr << "trivet: " << error.what() << "\n  see trivet " << (chosen.empty() ? "" : chosen[0]->get_name() + " ")
+              << "--help\n";
+  }
+  return wrong_usage;
+}
+
+}  // namespace trivet::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trivet/formats/options.hpp"
+#include "trivet/job/job.hpp"
+
+namespace trivet::cli {
+
+enum class Command : std::uint8_t { multiply, transpose, normalize, convert, pagerank };
+
+enum Status : std::uint8_t { done = 0, bad_data = 1, wrong_usage = 2, not_converged = 3 };
+
+/// A command line, parsed.
+struct Request {
+  Command command = Command::convert;
+  std::vector<std::string> inputs;
+  std::string output = "-";
+  JobOptions job;
+  ReadOptions read;
+  std::optional<std::string> nodes;
+  std::optional<std::size_t> top;
+  bool write_header = false;
+  bool quiet = false;
+
+  std::optional<std::string> semiring;
+  Norm norm = Norm::l1;
+  bool by_cols = false;
+
+  double damping = 0.85;
+  std::vector<std::string> seeds;
+  double tolerance = 1e-9;
+  std::size_t max_steps = 1000;
+  std::optional<std::size_t> steps;
+};
+
+/// Fills in `request`. Returns a status instead if it has answered by itself: help, the version or wrong usage.
+std::optional<Status> parse_arguments(int argc, char** argv, Request& request);
+
+Status run_command(Job& job, const Request& request);
+
+/// The names that `--semiring` takes.
+std::vector<std::string> semiring_names();
+
+/// What was read, in a few lines for standard error.
+std::string describe(const ReadAccount& account, const ReadOptions& options, std::string_view semiring);
+
+}  // namespace trivet::cli

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(trivet_matrix STATIC ${sources})
+add_library(trivet::matrix ALIAS trivet_matrix)
+target_include_directories(trivet_matrix PUBLIC include PRIVATE src)
+target_link_libraries(trivet_matrix PUBLIC trivet::pipes PRIVATE trivet_pipes_internals HDF5::HDF5)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "trivet/base/codec.hpp"
+
+namespace trivet::detail {
+
+class Dictionary;
+using DictionaryPtr = std::shared_ptr<const Dictionary>;
+
+inline constexpr std::uint32_t no_id = ~std::uint32_t{0};
+
+/// Distinct encoded keys in order; a key's id is its position. So ids compare as keys do, within one dictionary.
+class Dictionary {
+ public:
+  explicit Dictionary(Texts sorted_keys);
+
+  struct Numbering {
+    DictionaryPtr dictionary;
+    Buffer<std::uint32_t> ids;  ///< of the given keys
+  };
+  /// The dictionary of `keys`, which may be in any order and repeat.
+  [[nodiscard]] static Numbering of(const Texts& keys);
+  /// The one key on the short side of a vector.
+  [[nodiscard]] static const DictionaryPtr& unit();
+
+  [[nodiscard]] std::size_t size() const { return keys_.size(); }
+  [[nodiscard]] const Texts& keys() const { return keys_; }
+  /// By fingerprint, so it costs nothing, also after a shuffle.
+  [[nodiscard]] bool equals(const Dictionary& other) const { return fingerprint_ == other.fingerprint_; }
+
+  // Loops align the same dictionaries at every step, so the last few answers of these two are remembered.
+
+  /// For each key here, its id in `other`, or `no_id`.
+  [[nodiscard]] Array<std::uint32_t> ids_in(const Dictionary& other) const;
+  /// The keys of both; one of the two if it has them all.
+  friend DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
+
+ private:
+  using Fingerprint = std::array<std::uint64_t, 2>;
+  struct Alignment {
+    Fingerprint other;
+    Array<std::uint32_t> ids;
+    std::size_t missing = 0;  ///< how many keys from here the other lacks
+    DictionaryPtr united = {};
+  };
+  [[nodiscard]] Alignment align(const Dictionary& other) const;
+  void remember(const Alignment& alignment) const;
+
+  Texts keys_;
+  Fingerprint fingerprint_;
+  mutable std::mutex mutex_;
+  mutable std::vector<Alignment> remembered_;
+};
+
+DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
+
+}  // namespace trivet::detail

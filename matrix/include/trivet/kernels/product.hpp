@@ -1,0 +1,266 @@
+#pragma once
+
+// The sparse product, row by row (Gustavson), in one pass: there is no counting pass and no final copy. Rows are cut
+// into tasks by their number of multiplications, and each task writes its strip straight into its thread's slab.
+//
+// Each row takes the method that suits its number of multiplications:
+//   few, or few for the width   list the terms, sort them by column, and add neighbours;
+//   otherwise                   add into an array as wide as the matrix, and read off the marked columns in order.
+// Both add a cell's terms in the order of the inner key, so the bits do not depend on the choice.
+
+#include <array>
+#include <vector>
+
+#include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/kernels.hpp"
+#include "trivet/kernels/row_order.hpp"
+
+namespace trivet::detail {
+
+/// The part of a product that does not depend on the values.
+struct ProductPlan {
+  static constexpr std::size_t strip_work = std::size_t{1} << 17;
+  static constexpr std::size_t look_ahead = 16;  ///< entries of the left factor whose rows are being prefetched
+
+  struct Span {
+    std::uint64_t begin, end;
+  };
+  Array<Span> partners;          ///< for each column of the left factor, the entries of that row of the right one
+  Array<std::uint32_t> inner;    ///< and that row's id; empty if the dictionaries are equal
+  Array<std::uint64_t> work;     ///< multiplications before each row
+  Buffer<std::uint32_t> strips;  ///< the row where each strip begins, then the end; at least one strip
+
+  ProductPlan(const Tile& a, const Tile& b);
+};
+
+/// One thread's share of a product.
+template <Semiring S>
+class ProductWorker {
+  using V = typename S::Value;
+
+ public:
+  ProductWorker(const Tile& a, const Tile& b, const ProductPlan& plan)
+      : a_(a), b_(b), plan_(plan), width_(b.cols->size()) {}
+
+  Tile multiply_strip(std::size_t first, std::size_t last) {
+    std::size_t most = 0;
+    for (std::size_t row = first; row < last; ++row) most += std::min(work_of(row), width_);
+    make_room(most);
+    std::uint32_t* const ids = slab_->ids.data() + used_;
+    V* const values = slab_->values.data() + used_;
+    Buffer<std::uint64_t> offsets(last - first + 1);
+    offsets[0] = 0;
+    zeros_ = false;
+    const auto fill = [&](auto per_entry) {
+      vectorized([&] {
+        for (std::size_t row = first, count = 0; row < last; ++row) {
+          offsets[row - first + 1] = count += multiply_row<per_entry>(row, ids + count, values + count);
+        }
+      });
+    };
+    b_.spread == Spread::by_entry ? fill(std::true_type{}) : fill(std::false_type{});
+
+    const std::size_t count = offsets.back();
+    used_ += count;
+    const Tile strip{a_.rows,
+                     b_.cols,
+                     static_cast<std::uint32_t>(first),
+                     std::move(offsets),
+                     {{slab_, ids}, count},
+                     Spread::by_entry,
+                     erase(Array<V>({slab_, values}, count))};
+    return zeros_ ? without_zeros<S>(strip) : strip;
+  }
+
+ private:
+  static constexpr int position_bits = 7;  // of a term in a short sort
+  static constexpr std::size_t cached_width = std::size_t{1}
+                                              << 16;  // up to here, the array of sums stays in the L2 cache
+  static constexpr std::size_t widest_for_few = std::size_t{1} << 22;  // past this, a row must earn an array of sums
+  static constexpr std::size_t slab_entries = std::size_t{1} << 21;
+
+  struct Slab {
+    Buffer<std::uint32_t> ids;
+    Buffer<V> values;
+  };
+
+  [[nodiscard]] std::size_t work_of(std::size_t row) const { return plan_.work[row + 1] - plan_.work[row]; }
+
+  void make_room(std::size_t entries) {
+    if (slab_ && used_ + entries <= slab_->ids.size()) return;
+    const std::size_t size = std::max(entries, std::min(slab_ ? 4 * slab_->ids.size() : 0, slab_entries));
+    slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size + 1), Buffer<V>(size + 1)});
+    used_ = 0;
+  }
+
+  template <bool PerEntry>
+  std::size_t multiply_row(std::size_t row, std::uint32_t* ids, V* values) {
+    const std::size_t work = work_of(row);
+    if (work == 0) return 0;
+    const std::size_t few = width_ <= cached_width ? longest_short_sort / 4 : longest_short_sort;
+    if (work <= few && width_ <= std::size_t{1} << (32 - position_bits)) {
+      list_terms<PerEntry, position_bits>(row, short_keys_.data(), short_terms_.data());
+      sort_short(short_keys_.data(), work);
+      return add_neighbours<position_bits>(std::span(short_keys_.data(), work), short_terms_.data(), ids, values);
+    }
+    if (width_ > widest_for_few && work < width_ / 16) {
+      long_keys_.resize(2 * work + 8);
+      long_terms_.resize(work + 8);
+      list_terms<PerEntry, 32>(row, long_keys_.data(), long_terms_.data());
+      const auto sorted = sort_long({long_keys_.data(), work}, {long_keys_.data() + work, work});
+      return add_neighbours<32>(sorted, long_terms_.data(), ids, values);
+    }
+    return add_in_array<PerEntry>(row, work, ids, values);
+  }
+
+  /// Calls `use(ids, count, term)` for each row of the right factor that `row` meets; `term(i)` is its i-th product.
+  template <bool PerEntry, class Use>
+  void for_each_partner(std::size_t row, const Use& use) const {
+    const std::uint32_t* const inner = a_.ids.data();
+    const ProductPlan::Span* const partners = plan_.partners.data();
+    const std::uint32_t* const ids = b_.ids.data();
+    const V* const right = b_.values.template as<V>();
+    const std::size_t entries = a_.entries();
+    for (std::size_t at = a_.offsets[row], end = a_.offsets[row + 1]; at < end; ++at) {
+      if (at + 2 * ProductPlan::look_ahead < entries) {
+        __builtin_prefetch(partners + inner[at + 2 * ProductPlan::look_ahead]);
+        const ProductPlan::Span soon = partners[inner[at + ProductPlan::look_ahead]];
+        __builtin_prefetch(ids + soon.begin);
+        __builtin_prefetch(ids + soon.begin + 7);
+        if constexpr (PerEntry) {
+          __builtin_prefetch(right + soon.begin);
+          __builtin_prefetch(right + soon.begin + 7);
+        }
+      }
+      const auto [begin, stop] = partners[inner[at]];
+      if (begin == stop) continue;
+      const V& left = a_.values.template as<V>()[a_.value_index(row, at)];
+      if constexpr (PerEntry) {
+        use(ids + begin, stop - begin,
+            [left, from = right + begin](std::size_t i) -> V { return S::times(left, from[i]); });
+      } else {
+        const std::size_t index = b_.spread == Spread::one ? 0
+                                  : plan_.inner.empty()    ? inner[at]
+                                                           : plan_.inner[inner[at]];
+        use(ids + begin, stop - begin,
+            [term = V(S::times(left, right[index]))](std::size_t) -> const V& { return term; });
+      }
+    }
+  }
+
+  /// Writes each term, and a key with its column above its position.
+  template <bool PerEntry, int Bits, class K>
+  void list_terms(std::size_t row, K* __restrict keys, V* __restrict terms) const {
+    std::size_t count = 0;
+    for_each_partner<PerEntry>(row, [&](const std::uint32_t* __restrict cols, std::size_t size, const auto& term) {
+      // Floating-point terms go eight at a time, into the slack: the surplus does no harm, and the loop seldom repeats.
+      constexpr std::size_t group = std::floating_point<V> && sizeof(V) <= 8 ? 8 : 1;
+      for (std::size_t first = 0; first < size; first += group) {
+        std::array<K, group> some_keys;
+        std::array<V, group> some_terms;
+        const auto position = static_cast<K>(count + first);
+        for (std::uint32_t i = 0; i < group; ++i) some_keys[i] = (K{cols[first + i]} << Bits) + (position + i);
+        for (std::size_t i = 0; i < group; ++i) some_terms[i] = term(first + i);
+        std::ranges::copy(some_keys, keys + count + first);
+        std::ranges::move(some_terms, terms + count + first);
+      }
+      count += size;
+    });
+  }
+
+  template <int Bits, class K>
+  std::size_t add_neighbours(std::span<K> keys, V* terms, std::uint32_t* ids, V* values) {
+    std::size_t count = 0;
+    std::uint32_t previous = no_id;
+    bool zeros = false;
+    for (const K key : keys) {
+      const auto col = static_cast<std::uint32_t>(key >> Bits);
+      V& term = terms[key & ((K{1} << Bits) - 1)];
+      if (col == previous) term = S::plus(values[--count], term);
+      zeros |= is_zero<S>(term);
+      ids[count] = previous = col;
+      values[count++] = std::move(term);
+    }
+    zeros_ |= zeros;
+    return count;
+  }
+
+  template <bool PerEntry>
+  std::size_t add_in_array(std::size_t row, std::size_t work, std::uint32_t* ids, V* values) {
+    if (sums_.empty()) {
+      sums_ = Buffer<V>(width_, S::zero());
+      marks_ = Marks(width_);
+    }
+    V* const sums = sums_.data();
+    Mark* const columns = marks_.columns.data();
+    Mark* const groups = marks_.groups.data();
+    std::uint32_t low = no_id;
+    std::uint32_t high = 0;
+    const auto add = [&](auto mark_groups) {
+      for_each_partner<PerEntry>(row, [&](const std::uint32_t* cols, std::size_t size, const auto& term) {
+        low = std::min(low, cols[0]);
+        high = std::max(high, cols[size - 1]);
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < size; ++i) {
+          const std::size_t col = cols[i];
+          sums[col] = S::plus(sums[col], term(i));
+          columns[col] = Mark::set;
+          if constexpr (mark_groups) groups[col >> Marks::group_bits] = Mark::set;
+        }
+      });
+    };
+    // Neighbouring rows tend to reach as far, and a wrong guess costs only time.
+    const bool mark_groups = work < reach_ / 32;
+    mark_groups ? add(std::true_type{}) : add(std::false_type{});
+    reach_ = std::max<std::size_t>(high - low, reach_ - reach_ / 8);
+
+    const std::size_t count = marks_.take(low, high, mark_groups, ids);
+    bool zeros = false;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      V sum = std::exchange(sums[ids[i]], S::zero());
+      zeros |= is_zero<S>(sum);
+      values[i] = std::move(sum);
+    }
+    zeros_ |= zeros;
+    return count;
+  }
+
+  const Tile& a_;
+  const Tile& b_;
+  const ProductPlan& plan_;
+  std::size_t width_;
+  std::size_t reach_ = width_;  ///< from the first column of a recent row to its last
+  bool zeros_ = false;          ///< whether the strip may hold one
+
+  std::shared_ptr<Slab> slab_;
+  std::size_t used_ = 0;
+  std::array<std::uint32_t, longest_short_sort + 8> short_keys_{};
+  std::array<V, longest_short_sort + 8> short_terms_{};
+  Buffer<std::uint64_t> long_keys_;
+  Buffer<V> long_terms_;
+  Buffer<V> sums_;
+  Marks marks_;
+};
+
+/// The product of two whole tiles that are not dense.
+template <Semiring S>
+void multiply_sparse(const Tile& a, const Tile& right, std::size_t run_bytes, StripSink emit) {
+  const Tile b = right.spread == Spread::by_col ? with_entry_values(right) : right;
+  const ProductPlan plan(a, b);
+  const std::size_t strips = plan.strips.size() - 1;
+  const std::size_t strip_bytes = ProductPlan::strip_work * (sizeof(std::uint32_t) + sizeof(typename S::Value));
+  const std::size_t run = std::max<std::size_t>(1, run_bytes / strip_bytes);
+  std::vector<std::unique_ptr<ProductWorker<S>>> workers(worker_count());
+  for (std::size_t first = 0; first < strips; first += run) {
+    std::vector<Tile> made(std::min(run, strips - first));
+    parallel_for(made.size(), [&](std::size_t i) {
+      auto& worker = workers[worker_index()];
+      if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan);
+      made[i] = worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]);
+    });
+    emit(std::move(made));
+  }
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "trivet/kernels/dictionary.hpp"
+#include "trivet/kernels/values.hpp"
+
+namespace trivet::detail {
+
+/// How a tile's values map to its entries.
+enum class Spread : std::uint8_t {
+  one,       ///< all entries have the same value
+  by_row,    ///< one value for each row: what normalizing a pattern gives
+  by_col,    ///< one for each column
+  by_entry,  ///< one for each entry
+  dense,     ///< a vector with a value for every key, in which a zero means "absent"; it has no offsets or ids
+};
+
+enum Axis : std::uint8_t { row_axis = 0, col_axis = 1 };
+
+struct TileCache;
+
+/// Entries of a matrix in compressed rows, with their keys in two dictionaries. Columns ascend within a row.
+///
+/// A tile is a *strip* if it covers only some rows of its dictionary, and *whole* if it covers them all.
+struct Tile {
+  DictionaryPtr rows;
+  DictionaryPtr cols;
+  std::uint32_t first_row = 0;
+  Array<std::uint64_t> offsets = {};  ///< where each covered row starts in `ids`, then the end
+  Array<std::uint32_t> ids = {};
+  Spread spread = Spread::by_entry;
+  Values values = {};
+  std::shared_ptr<TileCache> cache = {};  ///< only in a persisted matrix
+
+  [[nodiscard]] bool is_dense() const { return spread == Spread::dense; }
+  [[nodiscard]] std::size_t row_count() const { return offsets.size() - 1; }
+  [[nodiscard]] std::size_t entries() const { return ids.size(); }
+  [[nodiscard]] bool is_whole() const { return is_dense() || row_count() == rows->size(); }
+  [[nodiscard]] const DictionaryPtr& keys(Axis axis) const { return axis == row_axis ? rows : cols; }
+
+  /// Where in `values` the entry at `position`, in covered row `row`, has its value.
+  [[nodiscard]] std::size_t value_index(std::size_t row, std::size_t position) const {
+    return spread == Spread::by_entry ? position
+           : spread == Spread::by_row ? row
+           : spread == Spread::by_col ? ids[position]
+                                      : 0;
+  }
+
+  /// The same entries with other values.
+  [[nodiscard]] Tile with_values(Values other, Spread how) const {
+    return {rows, cols, first_row, offsets, ids, how, std::move(other)};
+  }
+};
+
+[[nodiscard]] inline Tile dense_tile(DictionaryPtr rows, DictionaryPtr cols, Values values) {
+  return {.rows = std::move(rows), .cols = std::move(cols), .spread = Spread::dense, .values = std::move(values)};
+}
+
+/// Thrown by a kernel that finds a cell listed twice under `Repeats::error`. The keys are encoded.
+struct RepeatedCell {
+  std::string row, col;
+};
+
+/// Calls `body(begin, end)` on all threads, for runs of rows with about `grain` entries each.
+void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::size_t, std::size_t)> body,
+                   std::size_t grain = light_grain);
+
+/// Where those runs begin, and then the number of rows.
+[[nodiscard]] Buffer<std::uint32_t> cut_rows(const Array<std::uint64_t>& offsets, std::size_t grain);
+
+/// The offsets of rows whose lengths are `length(row)`. `work` has the offsets by which the threads share the rows.
+template <class F>
+Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& length) {
+  Buffer<std::uint64_t> offsets(work.size());
+  parallel_rows(work, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) offsets[row] = length(row);
+  });
+  offsets[work.size() - 1] = 0;
+  for (std::uint64_t total = 0; std::uint64_t& offset : offsets) total += std::exchange(offset, total);
+  return offsets;
+}
+
+}  // namespace trivet::detail

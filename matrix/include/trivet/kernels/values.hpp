@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+
+#include "trivet/base/codec.hpp"
+#include "trivet/base/parallel.hpp"
+#include "trivet/io/line_writer.hpp"
+
+namespace trivet::detail {
+
+struct ValueType;
+
+/// A shared, immutable array of one value type. Code that only moves values around is compiled once, on this.
+struct Values {
+  const ValueType* type = nullptr;
+  std::shared_ptr<const void> data = {};
+  std::size_t count = 0;
+
+  template <class V>
+  [[nodiscard]] const V* as() const {
+    return static_cast<const V*>(data.get());
+  }
+};
+
+/// Eight bytes of any plain value, or a number as a file gives it: a `double` or an `int64_t`.
+struct [[gnu::may_alias]] Word {
+  std::uint64_t bits;
+};
+
+/// What only numbers can do.
+struct NumberType {
+  bool floating;
+  bool is_signed;
+  std::int64_t lowest, highest;  ///< of an integer type, as far as a `Word` goes
+  /// From doubles if `floating`, and otherwise from integers within range.
+  Values (*from_words)(Buffer<Word> words);
+  /// Unsigned integers that ascend as the values descend.
+  Buffer<std::uint64_t> (*best_first)(const Values& values);
+};
+
+struct ValueType {
+  std::size_t size;
+  bool is_word;  ///< plain, and of exactly eight bytes
+  Values (*gather)(const Values& values, std::span<const std::uint64_t> positions);
+  Values (*concatenate)(std::span<const Values> parts);
+  void (*encode)(Encoder& out, const Values& values);
+  Values (*decode)(Decoder& in);
+  std::size_t (*heap_bytes)(const Values& values);
+  /// Appends the fields of each value in a range, with a line end; null if the type has no text form.
+  void (*format)(const Values& values, std::size_t begin, std::size_t end, Texts& out);
+  const NumberType* number;  ///< null unless the values are numbers
+};
+
+template <class V>
+const ValueType& value_type();
+
+template <class V>
+Values erase(Array<V> values) {
+  return {&value_type<V>(), values.shared(), values.size()};
+}
+template <class V>
+Values erase(Buffer<V> values) {
+  return erase(Array<V>(std::move(values)));
+}
+template <class V>
+Values single(const V& value) {
+  return erase(Buffer<V>(1, value));
+}
+
+/// `out[i] = make(i)` for `count` elements, on all threads.
+template <class V, class F>
+Buffer<V> tabulate(std::size_t count, const F& make) {
+  Buffer<V> out(count);
+  parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
+    V* const values = out.data();
+    for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
+  });
+  return out;
+}
+
+template <class V>
+struct ValueTypeOf {
+  static Values gather(const Values& values, std::span<const std::uint64_t> positions) {
+    return erase(tabulate<V>(positions.size(),
+                             [from = values.as<V>(), positions](std::size_t i) { return from[positions[i]]; }));
+  }
+
+  static Values concatenate(std::span<const Values> parts) {
+    Buffer<std::size_t> starts(1, 0);
+    for (const Values& part : parts) starts.push_back(starts.back() + part.count);
+    Buffer<V> all(starts.back());
+    parallel_for(parts.size(),
+                 [&](std::size_t i) { std::copy_n(parts[i].as<V>(), parts[i].count, all.data() + starts[i]); });
+    return erase(std::move(all));
+  }
+
+  static void encode(Encoder& out, const Values& values) { put_array(out, values.as<V>(), values.count); }
+  static Values decode(Decoder& in) { return erase(get_array<V>(in)); }
+
+  static std::size_t heap_bytes(const Values& values) {
+    std::size_t total = 0;
+    for (const V& value : std::span(values.as<V>(), values.count)) total += owned_bytes(value);
+    return total;
+  }
+
+  static void format(const Values& values, std::size_t begin, std::size_t end, Texts& out) {
+    for (std::size_t i = begin; i < end; ++i) {
+      LineWriter line(out.open(), false);
+      line.put(values.as<V>()[i]);
+      line.end_line();
+      out.finish();
+    }
+  }
+
+  static Values from_words(Buffer<Word> words) {
+    using Wide = std::conditional_t<std::floating_point<V>, double, std::int64_t>;
+    if constexpr (std::same_as<V, Wide>) {
+      const Array<Word> shared(std::move(words));
+      return {&value_type<V>(), shared.shared(), shared.size()};
+    } else {
+      return erase(
+          tabulate<V>(words.size(), [&](std::size_t i) { return static_cast<V>(std::bit_cast<Wide>(words[i].bits)); }));
+    }
+  }
+
+  static Buffer<std::uint64_t> best_first(const Values& values) {
+    return tabulate<std::uint64_t>(values.count, [from = values.as<V>()](std::size_t i) {
+      return ~std::uint64_t{ordered_bits(from[i] == V{} ? V{} : from[i])};  // -0 ties with 0
+    });
+  }
+
+  static constexpr NumberType number() {
+    using Limits = std::numeric_limits<std::conditional_t<std::integral<V>, V, std::int64_t>>;
+    const auto highest = std::min<std::uint64_t>(Limits::max(), std::numeric_limits<std::int64_t>::max());
+    return {std::floating_point<V>,
+            std::is_signed_v<V>,
+            Limits::lowest(),
+            static_cast<std::int64_t>(highest),
+            &from_words,
+            &best_first};
+  }
+};
+
+template <Number V>
+inline constexpr NumberType number_type = ValueTypeOf<V>::number();
+
+template <class V>
+const ValueType& value_type() {
+  using Of = ValueTypeOf<V>;
+  static constexpr ValueType type = [] {
+    constexpr bool is_word = std::is_trivially_copyable_v<V> && sizeof(V) == sizeof(Word);
+    ValueType result{sizeof(V),   is_word,         &Of::gather, &Of::concatenate, &Of::encode,
+                     &Of::decode, &Of::heap_bytes, nullptr,     nullptr};
+    if constexpr (is_writable<V>() && !std::same_as<V, long double>) result.format = &Of::format;
+    if constexpr (Number<V>) result.number = &number_type<V>;
+    return result;
+  }();
+  return type;
+}
+
+extern template const ValueType& value_type<double>();
+
+}  // namespace trivet::detail

@@ -1,0 +1,8 @@
+#pragma once
+
+// Everything for matrices, and the pipes beneath them. Link `trivet::matrix`.
+
+#include "trivet/algebra/matrix.hpp"
+#include "trivet/algebra/sources.hpp"
+#include "trivet/algorithms/pagerank.hpp"
+#include "trivet/pipes.hpp"

@@ -1,0 +1,73 @@
+#include "trivet/algebra/formula.hpp"
+
+namespace trivet::detail {
+namespace {
+
+/// Strips of one cell share their dictionaries, and a graph's rows and columns do. Each is counted and sent once.
+enum class Source : std::uint8_t { own, previous_strip, rows };
+
+Source source_of(const std::vector<Tile>& strips, std::size_t i, Axis axis) {
+  const Dictionary& keys = *strips[i].keys(axis);
+  if (i > 0 && keys.equals(*strips[i - 1].keys(axis))) return Source::previous_strip;
+  return axis == col_axis && keys.equals(*strips[i].rows) ? Source::rows : Source::own;
+}
+
+}  // namespace
+
+std::size_t Tiles::bytes() const {
+  std::size_t total = unaccounted_bytes();
+  for (std::size_t i = 0; i < strips.size(); ++i) {
+    const Tile& strip = strips[i];
+    total += strip.offsets.size() * sizeof(std::uint64_t) + strip.entries() * sizeof(std::uint32_t) +
+             strip.values.count * strip.values.type->size;
+    for (const Axis axis : {row_axis, col_axis})
+      total += source_of(strips, i, axis) == Source::own ? strip.keys(axis)->keys().memory() : 0;
+  }
+  return total;
+}
+
+std::size_t Tiles::unaccounted_bytes() const {
+  std::size_t total = 0;
+  for (const Tile& strip : strips) total += strip.values.type->heap_bytes(strip.values);
+  return total;
+}
+
+void Tiles::encode(Encoder& out) const {
+  out.put(cell);
+  out.put(strips.size());
+  for (std::size_t i = 0; i < strips.size(); ++i) {
+    const Tile& strip = strips[i];
+    for (const Axis axis : {row_axis, col_axis}) {
+      out.put(source_of(strips, i, axis));
+      if (source_of(strips, i, axis) == Source::own) put_texts(out, strip.keys(axis)->keys());
+    }
+    out.put(strip.first_row);
+    put_array(out, strip.offsets.data(), strip.offsets.size());
+    put_array(out, strip.ids.data(), strip.entries());
+    out.put(strip.spread);
+    strip.values.type->encode(out, strip.values);
+  }
+}
+
+BlockPtr Tiles::decode_with(Decoder& in, const ValueType& values) {
+  const auto cell = in.get<Cell>();
+  std::vector<Tile> strips(in.get<std::size_t>());
+  std::array<DictionaryPtr, 2> keys;
+  for (Tile& strip : strips) {
+    for (DictionaryPtr& some : keys) {
+      const auto source = in.get<Source>();
+      if (source != Source::previous_strip)
+        some = source == Source::rows ? keys[row_axis] : std::make_shared<Dictionary>(get_texts(in));
+    }
+    strip = {keys[row_axis],
+             keys[col_axis],
+             in.get<std::uint32_t>(),
+             get_array<std::uint64_t>(in),
+             get_array<std::uint32_t>(in),
+             in.get<Spread>(),
+             values.decode(in)};
+  }
+  return std::make_shared<Tiles>(cell, std::move(strips));
+}
+
+}  // namespace trivet::detail

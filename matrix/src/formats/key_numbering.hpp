@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/key_table.hpp"
+#include "trivet/kernels/dictionary.hpp"
+#include "trivet/kernels/key_type.hpp"
+
+namespace trivet::detail {
+
+/// Thrown for a spelling that is no key of the wanted type.
+struct BadKey {};
+
+/// Gives ids to the keys of one axis while all threads parse, and afterwards turns them into dictionary ids.
+///
+/// A small integer is its own id, and costs no look-up. Any other spelling goes into its thread's table. Only the
+/// distinct spellings are checked and encoded, at the end.
+class KeyNumbering {
+ public:
+  /// Integers below `direct_limit` index an array, so it should be in proportion to the input.
+  explicit KeyNumbering(std::size_t direct_limit);
+
+  /// Ids that hold only on the calling thread.
+  void add(std::span<const std::string_view> spellings, std::uint32_t* ids);
+
+  /// The ids that one thread gave.
+  struct Run {
+    std::size_t worker;
+    std::span<std::uint32_t> ids;
+  };
+  /// Builds the dictionary, and rewrites all ids as its own.
+  [[nodiscard]] DictionaryPtr finish(const KeyType& type, std::span<const Run> runs);
+
+ private:
+  struct alignas(64) Worker {
+    std::unique_ptr<KeyTable> table;
+    std::uint32_t direct_end = 0;  ///< above every integer that is its own id
+  };
+  [[nodiscard]] Buffer<std::uint32_t> integers_in(std::span<const Run> runs, std::uint32_t end) const;
+
+  std::uint32_t direct_limit_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace trivet::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "trivet/kernels/kernels.hpp"
+#include "trivet/kernels/key_type.hpp"
+
+namespace trivet::detail {
+
+/// The types of a matrix in a file.
+struct TileTypes {
+  std::array<const KeyType*, 2> keys;
+  const Kernels* kernels;
+
+  [[nodiscard]] bool is_unit(Axis axis) const { return keys[axis]->kind == KeyType::Kind::unit; }
+  [[nodiscard]] const ValueType& values() const { return *kernels->zero().type; }
+  /// The number 1, which is not every semiring's one.
+  [[nodiscard]] Values number_one() const {
+    const NumberType& number = *values().number;
+    return number.from_words({1, Word{number.floating ? std::bit_cast<std::uint64_t>(1.0) : 1}});
+  }
+};
+
+}  // namespace trivet::detail

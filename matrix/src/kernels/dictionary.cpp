@@ -1,0 +1,149 @@
+#include "trivet/kernels/dictionary.hpp"
+
+#include <atomic>
+#include <ranges>
+
+#include "base/hash.hpp"
+#include "base/memory.hpp"
+#include "base/sort_keys.hpp"
+#include "trivet/base/error.hpp"
+#include "trivet/base/parallel.hpp"
+
+namespace trivet::detail {
+namespace {
+
+constexpr std::size_t alignments_remembered = 3;
+
+/// As `a.compare(b)`, for keys with slack behind them; most are told apart without a call.
+int compare(std::string_view a, std::string_view b) {
+  const std::size_t common = std::min(a.size(), b.size());
+  for (std::size_t at = 0; at < common; at += 8) {
+    std::uint64_t x = 0;
+    std::uint64_t y = 0;
+    std::memcpy(&x, a.data() + at, 8);
+    std::memcpy(&y, b.data() + at, 8);
+    if (x == y) continue;
+    if (at + static_cast<std::size_t>(std::countr_zero(x ^ y)) / 8 >= common) break;
+    return big_endian(x) < big_endian(y) ? -1 : 1;
+  }
+  return a.size() == b.size() ? 0 : a.size() < b.size() ? -1 : 1;
+}
+
+std::size_t lower_bound(const Texts& keys, std::string_view key) {
+  const auto ids = std::views::iota(std::size_t{0}, keys.size());
+  return static_cast<std::size_t>(std::ranges::partition_point(ids, [&](std::size_t id) { return keys[id] < key; }) -
+                                  ids.begin());
+}
+
+void check_size(std::size_t keys) {
+  if (keys >= no_id / 2) throw Error("one tile has more than 2 billion keys\n  lower --memory, so that the grid grows");
+}
+
+bool ascends(const Texts& keys) {
+  for (std::size_t i = 1; i < keys.size(); ++i) {
+    if (compare(keys[i - 1], keys[i]) >= 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)) {
+  check_size(size());
+  const std::string_view ends(reinterpret_cast<const char*>(keys_.ends().data()), size() * sizeof(std::uint64_t));
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(keys_.joined().data(), keys_.joined().size(), hash_bytes(ends));
+  fingerprint_ = {hash.low64, hash.high64};
+}
+
+Dictionary::Numbering Dictionary::of(const Texts& keys) {
+  check_size(keys.size());
+  Texts distinct;
+  Buffer<std::uint32_t> ids(keys.size());
+  if (ascends(keys)) {
+    distinct.append(keys);
+    for (std::uint32_t i = 0; i < keys.size(); ++i) ids[i] = i;
+  } else {
+    constexpr std::size_t ahead = 16;
+    const Buffer<std::uint32_t> order = sort_keys(keys);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      if (i + 2 * ahead < order.size()) {
+        __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
+        __builtin_prefetch(keys[order[i + ahead]].data());
+      }
+      const std::string_view key = keys[order[i]];
+      if (i == 0 || compare(key, keys[order[i - 1]]) != 0) distinct.push_back(key);
+      ids[order[i]] = static_cast<std::uint32_t>(distinct.size() - 1);
+    }
+  }
+  return {std::make_shared<Dictionary>(std::move(distinct)), std::move(ids)};
+}
+
+const DictionaryPtr& Dictionary::unit() {
+  static const DictionaryPtr only = [] {
+    const Memory::Scope no_engine(nullptr);
+    Texts key;
+    key.push_back({});
+    return std::make_shared<Dictionary>(std::move(key));
+  }();
+  return only;
+}
+
+Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find(remembered_, other.fingerprint_, &Alignment::other);
+    if (known != remembered_.end()) return *known;
+  }
+  Buffer<std::uint32_t> ids(size());
+  std::atomic<std::size_t> missing = 0;
+  const Texts& theirs = other.keys_;
+  const bool much_larger = theirs.size() / 32 > size();  // then a search for each key beats a merge
+  parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
+    std::size_t at = 0;
+    std::size_t lacking = 0;
+    for (std::size_t id = begin; id < end; ++id) {
+      if (id == begin || much_larger) at = lower_bound(theirs, keys_[id]);
+      int order = 1;
+      while (at < theirs.size() && (order = compare(theirs[at], keys_[id])) < 0) ++at;
+      ids[id] = order == 0 ? static_cast<std::uint32_t>(at++) : no_id;
+      lacking += order == 0 ? 0 : 1;
+    }
+    missing += lacking;
+  });
+  Alignment alignment{other.fingerprint_, std::move(ids), missing};
+  remember(alignment);
+  return alignment;
+}
+
+void Dictionary::remember(const Alignment& alignment) const {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(remembered_, [&](const Alignment& known) { return known.other == alignment.other; });
+  if (remembered_.size() == alignments_remembered) remembered_.erase(remembered_.begin());
+  remembered_.push_back(alignment);
+}
+
+Array<std::uint32_t> Dictionary::ids_in(const Dictionary& other) const { return align(other).ids; }
+
+DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
+  if (a->equals(*b)) return a;
+  const DictionaryPtr& small = a->size() < b->size() ? a : b;
+  const DictionaryPtr& large = a->size() < b->size() ? b : a;
+  Dictionary::Alignment alignment = small->align(*large);
+  if (alignment.missing == 0) return large;
+  if (alignment.united) return alignment.united;
+
+  Texts keys;
+  std::size_t next = 0;
+  for (std::size_t id = 0; id < small->size(); ++id) {
+    if (alignment.ids[id] != no_id) continue;
+    while (next < large->size() && compare(large->keys_[next], small->keys_[id]) < 0)
+      keys.push_back(large->keys_[next++]);
+    keys.push_back(small->keys_[id]);
+  }
+  while (next < large->size()) keys.push_back(large->keys_[next++]);
+  alignment.united = std::make_shared<Dictionary>(std::move(keys));
+  small->remember(alignment);
+  return alignment.united;
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "trivet/kernels/semiring.hpp"
+#include "trivet/kernels/tile.hpp"
+
+// Norms of `float` and `double` tiles. A *partial norm* is what adds up across tiles: a count, a sum of magnitudes or
+// of squares, or a maximum. It is held in a dense column of `long double`, in which the square of any double fits, so a
+// norm neither overflows nor underflows.
+
+namespace trivet::detail {
+
+using Partial = long double;
+
+/// For each key on `axis` of a whole tile that is not dense.
+[[nodiscard]] Tile partial_norms(const Tile& tile, Axis axis, Norm norm);
+/// Of all entries of any tile together, under the unit key.
+[[nodiscard]] Tile partial_norm(const Tile& tile, Norm norm);
+[[nodiscard]] Tile add_partial_norms(const Tile& a, const Tile& b, Norm norm);
+
+/// The norm that the result of `partial_norm` stands for, as a single value of `type`.
+[[nodiscard]] Values finish_norm(const Tile& partial, Norm norm, const ValueType& type);
+
+/// Thrown for the key whose norm is not finite.
+struct InfiniteNorm {
+  std::string key;
+};
+
+/// Each entry of a whole tile that is not dense, divided by the norm of its key on `axis`. Zeros may result.
+[[nodiscard]] Tile divide_by_norms(const Tile& tile, Axis axis, const Tile& partials, Norm norm);
+
+}  // namespace trivet::detail

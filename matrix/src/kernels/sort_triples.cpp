@@ -1,0 +1,245 @@
+// Triples become compressed rows in two moves. They are scattered into some hundreds of buckets of neighbouring rows,
+// few enough that the write positions stay in the cache. Then each bucket is radix-sorted while it fits the cache, on a
+// key that packs the low bits of the row with the column. Both moves are stable. Transposing is the same with the
+// roles swapped, and needs only the row bits sorted.
+
+#include <bit>
+
+#include "base/radix_sort.hpp"
+#include "trivet/kernels/structure.hpp"
+
+namespace trivet::detail {
+namespace {
+
+constexpr std::size_t entries_per_bucket = std::size_t{1} << 14;
+constexpr std::size_t most_buckets = 1024;
+constexpr std::size_t most_writers = 128;  // each has a write position in every bucket
+
+/// What travels with an entry: nothing if all values are equal, the value if it is one word, or else its position.
+enum class Cargo : std::uint8_t { none, value, position };
+
+template <class K, bool Loaded>
+struct Item {
+  K key;
+};
+template <class K>
+struct [[gnu::packed]] Item<K, true> {
+  K key;
+  std::uint64_t cargo;
+};
+
+/// Some entries of one part.
+struct Slice {
+  const std::uint32_t* rows;
+  const std::uint32_t* cols;
+  std::size_t size;
+  const Word* words;  ///< null where positions travel
+  std::uint64_t first_position;
+  std::size_t step;  ///< 0 where the part has one value for all
+};
+
+class Sorter {
+ public:
+  Sorter(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols, bool cols_ascend)
+      : parts_(std::move(parts)), tile_{std::move(rows), std::move(cols)}, cols_ascend_(cols_ascend) {
+    for (const Triples& part : parts_) entries_ += part.rows.size();
+    const std::size_t wanted = std::clamp(entries_ / entries_per_bucket, std::size_t{1}, most_buckets);
+    row_bits_ = bits_for(divide_up(tile_.rows->size(), wanted));
+    col_bits_ = bits_for(tile_.cols->size());
+    buckets_ = divide_up(tile_.rows->size(), std::size_t{1} << row_bits_);
+    choose_cargo();
+    share_out();
+  }
+
+  Tile sort() {
+    const bool narrow = row_bits_ + col_bits_ <= 32;
+    if (cargo_ == Cargo::none) {
+      narrow ? run<std::uint32_t, false>() : run<std::uint64_t, false>();
+    } else {
+      narrow ? run<std::uint32_t, true>() : run<std::uint64_t, true>();
+    }
+    return std::move(tile_);
+  }
+
+ private:
+  static int bits_for(std::size_t count) {
+    return static_cast<int>(std::bit_width(std::max<std::size_t>(count, 1) - 1));
+  }
+
+  void choose_cargo() {
+    const ValueType& type = *parts_[0].values.type;
+    std::vector<Values> values;
+    for (const Triples& part : parts_) {
+      if (!part.rows.empty()) values.push_back(part.values);
+    }
+    const auto like_first = [&](const Values& some) {
+      return some.count == 1 &&
+             (some.data == values[0].data || (type.is_word && some.as<Word>()->bits == values[0].as<Word>()->bits));
+    };
+    const bool all_equal = !values.empty() && std::ranges::all_of(values, like_first);
+    cargo_ = all_equal ? Cargo::none : type.is_word ? Cargo::value : Cargo::position;
+    tile_.spread = all_equal ? Spread::one : Spread::by_entry;
+    tile_.values = all_equal ? values[0] : type.is_word ? Values{&type} : type.concatenate(values);
+  }
+
+  /// Cuts the entries into runs of equal size, one for each writer.
+  void share_out() {
+    const std::size_t each = std::max(divide_up(entries_, most_writers), 2 * light_grain);
+    writers_.resize(divide_up(entries_, each));
+    std::size_t done = 0;
+    std::uint64_t position = 0;
+    for (const Triples& part : parts_) {
+      const std::size_t step = part.values.count == 1 ? 0 : 1;
+      for (std::size_t at = 0, size = 0; at < part.rows.size(); at += size, done += size) {
+        size = std::min(part.rows.size() - at, each - done % each);
+        const Word* words = cargo_ == Cargo::value ? part.values.as<Word>() + at * step : nullptr;
+        writers_[done / each].push_back({&part.rows[at], &part.cols[at], size, words, position + at * step, step});
+      }
+      position += part.rows.empty() ? 0 : part.values.count;
+    }
+  }
+
+  /// Where each writer starts in each bucket. Sets `bucket_starts_`.
+  Buffer<std::uint64_t> plan_writes() {
+    Buffer<std::uint64_t> places(writers_.size() * buckets_, 0);
+    parallel_for(writers_.size(), [&](std::size_t writer) {
+      std::uint64_t* const counts = &places[writer * buckets_];
+      const int shift = row_bits_;
+      for (const Slice& slice : writers_[writer]) {
+        for (const std::uint32_t row : std::span(slice.rows, slice.size)) ++counts[row >> shift];
+      }
+    });
+    std::uint64_t total = 0;
+    for (std::size_t bucket = 0; bucket < buckets_; ++bucket) {
+      bucket_starts_.push_back(total);
+      for (std::size_t writer = 0; writer < writers_.size(); ++writer)
+        total += std::exchange(places[writer * buckets_ + bucket], total);
+    }
+    bucket_starts_.push_back(total);
+    return places;
+  }
+
+  template <class K, bool Loaded>
+  Buffer<Item<K, Loaded>> scatter() {
+    Buffer<std::uint64_t> places = plan_writes();
+    Buffer<Item<K, Loaded>> items(entries_);
+    parallel_for(writers_.size(), [&, out = items.data()](std::size_t writer) {
+      std::uint64_t* const next = &places[writer * buckets_];
+      const int shift = row_bits_;
+      const std::uint32_t low_rows = (1U << shift) - 1;
+      const K row_unit = static_cast<K>(std::uint64_t{1} << col_bits_);
+      for (const Slice slice : writers_[writer]) {
+        for (std::size_t i = 0; i < slice.size; ++i) {
+          const std::uint32_t row = slice.rows[i];
+          Item<K, Loaded>* const item = out + next[row >> shift]++;
+          item->key = (row & low_rows) * row_unit + slice.cols[i];
+          if constexpr (Loaded) {
+            item->cargo =
+                slice.words != nullptr ? slice.words[i * slice.step].bits : slice.first_position + i * slice.step;
+          }
+          __builtin_prefetch(reinterpret_cast<char*>(item) + 64, 1);
+        }
+      }
+    });
+    parts_.clear();
+    return items;
+  }
+
+  template <class K, bool Loaded>
+  void run() {
+    using Entry = Item<K, Loaded>;
+    Buffer<Entry> items = scatter<K, Loaded>();
+    Buffer<std::uint64_t> offsets(tile_.rows->size() + 1);
+    Buffer<std::uint32_t> ids(entries_);
+    Buffer<std::uint64_t> cargo(Loaded ? entries_ : 0);
+    std::vector<Buffer<Entry>> spares(worker_count());
+    parallel_for(buckets_, [&](std::size_t bucket) {
+      const std::uint64_t start = bucket_starts_[bucket];
+      const std::span<Entry> unsorted(items.data() + start, bucket_starts_[bucket + 1] - start);
+      Buffer<Entry>& spare = spares[worker_index()];
+      spare.clear();
+      spare.resize(unsorted.size());
+      const int col_bits = col_bits_;
+      const int ignored = cols_ascend_ ? col_bits : 0;
+      const auto sorted =
+          radix_sort<Entry>(unsorted, spare, [ignored](const Entry& item) { return item.key >> ignored; });
+
+      // Each entry writes the end of its row; rows that none wrote then take the end of the row before.
+      const std::size_t first_row = bucket << row_bits_;
+      const std::span ends(&offsets[first_row + 1],
+                           std::min(std::size_t{1} << row_bits_, tile_.rows->size() - first_row));
+      std::ranges::fill(ends, start);
+      for (std::size_t i = 0; i < sorted.size(); ++i) ends[sorted[i].key >> col_bits] = start + i + 1;
+      for (std::size_t row = 1; row < ends.size(); ++row) ends[row] = std::max(ends[row], ends[row - 1]);
+      const std::uint32_t col_mask = (1U << col_bits) - 1;
+      std::ranges::transform(sorted, ids.data() + start,
+                             [&](const Entry& item) { return static_cast<std::uint32_t>(item.key) & col_mask; });
+      if constexpr (Loaded)
+        std::ranges::transform(sorted, cargo.data() + start, [](const Entry& item) { return item.cargo; });
+    });
+    offsets[0] = 0;
+    tile_.offsets = std::move(offsets);
+    tile_.ids = std::move(ids);
+    if (cargo_ == Cargo::position) tile_.values = tile_.values.type->gather(tile_.values, cargo);
+    if (cargo_ == Cargo::value) tile_.values = {tile_.values.type, Array(std::move(cargo)).shared(), entries_};
+  }
+
+  std::vector<Triples> parts_;
+  Tile tile_;
+  bool cols_ascend_;
+  std::size_t entries_ = 0;
+  int row_bits_ = 0;  ///< of a row id, those that vary within a bucket
+  int col_bits_ = 0;
+  std::size_t buckets_ = 0;
+  Cargo cargo_ = Cargo::none;
+  std::vector<std::vector<Slice>> writers_;
+  std::vector<std::uint64_t> bucket_starts_;
+};
+
+Values one_or_each(const Tile& tile) {
+  return tile.spread == Spread::one ? tile.values : with_entry_values(tile).values;
+}
+
+}  // namespace
+
+Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols) {
+  return Sorter(std::move(parts), std::move(rows), std::move(cols), false).sort();
+}
+
+Tile sort_together(std::span<const Tile> tiles) {
+  std::array<Dictionary::Numbering, 2> united;
+  std::array<std::vector<std::size_t>, 2> starts;  // of each tile's keys in the numbering
+  for (const Axis axis : {row_axis, col_axis}) {
+    Texts keys;
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+      const bool repeated = i > 0 && tiles[i].keys(axis)->equals(*tiles[i - 1].keys(axis));
+      starts[axis].push_back(repeated ? starts[axis].back() : keys.size());
+      if (!repeated) keys.append(tiles[i].keys(axis)->keys());
+    }
+    united[axis] = Dictionary::of(keys);
+  }
+  std::vector<Triples> parts(tiles.size());
+  parallel_for(tiles.size(), [&](std::size_t i) {
+    const auto translate = [&](Axis axis, std::span<const std::uint32_t> ids) {
+      return tabulate<std::uint32_t>(
+          ids.size(), [to = united[axis].ids.data() + starts[axis][i], ids](std::size_t at) { return to[ids[at]]; });
+    };
+    parts[i] = {translate(row_axis, row_ids(tiles[i])), translate(col_axis, tiles[i].ids), one_or_each(tiles[i])};
+  });
+  return sort_triples(std::move(parts), united[row_axis].dictionary, united[col_axis].dictionary);
+}
+
+Tile transpose(const Tile& tile) {
+  if (tile.is_dense()) return dense_tile(tile.cols, tile.rows, tile.values);
+  // Only values that go with entries travel. The others stay as they are, behind a stand-in.
+  const bool travel = tile.spread == Spread::by_entry;
+  std::vector<Triples> parts;
+  parts.push_back({tile.ids, row_ids(tile), travel ? tile.values : Values{tile.values.type, tile.values.data, 1}});
+  const Tile turned = Sorter(std::move(parts), tile.cols, tile.rows, true).sort();
+  const Spread spread = tile.spread == Spread::by_row   ? Spread::by_col
+                        : tile.spread == Spread::by_col ? Spread::by_row
+                                                        : tile.spread;
+  return travel ? turned : turned.with_values(tile.values, spread);
+}
+
+}  // namespace trivet::detail

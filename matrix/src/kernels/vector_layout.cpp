@@ -1,0 +1,175 @@
+#include "trivet/kernels/vector_layout.hpp"
+
+#include <bit>
+#include <numeric>
+
+#include "base/radix_sort.hpp"
+#include "trivet/kernels/structure.hpp"
+
+namespace trivet::detail {
+namespace {
+
+constexpr std::size_t lanes = VectorLayout::lanes;
+constexpr std::size_t least_entries_per_block = 512;
+constexpr std::size_t least_windows = 16;  // windows are what the threads share
+constexpr std::size_t narrowest_window = std::size_t{1} << 11;
+constexpr std::size_t widest_window = std::size_t{1} << 15;
+
+/// The terms of a tile: how many precede each row, and for each entry which of its row's terms it uses.
+struct Terms {
+  Array<std::uint64_t> starts;
+  Buffer<std::uint16_t> of_entry;  ///< empty where each row has one
+};
+
+Terms one_term_per_row(const Tile& tile) {
+  return {
+      offsets_from(tile.offsets, [&](std::size_t row) { return tile.offsets[row + 1] > tile.offsets[row] ? 1 : 0; }),
+      {}};
+}
+
+/// Finds equal values within each row, through a small cache. One that it misses only makes an extra term.
+std::optional<Terms> one_term_per_value(const Tile& tile) {
+  if (!tile.values.type->is_word) return std::nullopt;
+  struct Seen {
+    std::uint64_t bits = 0;
+    std::uint32_t row = no_id;
+    std::uint32_t term = 0;
+  };
+  constexpr int cache_bits = 9;
+  Buffer<std::uint16_t> of_entry(tile.entries());
+  Buffer<std::uint64_t> starts(tile.offsets.size());
+  parallel_rows(tile.offsets,
+                [&, words = tile.values.as<Word>(), out = of_entry.data()](std::size_t begin, std::size_t end) {
+                  std::array<Seen, std::size_t{1} << cache_bits> cache;
+                  for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+                    std::uint32_t count = 0;
+                    for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at) {
+                      const std::uint64_t bits = words[at].bits;
+                      Seen& seen = cache[bits * 0x9e3779b97f4a7c15 >> (64 - cache_bits)];
+                      if (seen.row != row || seen.bits != bits) seen = {bits, row, count++};
+                      out[at] = static_cast<std::uint16_t>(seen.term);
+                    }
+                    starts[row + 1] = count;
+                  }
+                });
+  starts[0] = 0;
+  if (std::ranges::max(starts) > VectorLayout::padding) return std::nullopt;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (starts.back() > tile.row_count() + tile.entries() / 8) return std::nullopt;
+  return Terms{std::move(starts), std::move(of_entry)};
+}
+
+/// `entries` have a term above a column, in row order. `positions` are theirs in `values`, if they carry any.
+VectorLayout::Block build_block(std::span<const std::uint32_t> entries, const std::uint64_t* positions,
+                                const Values& values, std::size_t window) {
+  Buffer<std::uint32_t> places(window, 0);
+  for (const std::uint32_t entry : entries) ++places[entry & 0xffff];
+  Buffer<std::uint32_t> used(window);
+  std::size_t count = 0;
+  for (std::uint32_t col = 0; col < window; ++col) {
+    used[count] = ~places[col] << 16 | col;
+    count += places[col] > 0 ? 1 : 0;
+  }
+  Buffer<std::uint32_t> spare(count);
+  const auto longest_first =
+      radix_sort<std::uint32_t>({used.data(), count}, spare, [](std::uint32_t key) { return key >> 16; });
+
+  const std::size_t groups = divide_up(count, lanes);
+  VectorLayout::Block block{Buffer<std::uint16_t>(groups), Buffer<std::uint16_t>(groups * lanes), {}, {}};
+  std::uint32_t size = 0;
+  for (std::size_t group = 0; group < groups; ++group) {
+    block.lengths[group] = static_cast<std::uint16_t>(~longest_first[group * lanes] >> 16);
+    for (std::uint32_t lane = lanes; lane-- > 0;) {
+      const std::size_t i = group * lanes + lane;
+      const auto col = static_cast<std::uint16_t>(longest_first[i < count ? i : group * lanes]);
+      block.cols[i] = col;
+      places[col] = size + lane;
+    }
+    size += block.lengths[group] * lanes;
+  }
+  block.terms = Buffer<std::uint16_t>(size, VectorLayout::padding);
+  Buffer<std::uint64_t> carried(positions == nullptr ? 0 : size, 0);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::uint32_t place = places[entries[i] & 0xffff];
+    places[entries[i] & 0xffff] = place + lanes;
+    block.terms[place] = static_cast<std::uint16_t>(entries[i] >> 16);
+    if (positions != nullptr) carried[place] = positions[i];
+  }
+  if (positions != nullptr) block.values = values.type->gather(values, carried);
+  return block;
+}
+
+void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::size_t last, std::size_t band,
+                VectorLayout& layout) {
+  const int window_bits = std::countr_zero(layout.window);
+  const auto within = static_cast<std::uint32_t>(layout.window - 1);
+  const std::uint32_t* const ids = tile.ids.data();
+  Buffer<std::uint64_t> starts(layout.windows + 2, 0);
+  for (std::size_t at = tile.offsets[first], end = tile.offsets[last]; at < end; ++at)
+    ++starts[(ids[at] >> window_bits) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  const bool carry = layout.entries_carry_values;
+  const std::uint16_t* const own_term = terms.of_entry.empty() ? nullptr : terms.of_entry.data();
+  Buffer<std::uint32_t> entries(starts.back());
+  Buffer<std::uint64_t> positions(carry ? entries.size() : 0);
+  Buffer<std::uint32_t> rows(terms.starts[last] - terms.starts[first]);
+  Buffer<std::uint64_t> term_values(rows.size());
+  for (std::size_t row = first; row < last; ++row) {
+    const std::size_t first_term = terms.starts[row] - terms.starts[first];
+    for (std::size_t term = first_term; term < terms.starts[row + 1] - terms.starts[first]; ++term) {
+      rows[term] = static_cast<std::uint32_t>(row);
+      term_values[term] = tile.value_index(row, tile.offsets[row]);
+    }
+    for (std::size_t at = tile.offsets[row], end = tile.offsets[row + 1]; at < end; ++at) {
+      std::size_t term = first_term;
+      if (own_term != nullptr) term_values[term += own_term[at]] = at;
+      const std::uint64_t place = starts[(ids[at] >> window_bits) + 1]++;
+      entries[place] = static_cast<std::uint32_t>(term << 16 | (ids[at] & within));
+      if (carry) positions[place] = at;
+    }
+  }
+  layout.bands[band] = {std::move(rows), carry ? Values{} : tile.values.type->gather(tile.values, term_values)};
+  parallel_for(layout.windows, [&](std::size_t window) {
+    const std::span some(entries.data() + starts[window], starts[window + 1] - starts[window]);
+    if (some.empty()) return;
+    layout.blocks[window * layout.bands.size() + band] =
+        build_block(some, carry ? positions.data() + starts[window] : nullptr, tile.values, layout.window);
+  });
+}
+
+}  // namespace
+
+std::optional<VectorLayout> VectorLayout::of(const Tile& given) {
+  const Tile tile = given.spread == Spread::by_col ? with_entry_values(given) : given;
+  std::optional<Terms> terms = tile.spread == Spread::by_entry ? one_term_per_value(tile) : one_term_per_row(tile);
+  VectorLayout layout;
+  layout.entries_carry_values = !terms;
+  if (!terms) terms = one_term_per_row(tile);
+
+  std::vector<std::size_t> band_rows = {0};
+  while (band_rows.back() < tile.row_count()) {
+    const auto* end = std::ranges::upper_bound(terms->starts, terms->starts[band_rows.back()] + padding);
+    band_rows.push_back(static_cast<std::size_t>(end - terms->starts.begin()) - 1);
+  }
+  layout.window = std::clamp(std::bit_floor(tile.cols->size() / least_windows), narrowest_window, widest_window);
+  layout.windows = divide_up(tile.cols->size(), layout.window);
+  const std::size_t bands = band_rows.size() - 1;
+  if (tile.entries() <= bands * layout.windows * least_entries_per_block) return std::nullopt;
+
+  layout.bands.resize(bands);
+  layout.blocks.resize(bands * layout.windows);
+  parallel_for(bands,
+               [&](std::size_t band) { build_band(tile, *terms, band_rows[band], band_rows[band + 1], band, layout); });
+  return layout;
+}
+
+const VectorLayout* TileCache::layout(const Tile& tile, Axis meets) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<VectorLayout>& layout = layouts_[meets];
+  if (!tried_[meets]) layout = VectorLayout::of(meets == row_axis ? tile : transpose(tile));
+  tried_[meets] = true;
+  return layout ? &*layout : nullptr;
+}
+
+}  // namespace trivet::detail
