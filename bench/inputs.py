@@ -1,0 +1,69 @@
+"""Seeded inputs for the benchmarks, as tab-separated files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+Edges = tuple[Ids, Ids]
+
+
+def rmat(random: np.random.Generator, scale: int) -> Edges:
+    """Graph 500's skewed graph: 16 edges a node, repeats included, with the ids shuffled."""
+    count = 16 << scale
+    rows = np.zeros(count, np.int64)
+    cols = np.zeros(count, np.int64)
+    for _ in range(scale):
+        draw = random.random(count, dtype=np.float32)
+        rows = 2 * rows + (draw >= 0.76)
+        cols = 2 * cols + (((draw >= 0.57) & (draw < 0.76)) | (draw >= 0.95))
+    names = random.permutation(1 << scale)
+    return names[rows], names[cols]
+
+
+def uniform(random: np.random.Generator, nodes: int, degree: int) -> Edges:
+    rows = np.repeat(np.arange(nodes), degree)
+    return rows, random.integers(0, nodes, len(rows))
+
+
+def stencil(side: int) -> Edges:
+    """Each point of a cube with its 26 neighbours and itself."""
+    line = np.array([(i, j) for i in range(side) for j in range(max(i - 1, 0), min(i + 2, side))])
+    rows, cols = (((end[:, None] * side + end).reshape(-1, 1) * side + end).ravel() for end in line.T)
+    return rows, cols
+
+
+def pattern(edges: Edges) -> pl.DataFrame:
+    return pl.DataFrame({"row": edges[0], "col": edges[1]})
+
+
+def weighted(random: np.random.Generator, edges: Edges) -> pl.DataFrame:
+    cells = pattern(edges).unique(maintain_order=True)
+    return cells.with_columns(value=random.integers(1, 1000, len(cells)) / 100)
+
+
+def named(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select(pl.format("user_{}", key).alias(key) for key in ("row", "col"))
+
+
+def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
+    """The input called `name`, made if it is missing. Each step of `shrink` halves it."""
+    random = np.random.default_rng(seed)
+    makers: dict[str, Callable[[], pl.DataFrame]] = {
+        "graph": lambda: pattern(rmat(random, 20 - shrink)),
+        "named-graph": lambda: named(pattern(rmat(random, 20 - shrink))),
+        "rmat": lambda: weighted(random, rmat(random, 15 - shrink)),
+        "rmat-pattern": lambda: pattern(rmat(random, 15 - shrink)),
+        "uniform": lambda: weighted(random, uniform(random, 1_000_000 >> shrink, 6)),
+        "stencil": lambda: weighted(random, stencil(round(70 / 2 ** (shrink / 3)))),
+        "hundred": lambda: pattern(uniform(random, 25, 4)),
+    }
+    path = folder / f"{name}-{seed}-{shrink}.tsv"
+    if not path.exists():
+        partial = path.with_suffix(".partial")
+        makers[name]().write_csv(partial, separator="\t", include_header=False)
+        partial.rename(path)
+    return path

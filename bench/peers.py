@@ -1,0 +1,238 @@
+"""The peers' side of the benchmarks:  peers.py WORK FILE OUTPUT
+
+It prints the seconds, the peak memory in bytes, and numbers to compare with Trivet's. Starting Python and importing
+the libraries count toward neither. Integer keys serve as indices directly, which is the peers' best case.
+"""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import graphblas as gb
+import mkl_sparse
+import networkit as nk
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+T = TypeVar("T")
+Result = tuple[float, ...]
+DAMPING = 0.85
+TOLERANCE = 1e-9
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def summary(values: np.ndarray) -> Result:
+    return len(values), float(np.linalg.norm(values))
+
+
+def read(file: str) -> tuple[sp.coo_array, pl.Series | None]:
+    """The entries by Polars, and the names of the indices if the keys are text."""
+    with open(file) as text:
+        first = text.readline().split()
+    key = pl.Int32 if first[0].isdigit() else pl.String
+    schema = dict(zip(("row", "col", "value"), (key, key, pl.Float64)[: len(first)], strict=False))
+    frame = pl.read_csv(file, separator="\t", has_header=False, schema=schema)
+    names = None
+    if key == pl.String:  # quicker than reading as Categorical, a join or an Enum
+        frame = frame.cast({"row": pl.Categorical, "col": pl.Categorical})
+        names = pl.Categories().to_series()
+    rows, cols = (frame[axis].to_physical().to_numpy().view(np.int32) for axis in ("row", "col"))
+    values = frame["value"].to_numpy() if len(first) > 2 else np.ones(len(frame))
+    size = max(rows.max(), cols.max()) + 1
+    return sp.coo_array((values, (rows, cols)), shape=(size, size)), names
+
+
+def to_graphblas(matrix: sp.csr_array) -> gb.Matrix:
+    return gb.Matrix.ss.import_csr(
+        nrows=matrix.shape[0],
+        ncols=matrix.shape[1],
+        indptr=matrix.indptr,
+        col_indices=matrix.indices,
+        values=matrix.data,
+        sorted_cols=True,
+        take_ownership=True,
+    )
+
+
+def load(file: str, _: str) -> Result:
+    seconds, matrix = timed(lambda: read(file)[0].tocsr())
+    return seconds, *summary(matrix.data)
+
+
+def square_scipy(file: str, _: str) -> Result:
+    a = read(file)[0].tocsr()
+    seconds, product = timed(lambda: a @ a)
+    return seconds, *summary(product.data)
+
+
+def square_mkl(file: str, _: str) -> Result:
+    small = sp.eye_array(1000, format="csr")
+    mkl_sparse.square(mkl_sparse.handle_of(small))  # loads its kernels and starts its threads
+    a = read(file)[0].tocsr()
+    handle = mkl_sparse.handle_of(a)
+    seconds, product = timed(lambda: mkl_sparse.square(handle))
+    return seconds, *summary(mkl_sparse.values_of(product))
+
+
+def time_graphblas(file: str, formula: Callable[[gb.Matrix], Any]) -> Result:
+    """The result's rows may be left unsorted."""
+    a = to_graphblas(read(file)[0].tocsr())
+    seconds, result = timed(lambda: formula(a).new())
+    return seconds, *summary(result.to_coo(rows=False, columns=False, sort=False)[2])
+
+
+def nodes_of(matrix: sp.csr_array) -> np.ndarray:
+    """The indices that occur, from the transposed graph."""
+    present = np.diff(matrix.indptr) > 0
+    present[matrix.indices] = True
+    return np.flatnonzero(present)
+
+
+def iterate(move: Callable[[np.ndarray], np.ndarray], teleport: np.ndarray) -> np.ndarray:
+    rank = teleport
+    while True:
+        moved = move(rank)
+        moved *= DAMPING
+        moved += (1 - moved.sum()) * teleport
+        change = np.abs(moved - rank).sum()
+        rank = moved
+        if change <= TOLERANCE:
+            return rank
+
+
+class GraphBlasRank:
+    """PageRank as LAGraph does it: pull along the transpose, with the ranks divided by the out-degrees first."""
+
+    def __init__(self, incoming: sp.csr_array, nodes: np.ndarray) -> None:
+        size = incoming.shape[0]
+        degrees = np.bincount(incoming.indices, incoming.data, size)
+        self.shares = gb.Vector.from_dense(np.divide(DAMPING, degrees, out=np.zeros(size), where=degrees > 0))
+        self.dead_ends = gb.Vector.from_coo(nodes[degrees[nodes] == 0], True, size=size)
+        self.incoming = to_graphblas(incoming)
+        self.rank = gb.Vector.from_dense(np.full(size, 1 / size))
+        self.previous = self.rank.dup()
+        self.weights = self.rank.dup()
+
+    def step(self) -> float:
+        self.rank, self.previous = self.previous, self.rank
+        stuck = self.previous.inner(self.dead_ends, gb.semiring.plus_first).new().get(0.0)
+        self.weights << self.previous.ewise_mult(self.shares)
+        self.rank[:] << (1 - DAMPING + DAMPING * stuck) / self.rank.size
+        self.rank(gb.binary.plus) << self.incoming.mxv(self.weights)
+        self.previous(gb.binary.minus) << self.rank
+        self.previous << self.previous.apply(gb.unary.abs)
+        return float(self.previous.reduce().new().value)
+
+
+def compact_incoming(file: str) -> tuple[sp.csr_array, pl.Series]:
+    """The transposed graph without the indices that never occur, and the key of each node."""
+    entries, names = read(file)
+    incoming = entries.T.tocsr()
+    del entries
+    nodes = nodes_of(incoming)
+    if names is not None:
+        return incoming, names
+    position = np.zeros(incoming.shape[0], np.int32)
+    position[nodes] = np.arange(len(nodes))
+    starts = np.append(incoming.indptr[nodes], incoming.indptr[-1])
+    return sp.csr_array((incoming.data, position[incoming.indices], starts), (len(nodes),) * 2), pl.Series(nodes)
+
+
+def step_graphblas(file: str, _: str) -> Result:
+    steps = 50
+    incoming, keys = compact_incoming(file)
+    rank = GraphBlasRank(incoming, np.arange(len(keys)))
+    for _step in range(5):
+        rank.step()
+    seconds, _changes = timed(lambda: [rank.step() for _ in range(steps)])
+    return seconds / steps, float(np.linalg.norm(rank.rank.to_dense()))
+
+
+def rank_graphblas(file: str) -> tuple[pl.Series, np.ndarray]:
+    incoming, keys = compact_incoming(file)
+    rank = GraphBlasRank(incoming, np.arange(len(keys)))
+    del incoming
+    while rank.step() > TOLERANCE:
+        pass
+    return keys, rank.rank.to_dense()
+
+
+def rank_scipy(file: str) -> tuple[pl.Series, np.ndarray]:
+    """SciPy multiplies by the entries as they are listed, which saves sorting them."""
+    entries, names = read(file)
+    size = entries.shape[0]
+    degrees = np.bincount(entries.row, entries.data, size)
+    present = degrees > 0
+    present[entries.col] = True
+    shares = np.divide(1, degrees, out=np.zeros(size), where=degrees > 0)
+    incoming = entries.T
+    rank = iterate(lambda scores: incoming @ (scores * shares), present / present.sum())
+    return pl.Series(np.flatnonzero(present)) if names is None else names, rank[present]
+
+
+def rank_networkit(file: str) -> tuple[pl.Series, np.ndarray]:
+    incoming, keys = compact_incoming(file)
+    entries = incoming.tocoo()
+    graph = nk.Graph(len(keys), weighted=True, directed=True)
+    graph.addEdges((entries.data, (entries.col.astype(np.uint64), entries.row.astype(np.uint64))))
+    rank = nk.centrality.PageRank(graph, DAMPING, TOLERANCE, distributeSinks=nk.centrality.SinkHandling.DistributeSinks)
+    rank.norm = nk.centrality.Norm.L1_NORM
+    return keys, np.array(rank.run().scores())
+
+
+def rank_file(rank: Callable[[str], tuple[pl.Series, np.ndarray]]) -> Callable[[str, str], Result]:
+    def write(file: str, output: str) -> None:
+        keys, scores = rank(file)
+        frame = pl.DataFrame({"node": keys, "score": scores}).sort("score", "node", descending=[True, False])
+        frame.write_csv(output, separator="\t", include_header=False)
+
+    return lambda file, output: timed(lambda: write(file, output))[:1]
+
+
+def multiply_file(file: str, output: str) -> None:
+    entries = read(file)[0]
+    a = gb.Matrix.from_coo(entries.row, entries.col, entries.data, nrows=entries.shape[0], ncols=entries.shape[1], dup_op=gb.binary.plus)
+    rows, cols, values = a.mxm(a).new().to_coo()
+    if (entries.data == 1).all():  # whole numbers are written faster as integers
+        values = values.astype(np.int64)
+    pl.DataFrame({"row": rows, "col": cols, "value": values}).write_csv(output, separator="\t", include_header=False)
+
+
+WORKS: dict[str, Callable[[str, str], Result]] = {
+    "load": load,
+    "square-scipy": square_scipy,
+    "square-mkl": square_mkl,
+    "square-graphblas": lambda file, _: time_graphblas(file, lambda a: a.mxm(a)),
+    "transpose-graphblas": lambda file, _: time_graphblas(file, lambda a: a.T),
+    "step-graphblas": step_graphblas,
+    "rank-graphblas": rank_file(rank_graphblas),
+    "rank-scipy": rank_file(rank_scipy),
+    "rank-networkit": rank_file(rank_networkit),
+    "multiply-graphblas": lambda file, output: timed(lambda: multiply_file(file, output))[:1],
+}
+
+
+def memory(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def main() -> None:
+    work, file, output = sys.argv[1:]
+    small = gb.Matrix.from_coo([0], [0], [1.0])
+    small.mxm(small).new()  # python-graphblas sets up its operators on first use
+    before = memory("VmRSS")
+    seconds, *checks = WORKS[work](file, output)
+    print(seconds, memory("VmHWM") - before, *checks)
+
+
+if __name__ == "__main__":
+    main()

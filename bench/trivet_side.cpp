@@ -1,0 +1,118 @@
+// Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE THREADS
+// It prints the seconds, then numbers that bench/run.py compares with the peers'.
+
+#include <chrono>
+#include <cstdio>
+#include <map>
+#include <trivet/matrix.hpp>
+
+namespace {
+
+using Graph = trivet::Matrix<std::int64_t, std::int64_t>;
+using trivet::Norm;
+
+struct Setting {
+  std::string file;
+  trivet::EngineOptions options;
+};
+
+template <class F>
+double seconds_for(const F& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Read on an engine of its own, so that the timed engine starts with no memory mapped.
+Graph loaded(const Setting& setting) {
+  return trivet::Engine(setting.options)
+      .run(trivet::read_matrix<std::int64_t, std::int64_t>(setting.file).materialize());
+}
+
+template <class Matrix>
+void time_matrix(const Setting& setting, const Matrix& formula) {
+  trivet::Engine engine(setting.options);
+  Matrix result = formula;
+  const double seconds = seconds_for([&] { result = engine.run(formula.materialize()); });
+  std::printf("%.6f %.17g %.17g\n", seconds, engine.run(result.norm(Norm::l0)), engine.run(result.norm(Norm::l2)));
+}
+
+/// The time of one step with its convergence test, as the difference between a long run and a short one.
+void time_step(const Setting& setting) {
+  constexpr std::size_t few = 5;
+  constexpr std::size_t many = 205;
+  trivet::Engine engine(setting.options);
+  const Graph graph = loaded(setting);
+  double length = 0;
+  const auto run = [&](std::size_t steps) {
+    return seconds_for(
+        [&] { length = engine.run(trivet::pagerank(engine, graph, {.steps = steps}).scores.norm(Norm::l2)); });
+  };
+  const double short_run = std::min(run(few), run(few));
+  const double long_run = run(many);
+  std::printf("%.6f %.17g\n", (long_run - short_run) / (many - few), length);
+}
+
+/// Twenty steps from a loaded graph, by the built-in PageRank or by the loop that a user would write.
+void time_twenty_steps(const Setting& setting, bool built_in) {
+  constexpr int steps = 20;
+  trivet::Engine engine(setting.options);
+  const Graph follows = loaded(setting);
+  auto rank = follows.nodes();
+  std::function<void(int)> advance = [](int) {};
+  const double seconds = seconds_for([&] {
+    if (built_in) {
+      rank = trivet::pagerank(engine, follows, {.steps = steps}).scores;
+      return;
+    }
+    const auto nodes = follows.nodes().persist();
+    const auto start = (nodes * (1 / engine.run(nodes.sum()))).persist();
+    const auto teleport = (0.15 * start).persist();
+    const auto walk = follows.normalize_rows(Norm::l1).persist();
+    rank = start;
+    advance = [&, walk, teleport](int count) {
+      for (int step = 0; step < count; ++step) rank = engine.run((0.85 * (rank * walk) + teleport).materialize());
+    };
+    advance(steps);
+  });
+  advance(100);  // the loop loses the rank of dead ends; once it has converged, that changes only the scale
+  std::printf("%.6f %.17g\n", seconds, engine.run(rank.norm(Norm::l2)) / engine.run(rank.sum()));
+}
+
+void time_square(const Setting& setting) {
+  const Graph a = loaded(setting);
+  time_matrix(setting, a * a);
+}
+
+/// What a step of a loop costs beyond its kernels, on a graph so small that they cost nothing.
+void time_overhead(const Setting& setting) {
+  constexpr int steps = 20000;
+  trivet::Engine engine(setting.options);
+  const auto walk = loaded(setting).normalize_rows(Norm::l1).persist();
+  const auto teleport = (0.15 * walk.nodes()).persist();
+  auto rank = teleport;
+  const double seconds = seconds_for([&] {
+    for (int step = 0; step < steps; ++step) rank = engine.run((0.85 * (rank * walk) + teleport).materialize());
+  });
+  std::printf("%.9f\n", seconds / steps);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)(const Setting&)> works = {
+      {"load", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::int64_t, std::int64_t>(s.file)); }},
+      {"load-text", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
+      {"square", time_square},
+      {"transpose", [](const Setting& s) { time_matrix(s, loaded(s).transpose()); }},
+      {"step", time_step},
+      {"built-in", [](const Setting& s) { time_twenty_steps(s, true); }},
+      {"loop", [](const Setting& s) { time_twenty_steps(s, false); }},
+      {"overhead", time_overhead},
+  };
+  if (argc != 4 || !works.contains(argv[1])) {
+    std::fputs("usage: trivet_bench WORK FILE THREADS; scripts/bench calls it\n", stderr);
+    return 2;
+  }
+  works.at(argv[1])({argv[2], {.threads = std::stoul(argv[3])}});
+}

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Nothing here writes to standard output.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+build=$root/build
+
+build_packages=(g++ cmake ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
+  libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev)
+
+say() { printf '%s\n' "$*" >&2; }
+
+# install_packages DEBIAN_PACKAGE...
+install_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    [ -f "$build/build.ninja" ] || say "This is not Debian. Make sure that you have the equivalents of: $*"
+    return
+  fi
+  local missing=() package sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f ' ${db:Status-Status}' "$package" 2>/dev/null) == *" installed"* ]] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" -ne 0 ]; then
+    command -v sudo >/dev/null || { say "As root, run: apt-get install ${missing[*]}"; exit 1; }
+    sudo=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# build FOLDER TARGET CMAKE_OPTION...: silent when there is nothing to do. One build runs in a folder at a time.
+build() {
+  local folder=$1 target=$2
+  shift 2
+  mkdir -p "$folder"
+  (
+    flock 9
+    if [ $# -gt 0 ] || [ ! -f "$folder/build.ninja" ]; then
+      cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "$@" >&2
+    fi
+    # A compiler needs up to 1 GB.
+    local jobs gigabytes
+    jobs=$(nproc)
+    gigabytes=$(awk '/^MemTotal/ { print int($2 / 1048576) + 1 }' /proc/meminfo)
+    ninja -C "$folder" -j "$((jobs < gigabytes ? jobs : gigabytes))" "$target" |
+      { grep -vE --line-buffered '^ninja: (Entering|no work)|Re-checking globbed' >&2 || true; }
+  ) 9>"$folder/.lock" </dev/null
+}
+
+# conda_environment FOLDER PACKAGE...: from conda-forge, made again when the list changes.
+conda_environment() {
+  local folder=$1 tool
+  shift
+  [ "$(cat "$folder/.packages" 2>/dev/null)" != "$*" ] || return 0
+  tool=$(command -v micromamba || command -v mamba || command -v conda) || {
+    say "This needs micromamba, mamba or conda, to install $* from conda-forge."
+    say "To get one: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    exit 1
+  }
+  say "Installing $* under $folder"
+  rm -rf "$folder"
+  "$tool" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 </dev/null
+  printf '%s\n' "$*" >"$folder/.packages"
+}
