@@ -2,3 +2,12 @@ add_executable(trivet_command main.cpp arguments.cpp commands.cpp account.cpp)
 set_target_properties(trivet_command PROPERTIES OUTPUT_NAME trivet)
 target_compile_definitions(trivet_command PRIVATE TRIVET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(trivet_command PRIVATE trivet::matrix CLI11::CLI11 fmt::fmt)
+
+# Debian's shared HDF5 loads thirty more libraries for a network driver that Trivet never uses, and that is most of the
+# time that the command takes on a small file. So the command links the archive, where there is one.
+list(GET HDF5_C_LIBRARIES 0 hdf5_shared)
+cmake_path(REPLACE_EXTENSION hdf5_shared .a OUTPUT_VARIABLE hdf5_archive)
+if(EXISTS ${hdf5_archive})
+  target_link_libraries(trivet_command PRIVATE ${hdf5_archive})
+  target_link_options(trivet_command PRIVATE LINKER:--as-needed)
+endif()

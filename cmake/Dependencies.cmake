@@ -2,6 +2,7 @@
 find_package(TBB 2021 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(FastFloat REQUIRED)
+find_package(dragonbox REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(CLI11 REQUIRED)

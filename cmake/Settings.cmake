@@ -13,8 +13,9 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-# These hold for Trivet's own targets only. Without contraction, every instruction set rounds alike.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# These hold for Trivet's own targets only. Without contraction, every instruction set rounds alike; without traps,
+# loops that select between two results vectorize.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-trapping-math -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # false alarms inside std::string
 endif()

@@ -20,6 +20,7 @@ constexpr std::size_t smallest_pooled = std::size_t{32} << 10;
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t smallest_region = std::size_t{16} << 20;
+constexpr std::size_t spare_bytes = std::size_t{32} << 20;  // lets a stream of mixed sizes settle without new pages
 
 thread_local Memory* current_memory = nullptr;
 
@@ -63,7 +64,7 @@ void* Memory::allocate(std::size_t bytes) {
     } else {
       // Nothing fits, so trade free ranges for the new region: the process grows only when its live data does.
       range.first = round_up(std::max(wanted, smallest_region), huge_page);
-      unmap_free(free_bytes_ - std::min(free_bytes_, range.first));
+      unmap_free(std::max(spare_bytes, free_bytes_ - std::min(free_bytes_, range.first)));
       range.second = map_region(range.first);
     }
     add_free(range.second + wanted, range.first - wanted);

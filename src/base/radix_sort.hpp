@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -12,7 +13,7 @@ namespace trivet::detail {
 /// Sorts `items` stably by `key(item)`, an unsigned integer, using `spare` (as long as `items`). Returns whichever of
 /// the two then holds the result. Only digits in which keys differ cost a pass, and sorted input costs none.
 template <class T, class KeyOf>
-std::span<T> radix_sort(std::span<T> items, std::span<T> spare, const KeyOf& key) {
+std::span<T> radix_sort(std::span<T> items, std::span<T> spare, const KeyOf key) {
   constexpr int widest_digit = 11;  // counters and write positions stay in the L1 cache
   constexpr std::size_t few = 48;   // below this, clearing the counters costs more than comparing
   if (items.size() <= few) {
@@ -32,14 +33,25 @@ std::span<T> radix_sort(std::span<T> items, std::span<T> spare, const KeyOf& key
   const int bits = (span + passes - 1) / passes;
   const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
 
-  std::array<std::size_t, std::size_t{1} << widest_digit> starts;
+  // Each pass counts the digits of the next while it moves the items.
+  std::array<std::array<std::size_t, std::size_t{1} << widest_digit>, 2> tables;
+  std::size_t* const starts = tables[0].data();
+  std::size_t* const counts = tables[1].data();
+  std::fill_n(counts, mask + 1, 0);
+  int shift = std::countr_zero(differing);
+  for (const T& item : items) ++counts[(key(item) >> shift) & mask];
   while (differing != 0) {
-    const int shift = std::countr_zero(differing);
+    std::exclusive_scan(counts, counts + mask + 1, starts, std::size_t{0});
+    std::fill_n(counts, mask + 1, 0);
     differing &= ~(mask << shift);
-    std::fill_n(starts.begin(), mask + 1, 0);
-    for (const T& item : items) ++starts[(key(item) >> shift) & mask];
-    for (std::size_t digit = 0, total = 0; digit <= mask; ++digit) total += std::exchange(starts[digit], total);
-    for (const T& item : items) spare[starts[(key(item) >> shift) & mask]++] = item;
+    const int next_shift = std::countr_zero(differing) % 64;
+    T* const out = spare.data();
+    for (const T item : items) {
+      const std::uint64_t digits = key(item);
+      out[starts[(digits >> shift) & mask]++] = item;
+      if (differing != 0) ++counts[(digits >> next_shift) & mask];
+    }
+    shift = next_shift;
     std::swap(items, spare);
   }
   return items;

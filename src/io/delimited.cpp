@@ -6,6 +6,9 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <ranges>
+
 #include "io/find_marks.hpp"
 #include "trivet/base/parallel.hpp"
 
@@ -27,19 +30,17 @@ class PieceParser {
     const MarkCount count = find_marks(text, dialect_.separator, marks.data());
     sink_.begin_piece(slot_, count.lines);
     account_.lines = count.lines;
-    const std::uint32_t* mark = marks.data();
-    const bool usable = dialect_.width >= reach_;
-    for (std::uint32_t line = 0, begin = 0; line < count.lines; ++line) {
-      if (usable && take_usual_line(text.data(), begin, mark)) {
-        mark += dialect_.width;
-        accept(line);
-      } else {
-        while (text[*mark++] != '\n') {
+    Position at{marks.data()};
+    while (at.line < count.lines) {
+      const std::size_t wanted = std::min(count.lines - at.line, RecordBatch::capacity - batch_.size);
+      if (std::invoke(take_usual_lines_, this, text.data(), at, wanted) < wanted) {
+        while (text[*at.mark++] != '\n') {
         }
-        for_each_line(text.subspan(begin, mark[-1] + 1 - begin),
-                      [&](std::span<char> bare) { take_odd_line(bare, line); });
+        for_each_line(text.subspan(at.begin, at.mark[-1] + 1 - at.begin),
+                      [&](std::span<char> bare) { take_odd_line(bare, at.line); });
+        at = {at.mark, at.mark[-1] + 1, at.line + 1};
       }
-      begin = mark[-1] + 1;
+      if (batch_.size == RecordBatch::capacity) flush();
     }
     flush();
     account_.records = account_.lines - account_.blank - account_.comments;
@@ -49,26 +50,65 @@ class PieceParser {
  private:
   static unsigned char byte(char c) { return static_cast<unsigned char>(c); }
 
-  [[gnu::always_inline]] bool take_usual_line(const char* text, std::uint32_t begin, const std::uint32_t* marks) {
-    const std::uint32_t last = dialect_.width - 1;
-    for (std::uint32_t i = 0; i < last; ++i) {
-      if (text[marks[i]] != dialect_.separator) return false;
-      if (dialect_.separator == ' ' && marks[i] == (i == 0 ? begin : marks[i - 1] + 1)) return false;
+  /// The start of a line.
+  struct Position {
+    const std::uint32_t* mark;
+    std::uint32_t begin = 0;
+    std::uint32_t line = 0;
+  };
+
+  /// Takes up to `most` lines, until one is odd, and returns how many. With `All`, the chosen fields are all fields.
+  template <std::size_t Count, bool All>
+  std::size_t take_usual_lines(const char* text, Position& position, std::size_t most) {
+    const std::uint32_t last = All ? Count - 1 : dialect_.width - 1;
+    const char separator = dialect_.separator;
+    std::array<std::uint32_t, Count> fields;
+    for (std::uint32_t i = 0; i < Count; ++i) fields[i] = All ? i : dialect_.fields[i];
+    if (last + 1 < reach_) return 0;
+
+    Position at = position;
+    const auto take = [&](std::size_t record) {
+      for (std::uint32_t i = 0; i < last; ++i) {
+        if (text[at.mark[i]] != separator) return false;
+        if (!All && separator == ' ' && at.mark[i] == (i == 0 ? at.begin : at.mark[i - 1] + 1)) return false;
+      }
+      std::uint32_t end = at.mark[last];
+      if (text[end] != '\n' || end - at.begin <= (All ? last : last + 1) || starts_comment_[byte(text[at.begin])])
+        return false;
+      end -= text[end - 1] == '\r' ? 1 : 0;
+      if (!All && byte(text[end - 1]) <= ' ') return false;
+      for (std::size_t i = 0; i < Count; ++i) {
+        const std::uint32_t from = fields[i] == 0 ? at.begin : at.mark[fields[i] - 1] + 1;
+        const std::uint32_t to = fields[i] == last ? end : at.mark[fields[i]];
+        if (from == to || text[from] == ' ' || text[to - 1] == ' ') return false;
+        batch_.fields[i][record] = {text + from, to - from};
+      }
+      return true;
+    };
+    const std::size_t first = batch_.size;
+    std::size_t record = first;
+    for (; record < first + most && take(record); ++record) {
+      batch_.lines[record] = at.line;
+      at = {at.mark + last + 1, at.mark[last] + 1, at.line + 1};
     }
-    if (text[marks[last]] != '\n' || marks[last] == begin || starts_comment_[byte(text[begin])]) return false;
-    const std::uint32_t line_end = marks[last] - (text[marks[last] - 1] == '\r' ? 1 : 0);
-    if (line_end == begin || byte(text[line_end - 1]) <= ' ') return false;
-    for (std::size_t i = 0; i < dialect_.fields.size(); ++i) {
-      const std::uint32_t field = dialect_.fields[i];
-      const std::uint32_t from = field == 0 ? begin : marks[field - 1] + 1;
-      const std::uint32_t to = field == last ? line_end : marks[field];
-      if (from == to || text[from] == ' ' || text[to - 1] == ' ') return false;
-      batch_.fields[i][batch_.size] = {text + from, to - from};
-    }
-    return true;
+    position = at;
+    batch_.size = record;
+    return record - first;
   }
 
-  [[gnu::noinline]] void take_odd_line(std::span<char> text, std::uint32_t line) {
+  using LineTaker = std::size_t (PieceParser::*)(const char*, Position&, std::size_t);
+
+  static LineTaker taker_for(const Dialect& dialect) {
+    constexpr std::array<std::array<LineTaker, 2>, 3> takers = {{
+        {&PieceParser::take_usual_lines<1, false>, &PieceParser::take_usual_lines<1, true>},
+        {&PieceParser::take_usual_lines<2, false>, &PieceParser::take_usual_lines<2, true>},
+        {&PieceParser::take_usual_lines<3, false>, &PieceParser::take_usual_lines<3, true>},
+    }};
+    return takers[dialect.fields.size() - 1]
+                 [std::ranges::equal(dialect.fields, std::views::iota(0U, dialect.width)) ? 1 : 0];
+  }
+
+  void take_odd_line(std::span<char> text, std::uint32_t line) {
     const bool marked = !text.empty() && starts_comment_[byte(text[0])];
     const LineKind kind = dialect_.classify(text, fields_);
     if (kind != LineKind::record) {
@@ -82,7 +122,7 @@ class PieceParser {
     account_.marked += marked ? 1 : 0;
     for (std::size_t i = 0; i < dialect_.fields.size(); ++i)
       batch_.fields[i][batch_.size] = fields_.texts[dialect_.fields[i]];
-    accept(line);
+    batch_.lines[batch_.size++] = line;
   }
 
   [[nodiscard]] std::string fault_of_record(bool marked) const {
@@ -112,11 +152,6 @@ class PieceParser {
     return {};
   }
 
-  void accept(std::uint32_t line) {
-    batch_.lines[batch_.size] = line;
-    if (++batch_.size == RecordBatch::capacity) flush();
-  }
-
   void flush() {
     if (batch_.size > 0) sink_.add(slot_, batch_);
     batch_.size = 0;
@@ -126,6 +161,7 @@ class PieceParser {
   RecordSink& sink_;
   std::size_t slot_;
   std::uint32_t reach_;  ///< how many fields a record needs
+  LineTaker take_usual_lines_ = taker_for(dialect_);
   std::array<bool, 256> starts_comment_{};
   RecordBatch batch_;
   Fields fields_;

@@ -8,10 +8,11 @@
 
 namespace trivet::detail {
 
-/// Copies `text` to `out` in steps of 16 bytes and returns its end. Both sides need slack behind them.
+/// Copies `text` to `out`, 32 bytes at once, and returns its end. Both sides need slack behind them.
 inline char* copy_padded(std::string_view text, char* out) {
-  std::memcpy(out, text.data(), 16);
-  if (text.size() > 16) std::memcpy(out + 16, text.data() + 16, text.size() - 16);
+  constexpr std::size_t step = 32;
+  std::memcpy(out, text.data(), step);
+  if (text.size() > step) std::memcpy(out + step, text.data() + step, text.size() - step);
   return out + text.size();
 }
 

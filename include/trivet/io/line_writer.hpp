@@ -8,10 +8,11 @@
 #include "trivet/base/buffer.hpp"
 #include "trivet/base/key.hpp"
 #include "trivet/base/members.hpp"
+#include "trivet/base/texts.hpp"
 
 namespace trivet::detail {
 
-inline constexpr std::size_t longest_number = 32;
+inline constexpr std::size_t longest_number = 40;  ///< the room that writing one needs
 
 /// Each returns the end of what it wrote. Whole numbers below 2^53 are written as integers, and others with the fewest
 /// digits that read back exactly.
@@ -19,6 +20,9 @@ char* write_number(char* out, double value);
 char* write_number(char* out, float value);
 char* write_number(char* out, std::int64_t value);
 char* write_number(char* out, std::uint64_t value);
+
+/// The same for many numbers, each with a line end.
+[[nodiscard]] Texts number_lines(std::span<const double> numbers);
 
 template <class T>
 concept TextLike = std::convertible_to<const T&, std::string_view>;

@@ -1,9 +1,12 @@
 #include "formats/key_numbering.hpp"
 
 #include <array>
-#include <atomic>
+#include <bit>
+#include <numeric>
 
 #include "io/delimited.hpp"
+#include "io/small_integers.hpp"
+#include "trivet/base/cpu.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
@@ -11,19 +14,36 @@ namespace {
 
 constexpr std::uint32_t from_table = 1U << 31;
 
-/// The value of up to eight digits in their plain spelling; `no_id` for any other text, which has slack behind it.
-std::uint32_t small_integer(std::string_view text) {
-  if (text.size() - 1 >= 8) return no_id;
-  std::uint64_t word = 0;
-  std::memcpy(&word, text.data(), sizeof word);
-  word ^= 0x3030303030303030;
-  const bool leading_zero = (word & 0xff) == 0 && text.size() > 1;
-  word <<= 64 - 8 * text.size();
-  const bool digits = ((word | (word + 0x7676767676767676)) & 0x8080808080808080) == 0;
-  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;  // pairs of digits, then fours, then all eight
-  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-  return digits && !leading_zero ? static_cast<std::uint32_t>(word * 10000 + (word >> 32)) : no_id;
+void widen(Buffer<std::uint64_t>& bits, std::size_t words) {
+  if (const std::size_t known = bits.size(); words > known) std::fill_n(bits.extend(words - known), words - known, 0);
 }
+
+/// The rank of each integer in a set. Unlike an array of ranks, it is small enough for the L2 cache.
+class Ranks {
+ public:
+  explicit Ranks(const Buffer<std::uint64_t>& bits) {
+    std::uint32_t count = 0;
+    for (const std::uint64_t word : bits) {
+      for (const auto half : {static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)}) {
+        cells_.push_back({half, count});
+        count += static_cast<std::uint32_t>(std::popcount(half));
+      }
+    }
+  }
+
+  [[nodiscard]] auto function() const {
+    return [cells = cells_.data()](std::uint32_t number) {
+      const Cell cell = cells[number / 32];
+      return cell.before + static_cast<std::uint32_t>(std::popcount(cell.bits & ((1U << number % 32) - 1)));
+    };
+  }
+
+ private:
+  struct Cell {
+    std::uint32_t bits, before;
+  };
+  Buffer<Cell> cells_;
+};
 
 }  // namespace
 
@@ -33,54 +53,55 @@ KeyNumbering::KeyNumbering(std::size_t direct_limit)
 
 void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   Worker& worker = workers_[worker_index()];
-  std::uint32_t largest = 0;
-  for (std::size_t i = 0; i < spellings.size(); ++i) largest = std::max(largest, ids[i] = small_integer(spellings[i]));
-  if (largest < direct_limit_) {
-    worker.direct_end = std::max(worker.direct_end, largest + 1);
+  parse_small_integers(spellings, ids);
+  const std::span numbers(ids, spellings.size());
+  const auto note = [&](std::span<const std::uint32_t> direct, std::uint32_t largest) {
+    widen(worker.integers, largest / 64 + 1);
+    vectorized([direct, bits = worker.integers.data()] {
+      for (const std::uint32_t number : direct) bits[number / 64] |= std::uint64_t{1} << number % 64;
+    });
+  };
+  const auto largest_of = [](std::span<const std::uint32_t> some) {
+    return vectorized([some] {
+      return std::accumulate(some.begin(), some.end(), 0U, [](auto a, auto b) { return std::max(a, b); });
+    });
+  };
+  if (const std::uint32_t largest = largest_of(numbers); largest < direct_limit_) {
+    note(numbers, largest);
     return;
   }
 
   std::array<std::string_view, RecordBatch::capacity> others;
   std::array<std::uint32_t, RecordBatch::capacity> places;
-  std::array<std::uint32_t, RecordBatch::capacity> found;
+  std::array<std::uint32_t, RecordBatch::capacity> scratch;
   std::size_t count = 0;
-  std::uint32_t direct_end = worker.direct_end;
   for (std::uint32_t i = 0; i < spellings.size(); ++i) {
-    const bool direct = ids[i] < direct_limit_;
-    direct_end = std::max(direct_end, direct ? ids[i] + 1 : 0);
     others[count] = spellings[i];
     places[count] = i;
-    count += direct ? 0 : 1;
+    scratch[i - count] = ids[i];
+    count += ids[i] < direct_limit_ ? 0 : 1;
   }
-  worker.direct_end = direct_end;
+  const std::span direct(scratch.data(), spellings.size() - count);
+  note(direct, largest_of(direct));
   if (!worker.table) worker.table = std::make_unique<KeyTable>();
-  worker.table->add({others.data(), count}, found.data());
-  for (std::size_t i = 0; i < count; ++i) ids[places[i]] = found[i] | from_table;
-}
-
-Buffer<std::uint32_t> KeyNumbering::integers_in(std::span<const Run> runs, std::uint32_t end) const {
-  Buffer<std::uint32_t> integers;
-  if (end == 0) return integers;
-  Buffer<bool> seen(end + 1, false);
-  parallel_for(runs.size(), [&, flags = seen.data()](std::size_t i) {
-    for (const std::uint32_t id : runs[i].ids) {
-      const std::atomic_ref flag(flags[std::min(id, end)]);
-      if (!flag.load(std::memory_order_relaxed)) flag.store(true, std::memory_order_relaxed);
-    }
-  });
-  integers.resize(static_cast<std::size_t>(std::count(seen.begin(), seen.begin() + end, true)));
-  for (std::uint32_t number = 0, count = 0; count < integers.size(); count += seen[number++] ? 1 : 0)
-    integers[count] = number;
-  return integers;
+  worker.table->add({others.data(), count}, scratch.data());
+  for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i] | from_table;
 }
 
 DictionaryPtr KeyNumbering::finish(const KeyType& type, std::span<const Run> runs) {
-  const std::uint32_t direct_end = std::ranges::max_element(workers_, {}, &Worker::direct_end)->direct_end;
-  const Buffer<std::uint32_t> integers = integers_in(runs, direct_end);
-  Texts keys;
-  for (const std::uint32_t number : integers) {
-    if (!type.parse_number(number, keys)) throw BadKey{};
+  Buffer<std::uint64_t> integers;
+  for (const Worker& worker : workers_) {
+    widen(integers, worker.integers.size());
+    std::ranges::transform(worker.integers, integers, integers.begin(), std::bit_or<>());
   }
+  Texts keys;
+  for (std::uint32_t word = 0; word < integers.size(); ++word) {
+    for (std::uint64_t bits = integers[word]; bits != 0; bits &= bits - 1) {
+      if (!type.parse_number(64 * word + static_cast<std::uint32_t>(std::countr_zero(bits)), keys)) throw BadKey{};
+    }
+  }
+  const std::size_t direct_keys = keys.size();
+
   std::vector<Texts> hashed(workers_.size());
   parallel_for(workers_.size(), [&](std::size_t worker) {
     if (!workers_[worker].table) return;
@@ -96,12 +117,14 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, std::span<const Run> run
   }
 
   const Dictionary::Numbering numbering = Dictionary::of(keys);
-  Buffer<std::uint32_t> direct(direct_end);
-  for (std::size_t i = 0; i < integers.size(); ++i) direct[integers[i]] = numbering.ids[i];
+  const bool ranks_are_ids = keys.size() == direct_keys && std::ranges::is_sorted(numbering.ids);
+  const Ranks ranks(integers);
   parallel_for(runs.size(), [&](std::size_t i) {
-    const std::array<const std::uint32_t*, 2> maps = {direct.data(),
-                                                      numbering.ids.data() + table_starts[runs[i].worker]};
-    for (std::uint32_t& id : runs[i].ids) id = maps[id >> 31][id & ~from_table];
+    const std::uint32_t* const by_rank = numbering.ids.data();
+    vectorized([=, ids = runs[i].ids, rank = ranks.function(), by_table = by_rank + table_starts[runs[i].worker]] {
+      for (std::uint32_t& id : ids)
+        id = ranks_are_ids ? rank(id) : id < from_table ? by_rank[rank(id)] : by_table[id - from_table];
+    });
   });
   return numbering.dictionary;
 }

@@ -19,7 +19,7 @@ struct BadKey {};
 /// distinct spellings are checked and encoded, at the end.
 class KeyNumbering {
  public:
-  /// Integers below `direct_limit` index an array, so it should be in proportion to the input.
+  /// Integers below `direct_limit` index a set of bits, so it should be in proportion to the input.
   explicit KeyNumbering(std::size_t direct_limit);
 
   /// Ids that hold only on the calling thread.
@@ -36,9 +36,8 @@ class KeyNumbering {
  private:
   struct alignas(64) Worker {
     std::unique_ptr<KeyTable> table;
-    std::uint32_t direct_end = 0;  ///< above every integer that is its own id
+    Buffer<std::uint64_t> integers;  ///< a bit for each that was its own id
   };
-  [[nodiscard]] Buffer<std::uint32_t> integers_in(std::span<const Run> runs, std::uint32_t end) const;
 
   std::uint32_t direct_limit_;
   std::vector<Worker> workers_;

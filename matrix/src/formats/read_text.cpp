@@ -69,7 +69,7 @@ class EntryCollector final : public RecordSink {
         type_(matrix.types.values()),
         parser_(type_, matrix.head.dialect),
         valued_(matrix.head.dialect.fields.size() > matrix.key_fields()),
-        numberings_{KeyNumbering(text_bytes / 8), KeyNumbering(text_bytes / 8)},
+        numberings_{KeyNumbering(text_bytes / 2), KeyNumbering(text_bytes / 2)},
         open_(pipeline_slots()) {}
 
   void begin_piece(std::size_t slot, std::size_t most_records) override {

@@ -73,12 +73,8 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
   const std::size_t entries = tile.offsets[end] - first;
   const bool per_entry = tile.spread == Spread::by_entry;
   const std::size_t first_value = tile.value_index(begin, first);
-  Texts values;
-  tile.values.type->format(tile.values, first_value,
-                           first_value + (per_entry                    ? entries
-                                          : tile.spread == Spread::one ? 1
-                                                                       : end - begin),
-                           values);
+  const std::size_t distinct = per_entry ? entries : tile.spread == Spread::one ? 1 : end - begin;
+  const Texts values = tile.values.type->format(tile.values, first_value, first_value + distinct);
 
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
@@ -122,8 +118,7 @@ void format_ranking(const Tile& column, const KeyType& keys, std::size_t count, 
     const auto names =
         tabulate<std::string_view>(chosen.size(), [&](std::size_t i) { return column.rows->keys()[chosen[i]]; });
     const auto own_ranks = tabulate<std::uint64_t>(chosen.size(), [&](std::size_t i) { return ranks[chosen[i]]; });
-    Texts values;
-    type.format(type.gather(column.values, chosen), 0, chosen.size(), values);
+    const Texts values = type.format(type.gather(column.values, chosen), 0, chosen.size());
     Texts sort_keys;
     Texts lines;
     for (std::size_t i = 0; i < chosen.size(); ++i) {

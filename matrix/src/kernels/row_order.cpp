@@ -15,7 +15,7 @@
 namespace trivet::detail {
 namespace {
 
-/// Calls `take_group` with each group of 64 columns that may have one set. `take_bits` reads and clears 64 marks.
+/// Calls `take_group` with each group of 64 items that may have one set. `take_bits` reads and clears 64 marks.
 template <class TakeBits, class TakeGroup>
 [[gnu::always_inline]] inline void for_each_group(Marks& marks, std::uint32_t low, std::uint32_t high,
                                                   bool groups_are_set, const TakeBits& take_bits,
@@ -136,28 +136,76 @@ constexpr auto set_bits = [] {
   return low | std::uint64_t{high} << 32;
 }
 
-/// Writes a fixed number of positions, surplus included, so that no branch depends on each bit.
+// These two write a fixed number of positions, surplus included, so that no branch depends on each bit.
+
+[[TRIVET_AVX2]] std::uint32_t* write_byte_avx2(std::uint64_t byte, std::uint32_t base, std::uint32_t* out) {
+  const __m256i positions =
+      _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(set_bits[byte].data())));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                      _mm256_add_epi32(_mm256_set1_epi32(static_cast<int>(base)), positions));
+  return out + _mm_popcnt_u64(byte);
+}
+
 [[TRIVET_AVX2]] std::uint32_t* write_bits_avx2(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
   const auto count = _mm_popcnt_u64(bits);
-  if (count <= 6) {
-#pragma GCC unroll 6
-    for (int i = 0; i < 6; ++i, bits = _blsr_u64(bits)) out[i] = base + static_cast<std::uint32_t>(_tzcnt_u64(bits));
+  if (count == 0) return out;
+  if (count <= 4) {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i, bits = _blsr_u64(bits)) out[i] = base + static_cast<std::uint32_t>(_tzcnt_u64(bits));
     return out + count;
   }
-  __m256i bases = _mm256_set1_epi32(static_cast<int>(base));
 #pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i, bits >>= 8) {
-    const __m128i positions = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(set_bits[bits & 0xff].data()));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out), _mm256_add_epi32(bases, _mm256_cvtepu8_epi32(positions)));
-    out += _mm_popcnt_u64(bits & 0xff);
-    bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
-  }
+  for (std::uint32_t bit = 0; bit < 64; bit += 8) out = write_byte_avx2(bits >> bit & 0xff, base + bit, out);
   return out;
+}
+
+/// For each mask of four words, the permutation of their halves that moves the set ones to the front.
+alignas(32) constexpr auto word_packing = [] {
+  std::array<std::array<std::uint32_t, 8>, 16> table{};
+  for (std::size_t mask = 0; mask < table.size(); ++mask) {
+    for (std::uint32_t half = 0; half < 8; ++half) table[mask][half] = 2 * set_bits[mask][half / 2] + half % 2;
+  }
+  return table;
+}();
+
+/// Packs those of four sums that are not zero to `out`, clears them, and returns their mask.
+template <class V>
+[[TRIVET_AVX2]] unsigned take_four(V* sums, V zero, V* out) {
+  const __m256i zeros = _mm256_set1_epi64x(std::bit_cast<std::int64_t>(zero));
+  const __m256i four = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(sums));
+  const __m256d absent = std::floating_point<V>
+                             ? _mm256_cmp_pd(_mm256_castsi256_pd(four), _mm256_castsi256_pd(zeros), _CMP_EQ_OQ)
+                             : _mm256_castsi256_pd(_mm256_cmpeq_epi64(four, zeros));
+  const auto mask = static_cast<unsigned>(_mm256_movemask_pd(absent)) ^ 15U;
+  const __m256i packing = _mm256_load_si256(reinterpret_cast<const __m256i*>(word_packing[mask].data()));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out), _mm256_permutevar8x32_epi32(four, packing));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums), zeros);
+  return mask;
 }
 
 #endif
 
 }  // namespace
+
+#if defined(__x86_64__)
+template <class V>
+std::size_t take_sums_avx2(V* sums, std::span<const std::uint32_t> octets, V zero, std::uint32_t* ids, V* values) {
+  return call_with_avx2([=] {
+    std::size_t count = 0;
+    for (const std::uint32_t octet : octets) {
+      V* const eight = sums + std::size_t{8} * octet;
+      const unsigned low = take_four(eight, zero, values + count);
+      const unsigned high = take_four(eight + 4, zero, values + count + std::popcount(low));
+      count = static_cast<std::size_t>(write_byte_avx2(low | high << 4, 8 * octet, ids + count) - ids);
+    }
+    return count;
+  });
+}
+
+template std::size_t take_sums_avx2(double*, std::span<const std::uint32_t>, double, std::uint32_t*, double*);
+template std::size_t take_sums_avx2(std::int64_t*, std::span<const std::uint32_t>, std::int64_t, std::uint32_t*,
+                                    std::int64_t*);
+#endif
 
 void sort_short(std::uint32_t* keys, std::size_t count) {
 #if defined(__x86_64__)
@@ -176,7 +224,7 @@ std::span<std::uint64_t> sort_long(std::span<std::uint64_t> keys, std::span<std:
 std::size_t Marks::take(std::uint32_t low, std::uint32_t high, bool groups_are_set, std::uint32_t* out) {
 #if defined(__x86_64__)
   if (use_avx2()) {
-    return call_with_avx2([=, this, marks = columns.data()] {
+    return call_with_avx2([=, this, marks = items.data()] {
       std::uint32_t* next = out;
       for_each_group(
           *this, low, high, groups_are_set, [](Mark* some) { return take_bits_avx2(some); },
@@ -189,7 +237,7 @@ std::size_t Marks::take(std::uint32_t low, std::uint32_t high, bool groups_are_s
 #endif
   std::size_t count = 0;
   for_each_group(*this, low, high, groups_are_set, take_bits_portable, [&](std::uint32_t group) {
-    for (std::uint64_t bits = take_bits_portable(&columns[group << group_bits]); bits != 0; bits &= bits - 1) {
+    for (std::uint64_t bits = take_bits_portable(&items[group << group_bits]); bits != 0; bits &= bits - 1) {
       out[count++] = (group << group_bits) + static_cast<std::uint32_t>(std::countr_zero(bits));
     }
   });

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/radix_sort.hpp"
+#include "trivet/base/cpu.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
@@ -161,8 +162,9 @@ class Sorter {
       spare.resize(unsorted.size());
       const int col_bits = col_bits_;
       const int ignored = cols_ascend_ ? col_bits : 0;
-      const auto sorted =
-          radix_sort<Entry>(unsorted, spare, [ignored](const Entry& item) { return item.key >> ignored; });
+      const auto sorted = vectorized([&] {
+        return radix_sort<Entry>(unsorted, spare, [ignored](const Entry& item) { return item.key >> ignored; });
+      });
 
       // Each entry writes the end of its row; rows that none wrote then take the end of the row before.
       const std::size_t first_row = bucket << row_bits_;

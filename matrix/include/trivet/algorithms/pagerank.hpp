@@ -79,7 +79,8 @@ PageRank<K> pagerank(Engine& engine, const Matrix<K, K>& graph, const PageRankOp
   });
   const auto nodes = engine.run(walk.nodes().materialize());
   const auto teleport = engine.run(detail::teleport_over(engine, nodes, options.seeds).materialize());
-  walk = walk.with_nodes(nodes).normalize_rows(Norm::l1).persist();
+  walk = engine.run(walk.normalize_rows(Norm::l1).materialize());  // frees the weights
+  walk = walk.with_nodes(nodes).persist();
 
   PageRank<K> result{teleport};
   while (options.steps ? result.steps < *options.steps : !result.converged && result.steps < options.max_steps) {

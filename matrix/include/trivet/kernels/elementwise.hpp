@@ -39,19 +39,17 @@ Buffer<V> tabulate_wide(std::size_t count, const F& make) {
   return out;
 }
 
-/// Whether `test` holds for any value.
 template <class V, class Test>
-bool any_value(const Values& values, const Test& test) {
-  std::atomic<bool> found = false;
+std::size_t count_values(const Values& values, const Test& test) {
+  std::atomic<std::size_t> total = 0;
   parallel_ranges(values.count, [&](std::size_t begin, std::size_t end) {
-    const auto count = [&, from = values.as<V>()] {
-      std::size_t hits = 0;
-      for (std::size_t i = begin; i < end; ++i) hits += test(from[i]) ? 1 : 0;
-      return hits;
-    };
-    if (!found && vectorized(count) > 0) found = true;
+    total += vectorized([=, &test, from = values.as<V>()] {
+      std::size_t count = 0;
+      for (std::size_t i = begin; i < end; ++i) count += test(from[i]) ? 1 : 0;
+      return count;
+    });
   });
-  return found;
+  return total;
 }
 
 template <Semiring S>
@@ -102,7 +100,11 @@ Values values_for(const Values& values, const Dictionary& own, const Dictionary&
 /// The entries of a tile that is not dense whose value passes `test`.
 template <class V, class Test>
 Tile filter_entries(const Tile& tile, const Test& test) {
-  if (!any_value<V>(tile.values, [&](const V& value) { return !test(value); })) return tile;
+  const std::size_t passing = count_values<V>(tile.values, test);
+  if (passing == tile.values.count) return tile;
+  if (passing == 0)
+    return {tile.rows, tile.cols,        tile.first_row,    Buffer<std::uint64_t>(tile.offsets.size(), 0),
+            {},        Spread::by_entry, erase(Buffer<V>())};
   const Values values = with_entry_values(tile).values;
   return keep_entries(tile, tabulate<bool>(values.count, [&, from = values.as<V>()](std::size_t at) -> bool {
                         return test(from[at]);

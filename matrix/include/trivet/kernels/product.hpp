@@ -5,10 +5,13 @@
 //
 // Each row takes the method that suits its number of multiplications:
 //   few, or few for the width   list the terms, sort them by column, and add neighbours;
-//   otherwise                   add into an array as wide as the matrix, and read off the marked columns in order.
+//   otherwise                   add into an array as wide as the matrix, marking each octet of columns that gets a
+//   term;
+//                               then compress the marked octets, in order, into the output.
 // Both add a cell's terms in the order of the inner key, so the bits do not depend on the choice.
 
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "trivet/kernels/elementwise.hpp"
@@ -77,7 +80,7 @@ class ProductWorker {
   static constexpr std::size_t cached_width = std::size_t{1}
                                               << 16;  // up to here, the array of sums stays in the L2 cache
   static constexpr std::size_t widest_for_few = std::size_t{1} << 22;  // past this, a row must earn an array of sums
-  static constexpr std::size_t slab_entries = std::size_t{1} << 21;
+  static constexpr std::size_t slab_entries = 1'000'000;
 
   struct Slab {
     Buffer<std::uint32_t> ids;
@@ -89,7 +92,7 @@ class ProductWorker {
   void make_room(std::size_t entries) {
     if (slab_ && used_ + entries <= slab_->ids.size()) return;
     const std::size_t size = std::max(entries, std::min(slab_ ? 4 * slab_->ids.size() : 0, slab_entries));
-    slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size + 1), Buffer<V>(size + 1)});
+    slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size + 8), Buffer<V>(size + 8)});
     used_ = 0;
   }
 
@@ -188,15 +191,16 @@ class ProductWorker {
   template <bool PerEntry>
   std::size_t add_in_array(std::size_t row, std::size_t work, std::uint32_t* ids, V* values) {
     if (sums_.empty()) {
-      sums_ = Buffer<V>(width_, S::zero());
-      marks_ = Marks(width_);
+      octets_.resize(divide_up(width_, 8));
+      sums_ = Buffer<V>(8 * octets_.size(), S::zero());
+      marks_ = Marks(octets_.size());
     }
     V* const sums = sums_.data();
-    Mark* const columns = marks_.columns.data();
+    Mark* const marks = marks_.items.data();
     Mark* const groups = marks_.groups.data();
     std::uint32_t low = no_id;
     std::uint32_t high = 0;
-    const auto add = [&](auto mark_groups) {
+    const auto add = [&]<int Levels> {
       for_each_partner<PerEntry>(row, [&](const std::uint32_t* cols, std::size_t size, const auto& term) {
         low = std::min(low, cols[0]);
         high = std::max(high, cols[size - 1]);
@@ -204,26 +208,25 @@ class ProductWorker {
         for (std::size_t i = 0; i < size; ++i) {
           const std::size_t col = cols[i];
           sums[col] = S::plus(sums[col], term(i));
-          columns[col] = Mark::set;
-          if constexpr (mark_groups) groups[col >> Marks::group_bits] = Mark::set;
+          if constexpr (Levels > 0) marks[col / 8] = Mark::set;
+          if constexpr (Levels > 1) groups[col / 8 >> Marks::group_bits] = Mark::set;
         }
       });
     };
-    // Neighbouring rows tend to reach as far, and a wrong guess costs only time.
-    const bool mark_groups = work < reach_ / 32;
-    mark_groups ? add(std::true_type{}) : add(std::false_type{});
-    reach_ = std::max<std::size_t>(high - low, reach_ - reach_ / 8);
 
-    const std::size_t count = marks_.take(low, high, mark_groups, ids);
-    bool zeros = false;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) {
-      V sum = std::exchange(sums[ids[i]], S::zero());
-      zeros |= is_zero<S>(sum);
-      values[i] = std::move(sum);
+    std::size_t count = 0;
+    if (2 * work >= width_) {  // nearly every octet gets a term, so none is marked
+      add.template operator()<0>();
+      count = high / 8 - low / 8 + 1;
+      std::iota(octets_.data(), octets_.data() + count, low / 8);
+    } else {
+      const bool mark_groups =
+          work < reach_ / 128;  // neighbouring rows tend to reach as far; a wrong guess costs only time
+      mark_groups ? add.template operator()<2>() : add.template operator()<1>();
+      reach_ = std::max<std::size_t>(high - low, reach_ - reach_ / 8);
+      count = marks_.take(low / 8, high / 8, mark_groups, octets_.data());
     }
-    zeros_ |= zeros;
-    return count;
+    return take_sums<V>(sums, {octets_.data(), count}, S::zero(), ids, values);
   }
 
   const Tile& a_;
@@ -240,7 +243,8 @@ class ProductWorker {
   Buffer<std::uint64_t> long_keys_;
   Buffer<V> long_terms_;
   Buffer<V> sums_;
-  Marks marks_;
+  Marks marks_;  ///< of the octets of `sums_` that have a term
+  Buffer<std::uint32_t> octets_;
 };
 
 /// The product of two whole tiles that are not dense.

@@ -49,8 +49,8 @@ struct ValueType {
   void (*encode)(Encoder& out, const Values& values);
   Values (*decode)(Decoder& in);
   std::size_t (*heap_bytes)(const Values& values);
-  /// Appends the fields of each value in a range, with a line end; null if the type has no text form.
-  void (*format)(const Values& values, std::size_t begin, std::size_t end, Texts& out);
+  /// The fields of each value in a range, with a line end; null if the type has no text form.
+  Texts (*format)(const Values& values, std::size_t begin, std::size_t end);
   const NumberType* number;  ///< null unless the values are numbers
 };
 
@@ -106,13 +106,16 @@ struct ValueTypeOf {
     return total;
   }
 
-  static void format(const Values& values, std::size_t begin, std::size_t end, Texts& out) {
+  static Texts format(const Values& values, std::size_t begin, std::size_t end) {
+    if constexpr (std::same_as<V, double>) return number_lines({values.as<V>() + begin, end - begin});
+    Texts out;
     for (std::size_t i = begin; i < end; ++i) {
       LineWriter line(out.open(), false);
       line.put(values.as<V>()[i]);
       line.end_line();
       out.finish();
     }
+    return out;
   }
 
   static Values from_words(Buffer<Word> words) {
