@@ -200,7 +200,9 @@ def rank_file(rank: Callable[[str], tuple[pl.Series, np.ndarray]]) -> Callable[[
 
 def multiply_file(file: str, output: str) -> None:
     entries = read(file)[0]
-    a = gb.Matrix.from_coo(entries.row, entries.col, entries.data, nrows=entries.shape[0], ncols=entries.shape[1], dup_op=gb.binary.plus)
+    a = gb.Matrix.from_coo(
+        entries.row, entries.col, entries.data, nrows=entries.shape[0], ncols=entries.shape[1], dup_op=gb.binary.plus
+    )
     rows, cols, values = a.mxm(a).new().to_coo()
     if (entries.data == 1).all():  # whole numbers are written faster as integers
         values = values.astype(np.int64)

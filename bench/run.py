@@ -37,7 +37,9 @@ class Bench:
 
     def call(self, *command: object) -> list[float]:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), str(self.threads))
-        done = subprocess.run([str(word) for word in command], env=os.environ | threads, check=True, stdout=subprocess.PIPE)
+        done = subprocess.run(
+            [str(word) for word in command], env=os.environ | threads, check=True, stdout=subprocess.PIPE
+        )
         return [float(word) for word in done.stdout.split()]
 
     def fresh_output(self) -> Path:
@@ -90,7 +92,9 @@ def peer(work: str) -> Side:
 def compile_program(bench: Bench, _: Path) -> Sample:
     includes = [f"-I{HERE.parent / folder}" for folder in ("include", "matrix/include")]
     start = time.perf_counter()
-    bench.call("g++", "-std=c++20", "-O2", *includes, "-c", HERE / "ten_operators.cpp", "-o", bench.folder / "program.o")
+    bench.call(
+        "g++", "-std=c++20", "-O2", *includes, "-c", HERE / "ten_operators.cpp", "-o", bench.folder / "program.o"
+    )
     return Sample(time.perf_counter() - start, [])
 
 
@@ -168,7 +172,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side, of two runs each")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--shrink", type=int, default=0, choices=range(11), metavar="N", help="halve the inputs N times")
+    parser.add_argument(
+        "--shrink", type=int, default=0, choices=range(11), metavar="N", help="halve the inputs N times"
+    )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
     rows = [row for row in ROWS if options.filter.lower() in row.name.lower()]

@@ -17,101 +17,122 @@ using Keyed = Matrix<Key, Key, double, S>;
 
 void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
-template <class S>
-ReadOptions reporting(ReadOptions options, const Request& request) {
-  if (!request.quiet)
-    options.on_read = [options](const ReadAccount& account) { tell(describe(account, options, S::name)); };
-  return options;
-}
-
-template <class S>
-Keyed<S> read_input(const Request& request, const std::string& path) {
-  const auto matrix = read_matrix<Key, Key, double, S>(path, reporting<S>(request.read, request));
-  if (!request.nodes) return matrix;
-  const ReadOptions one_key_a_line = {.text = {.fields = {"1"}, .separator = '\t'}, .binary = true};
-  return matrix.with_nodes(read_vector<Key, double, S>(*request.nodes, reporting<S>(one_key_a_line, request)));
-}
-
-WriteOptions header(const Request& request, std::vector<std::string> names) {
-  return {request.write_header ? std::move(names) : std::vector<std::string>()};
-}
-
-template <class S>
-void write_result(Job& job, const Request& request, const Keyed<S>& result) {
-  job.run((request.top ? result.top_per_row(*request.top) : result)
-              .write(request.output, header(request, {"row", "col", "value"})));
-}
-
-template <class S>
-void run_algebra(Job& job, const Request& request) {
-  const std::vector<std::string>& inputs = request.inputs;
-  const Keyed<S> a = read_input<S>(request, inputs[0]);
-  if (request.command == Command::multiply) {
-    write_result(job, request, a * (inputs[1] == inputs[0] ? a : read_input<S>(request, inputs[1])));
-  } else {
-    write_result(job, request, request.command == Command::transpose ? a.transpose() : a);
+class Runner {
+ public:
+  Runner(Job& job, const Request& request)
+      : job_(job), request_(request), paths_(request.inputs.begin(), request.inputs.end()) {
+    if (request.inputs.back() == request.inputs.front()) paths_.erase(paths_.begin() + 1, paths_.end());
   }
-}
 
-/// The semiring that was asked for, or else the one that the native inputs were written under.
-std::string choose_semiring(Job& job, const Request& request) {
-  if (request.semiring) return *request.semiring;
-  std::optional<std::string> chosen;
-  for (const std::string& path : request.inputs) {
-    const std::optional<std::string> stored = job.engine().run(stored_semiring(path));
-    if (!stored) continue;
-    const std::vector<std::string> known = semiring_names();
-    if (std::ranges::find(known, *stored) == known.end() || chosen.value_or(*stored) != *stored) {
-      throw Error(fmt::format("{}: the file was written under the semiring {}\n  say which to use with --semiring",
-                              path, shown(*stored)));
+  Status run() {
+    job_.engine().run(check_writable(request_.output));
+    if (request_.command == Command::pagerank) return rank();
+    if (request_.command == Command::normalize) {
+      const Keyed<Ordinary> a = read<Ordinary>().front();
+      write(request_.by_cols ? a.normalize_cols(request_.norm) : a.normalize_rows(request_.norm));
+    } else {
+      const std::string name = choose_semiring();
+      std::apply([&]<class... S>(S...) { ((name == S::name ? compute<S>() : void()), ...); }, Semirings{});
     }
-    chosen = stored;
+    return done;
   }
-  return chosen.value_or(Ordinary::name);
-}
 
-Status run_pagerank(Job& job, const Request& request) {
-  PageRankOptions<Key> options{.damping = request.damping,
-                               .tolerance = request.tolerance,
-                               .max_steps = request.max_steps,
-                               .steps = request.steps};
-  std::vector<std::pair<Key, double>> seeds;
-  seeds.reserve(request.seeds.size());
-  for (const std::string& seed : request.seeds) seeds.emplace_back(seed, 1);
-  if (!seeds.empty()) options.seeds = to_vector(from_values(seeds), Repeats::first);
-  job.engine().run(check_writable(request.output));
-
-  const PageRank<Key> rank = pagerank(job.engine(), read_input<Ordinary>(request, request.inputs[0]), options);
-  job.run(rank.scores.write_ranking(request.output, request.top, header(request, {"node", "score"})));
-  const std::string steps = fmt::format("{} step{}; the last changed the scores by {:.2g}", rank.steps,
-                                        rank.steps == 1 ? "" : "s", rank.change);
-  if (!rank.converged && !request.steps) {
-    tell(fmt::format("trivet: PageRank did not converge in {}\n  raise --max-steps or --tolerance\n", steps));
-    return not_converged;
+ private:
+  template <class S>
+  [[nodiscard]] ReadOptions reporting(ReadOptions options) const {
+    if (!request_.quiet)
+      options.on_read = [options](const ReadAccount& account) { tell(describe(account, options, S::name)); };
+    return options;
   }
-  if (!request.quiet && rank.steps > 0) tell(fmt::format("PageRank took {}\n", steps));
-  return done;
-}
+
+  template <class S>
+  [[nodiscard]] std::vector<Keyed<S>> read() const {
+    std::vector<Keyed<S>> matrices;
+    matrices.reserve(paths_.size());
+    for (const InputPath& path : paths_)
+      matrices.push_back(read_matrix<Key, Key, double, S>(path, reporting<S>(request_.read)));
+    if (request_.nodes) {
+      const ReadOptions one_key_a_line = {.text = {.fields = {"1"}, .separator = '\t'}, .binary = true};
+      const auto nodes = read_vector<Key, double, S>(*request_.nodes, reporting<S>(one_key_a_line));
+      for (Keyed<S>& matrix : matrices) matrix = matrix.with_nodes(nodes);
+    }
+    return matrices;
+  }
+
+  [[nodiscard]] WriteOptions header(std::vector<std::string> names) const {
+    return {request_.write_header ? std::move(names) : std::vector<std::string>()};
+  }
+
+  template <class S>
+  void write(const Keyed<S>& result) {
+    job_.run((request_.top ? result.top_per_row(*request_.top) : result)
+                 .write(request_.output, header({"row", "col", "value"})));
+  }
+
+  template <class S>
+  void compute() {
+    const std::vector<Keyed<S>> matrices = read<S>();
+    const Keyed<S>& a = matrices.front();
+    write(request_.command == Command::multiply    ? a * matrices.back()
+          : request_.command == Command::transpose ? a.transpose()
+                                                   : a);
+  }
+
+  /// The semiring that was asked for, or else the one that the native inputs were written under.
+  std::string choose_semiring() {
+    if (request_.semiring) return *request_.semiring;
+    const std::vector<std::string> known = semiring_names();
+    std::optional<std::string> chosen;
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+      const std::optional<std::string> stored = job_.engine().run(stored_semiring(paths_[i]));
+      if (!stored) continue;
+      if (std::ranges::find(known, *stored) == known.end() || chosen.value_or(*stored) != *stored) {
+        throw Error(fmt::format("{}: the file was written under the semiring {}\n  say which to use with --semiring",
+                                request_.inputs[i], shown(*stored)));
+      }
+      chosen = stored;
+    }
+    return chosen.value_or(Ordinary::name);
+  }
+
+  Status rank() {
+    PageRankOptions<Key> options{.damping = request_.damping,
+                                 .tolerance = request_.tolerance,
+                                 .max_steps = request_.max_steps,
+                                 .steps = request_.steps};
+    std::vector<std::pair<Key, double>> seeds;
+    seeds.reserve(request_.seeds.size());
+    for (const std::string& seed : request_.seeds) seeds.emplace_back(seed, 1);
+    if (!seeds.empty()) options.seeds = to_vector(from_values(seeds), Repeats::first);
+
+    const PageRank<Key> rank = pagerank(job_.engine(), read<Ordinary>().front(), options);
+    job_.run(rank.scores.write_ranking(request_.output, request_.top, header({"node", "score"})));
+    const std::string steps = fmt::format("{} step{}; the last changed the scores by {:.2g}", rank.steps,
+                                          rank.steps == 1 ? "" : "s", rank.change);
+    if (!rank.converged && !request_.steps) {
+      tell(fmt::format("trivet: PageRank did not converge in {}\n  raise --max-steps or --tolerance\n", steps));
+      return not_converged;
+    }
+    if (!request_.quiet && rank.steps > 0) tell(fmt::format("PageRank took {}\n", steps));
+    return done;
+  }
+
+  Job& job_;
+  const Request& request_;
+  std::vector<InputPath> paths_;  ///< one, where both operands are the same input
+};
 
 }  // namespace
 
 std::vector<std::string> semiring_names() {
-  return std::apply([](auto... semiring) { return std::vector<std::string>{semiring.name...}; }, Semirings{});
+  return std::apply([]<class... S>(S...) { return std::vector<std::string>{S::name...}; }, Semirings{});
 }
 
 Status run_command(Job& job, const Request& request) {
-  if (request.nodes == "-" && (request.inputs.size() > 1 || request.inputs[0] == "-")) {
+  if (request.nodes == "-" && std::ranges::count(request.inputs, "-") > 0) {
     throw UsageError("standard input can be read only once\n  give --nodes a file");
   }
-  if (request.command == Command::pagerank) return run_pagerank(job, request);
-  if (request.command == Command::normalize) {
-    const Keyed<Ordinary> a = read_input<Ordinary>(request, request.inputs[0]);
-    write_result(job, request, request.by_cols ? a.normalize_cols(request.norm) : a.normalize_rows(request.norm));
-    return done;
-  }
-  const std::string name = choose_semiring(job, request);
-  std::apply([&]<class... S>(S...) { ((name == S::name ? run_algebra<S>(job, request) : void()), ...); }, Semirings{});
-  return done;
+  return Runner(job, request).run();
 }
 
 }  // namespace trivet::cli

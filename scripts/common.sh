@@ -4,8 +4,14 @@
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 build=$root/build
 
+# shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
   libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev)
+
+# shellcheck disable=SC2034 # the scripts that read this file use it
+test_packages=(libboost-test-dev python3)
+# shellcheck disable=SC2034
+test_options=(-DCMAKE_REQUIRE_FIND_PACKAGE_Boost=ON -DCMAKE_REQUIRE_FIND_PACKAGE_Python3=ON)
 
 say() { printf '%s\n' "$*" >&2; }
 

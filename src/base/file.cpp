@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <system_error>
 
 #include "trivet/base/error.hpp"
@@ -54,6 +55,10 @@ File File::temporary(const std::string& folder) {
   File file(::mkostemp(path.data(), O_CLOEXEC), std::move(name), "create");
   ::unlink(path.c_str());
   return file;
+}
+
+std::string File::live_path() const {
+  return fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self").native(), descriptor_);
 }
 
 std::size_t File::read(char* out, std::size_t size) const {

@@ -31,6 +31,8 @@ class File {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
+  /// A path by which the file can be opened again while this lives, even if it has no name.
+  [[nodiscard]] std::string live_path() const;
 
   /// Both return fewer than `size` bytes only at the end of the file.
   std::size_t read(char* out, std::size_t size) const;

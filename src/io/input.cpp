@@ -78,11 +78,6 @@ File InputFile::open() const {
   return file;
 }
 
-bool Input::is_plain_file(const std::string& path) {
-  std::error_code ignored;
-  return path != "-" && std::filesystem::is_regular_file(path, ignored);
-}
-
 InputFile Input::find(Planner& planner) {
   return planner.once([&] { return inspect(planner.resources().temp_dir); });
 }
@@ -101,8 +96,7 @@ InputFile Input::inspect(const std::string& temp_dir) {
       copy_ = std::move(file);
     }
   }
-  found.path = copy_.is_open() ? fmt::format("/proc/{}/fd/{}", ::getpid(), copy_.descriptor())
-                               : std::filesystem::absolute(path_).string();
+  found.path = copy_.is_open() ? copy_.live_path() : std::filesystem::absolute(path_).string();
   const File file = File::open_to_read(found.path, found.name);
   const struct stat status = status_of(file);
   found.size = static_cast<std::uint64_t>(status.st_size);
@@ -112,3 +106,5 @@ InputFile Input::inspect(const std::string& temp_dir) {
 }
 
 }  // namespace trivet::detail
+
+trivet::InputPath::InputPath(std::string path) : input_(std::make_shared<detail::Input>(std::move(path))) {}

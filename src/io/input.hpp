@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/file.hpp"
+#include "trivet/io/input_path.hpp"
 #include "trivet/plan/planner.hpp"
 
 namespace trivet::detail {
@@ -31,9 +32,6 @@ class Input {
   explicit Input(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] InputFile find(Planner& planner);
-
-  /// Whether `path` can be looked into without using it up.
-  [[nodiscard]] static bool is_plain_file(const std::string& path);
 
  private:
   InputFile inspect(const std::string& temp_dir);

@@ -45,10 +45,14 @@ OutputFile::OutputFile(const std::string& path) {
   if (exists && ::access(target.c_str(), W_OK) != 0) throw_system_error(path, "write");
 
   std::random_device random;
-  const fs::path temporary = target.parent_path() / fmt::format(".trivet-{:08x}{:08x}.tmp", random(), random());
-  file_ = File(::open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666), path, "create");
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
   target_ = target;
-  temporary_ = temporary;
+  temporary_ = folder / fmt::format(".trivet-{:08x}{:08x}.tmp", random(), random());
+  const mode_t mode = exists ? 0600 : 0666;
+  const int nameless = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+  file_ = File(nameless >= 0 ? nameless : ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path,
+               "create");
+  named_ = nameless < 0;
   if (exists) {  // the new file must not be open to anyone who could not read the old one
     const bool same_group = ::fchown(file_.descriptor(), old.st_uid, old.st_gid) == 0 ||
                             ::fchown(file_.descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
@@ -57,7 +61,7 @@ OutputFile::OutputFile(const std::string& path) {
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (named_) ::unlink(temporary_.c_str());
 }
 
 void OutputFile::check(const std::string& path) {
@@ -68,7 +72,7 @@ void OutputFile::write(std::string_view bytes) {
   constexpr std::uint64_t flush_step = std::uint64_t{8} << 20;  // the disk works along, and `commit` has little left
   file_.write(bytes);
   written_ += bytes.size();
-  if (!temporary_.empty() && written_ - flushing_ >= flush_step) {
+  if (!is_direct() && written_ - flushing_ >= flush_step) {
     ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushing_), static_cast<off_t>(written_ - flushing_),
                       SYNC_FILE_RANGE_WRITE);
     flushing_ = written_;
@@ -76,11 +80,12 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-  if (temporary_.empty()) return;
-  if (::fsync(file_.descriptor()) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
-    throw_system_error(file_.name(), "write");
-  }
-  temporary_.clear();
+  if (is_direct()) return;
+  if (::fsync(file_.descriptor()) != 0) throw_system_error(file_.name(), "write");
+  named_ =
+      named_ || ::linkat(AT_FDCWD, file_.live_path().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!named_ || ::rename(temporary_.c_str(), target_.c_str()) != 0) throw_system_error(file_.name(), "write");
+  named_ = false;
 }
 
 }  // namespace trivet::detail

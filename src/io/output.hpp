@@ -6,8 +6,9 @@
 
 namespace trivet::detail {
 
-/// A file that readers see whole or not at all: it is written under a temporary name beside its place, flushed and
-/// renamed. Without `commit`, an existing file stays as it was. `-`, devices and pipes are written directly.
+/// A file that readers see whole or not at all: it is written beside its place, flushed, and renamed into it. Without
+/// `commit`, an existing file stays as it was. Where the file system allows, it has no name until then, so that even a
+/// killed process leaves nothing behind. `-`, devices and pipes are written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -22,13 +23,13 @@ class OutputFile {
   void commit();
 
   [[nodiscard]] const File& file() const { return file_; }
-  /// For a library that opens the file itself. Empty where the output is written directly.
-  [[nodiscard]] const std::string& temporary_path() const { return temporary_; }
+  [[nodiscard]] bool is_direct() const { return target_.empty(); }
 
  private:
   File file_;
   std::string target_;
   std::string temporary_;
+  bool named_ = false;  ///< whether `temporary_` exists
   std::uint64_t written_ = 0;
   std::uint64_t flushing_ = 0;  ///< the bytes that the disk has been asked to take
 };

@@ -44,9 +44,9 @@ NodePtr range_node(std::size_t count, Where where, Decode decode, RangeFunction 
   });
 }
 
-NodePtr lines_node(std::string path, Where where) {
-  return make_node({}, where, [where, input = std::make_shared<Input>(std::move(path))](Planner& planner, const auto&) {
-    const InputFile file = input->find(planner);
+NodePtr lines_node(InputPath path, Where where) {
+  return make_node({}, where, [where, path = std::move(path)](Planner& planner, const auto&) {
+    const InputFile file = path.input().find(planner);
     if (file.hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
     const std::size_t bytes = std::clamp(file.size / usual_splits, smallest_split, largest_split);
     const auto splits = cut_into_splits(file, file.start, bytes, planner.resources().least_partitions);

@@ -16,12 +16,14 @@ inline char* copy_padded(std::string_view text, char* out) {
   return out + text.size();
 }
 
-/// A list of byte strings in one arena.
+/// A list of byte strings in one arena. Each has slack behind it.
 class Texts {
  public:
   Texts() = default;
   /// `ends[i]` is where text `i` stops in `bytes`.
-  Texts(Buffer<char> bytes, Buffer<std::uint64_t> ends) : bytes_(std::move(bytes)), ends_(std::move(ends)) {}
+  Texts(Buffer<char> bytes, Buffer<std::uint64_t> ends) : bytes_(std::move(bytes)), ends_(std::move(ends)) {
+    ensure_slack();
+  }
 
   [[nodiscard]] std::size_t size() const { return ends_.size(); }
   [[nodiscard]] std::size_t memory() const { return bytes_.size() + ends_.size() * sizeof(std::uint64_t); }
@@ -40,13 +42,14 @@ class Texts {
   void append(const Texts& other) {
     const std::uint64_t base = bytes_.size();
     bytes_.append(other.bytes_.data(), other.bytes_.size());
+    ensure_slack();
     std::transform(other.ends_.begin(), other.ends_.end(), ends_.extend(other.size()),
                    [base](std::uint64_t end) { return base + end; });
   }
   /// The arena, for building the next text in place; `finish` closes it.
   Buffer<char>& open() { return bytes_; }
   void finish() {
-    bytes_.reserve(1);  // even an empty text has slack behind it
+    ensure_slack();
     ends_.push_back(bytes_.size());
   }
   void clear() {
@@ -55,6 +58,7 @@ class Texts {
   }
 
  private:
+  void ensure_slack() { bytes_.reserve(1); }  // even where all texts are empty
   Buffer<char> bytes_;
   Buffer<std::uint64_t> ends_;
 };

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "trivet/io/input_path.hpp"
 #include "trivet/pipe/batch.hpp"
 #include "trivet/plan/execution.hpp"
 #include "trivet/plan/node.hpp"
@@ -18,7 +19,7 @@ using RangeFunction = std::function<void(std::size_t begin, std::size_t end, Blo
 
 /// A source of `count` records that `produce` makes by position.
 [[nodiscard]] NodePtr range_node(std::size_t count, Where where, Decode decode, RangeFunction produce);
-[[nodiscard]] NodePtr lines_node(std::string path, Where where);
+[[nodiscard]] NodePtr lines_node(InputPath path, Where where);
 
 [[nodiscard]] StepPtr map_blocks(StepPtr input, const char* name, Where where, Decode decode, BlockFunction transform);
 [[nodiscard]] NodePtr map_node(NodePtr input, const char* name, Where where, Decode decode, BlockFunction transform);

@@ -175,7 +175,7 @@ class Pipe {
 };
 
 /// The lines of a text file, of a gzip file, or of `-` (standard input), without their line ends.
-[[nodiscard]] inline Pipe<std::string> read_lines(std::string path, detail::Where where = detail::Where::current()) {
+[[nodiscard]] inline Pipe<std::string> read_lines(InputPath path, detail::Where where = detail::Where::current()) {
   return Pipe<std::string>(detail::lines_node(std::move(path), where));
 }
 

@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "algebra/cell_sum.hpp"
 #include "algebra/reductions.hpp"
 #include "base/key_table.hpp"
@@ -25,11 +23,15 @@ std::uint32_t least_bands(const Resources& resources) {
   return bands;
 }
 
-/// One cell while the matrix leaves room for the few copies that operations make; otherwise a row band fits in a task.
+/// One cell while the matrix leaves room for the few copies that operations make. Past that, a cell fits a task's share
+/// of memory, and a row band, which sorted output brings together, a quarter of the budget.
 Grid grid_for(const Resources& resources, std::uint64_t bytes, const MatrixType& type) {
-  const std::size_t needed =
-      bytes <= resources.budget / 8 ? 1 : std::bit_ceil(divide_up(bytes, std::max<std::size_t>(resources.share(), 1)));
-  const auto bands = std::max(least_bands(resources), static_cast<std::uint32_t>(std::min(needed, most_bands)));
+  const auto fits = [&](std::uint32_t bands) {
+    return bands == 1 ? bytes <= resources.budget / 8
+                      : bytes / bands / bands <= resources.share() && bytes / bands <= resources.budget / 4;
+  };
+  std::uint32_t bands = least_bands(resources);
+  while (bands < most_bands && !fits(bands)) bands *= 2;
   return {type.keys[row_axis]->kind == KeyType::Kind::unit ? 1 : bands,
           type.keys[col_axis]->kind == KeyType::Kind::unit ? 1 : bands};
 }
@@ -190,13 +192,12 @@ Formula from_triples(NodePtr records, const MatrixType& type, Repeats repeats, T
   return {make_node({std::move(records)}, where, std::move(lower)), type, where};
 }
 
-Formula from_file(std::string path, const MatrixType& type, ReadOptions options, Where where) {
+Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, Where where) {
   if (options.undirected && type.keys[row_axis] != type.keys[col_axis])
     throw UsageError("an undirected graph needs row and column keys of one type");
   return make_formula(
-      {}, type, where,
-      [=, options = std::move(options), input = std::make_shared<Input>(std::move(path))](Planner& planner, auto) {
-        const InputFile file = input->find(planner);
+      {}, type, where, [=, options = std::move(options), path = std::move(path)](Planner& planner, auto) {
+        const InputFile file = path.input().find(planner);
         Assembly assembly{type, options.binary ? Repeats::first : options.repeats, options.undirected};
         ReadAccount account{file.name};
         const auto source = std::make_shared<Step>(
@@ -221,11 +222,10 @@ Formula from_file(std::string path, const MatrixType& type, ReadOptions options,
 
 namespace trivet {
 
-Execution<std::optional<std::string>> stored_semiring(std::string path) {
+Execution<std::optional<std::string>> stored_semiring(InputPath path) {
   return Execution<std::optional<std::string>>(
       [path = std::move(path)](detail::Planner& planner) -> std::optional<std::string> {
-        if (!planner.once([&] { return detail::Input::is_plain_file(path); })) return std::nullopt;
-        const detail::InputFile file = detail::Input(path).find(planner);
+        const detail::InputFile file = path.input().find(planner);
         if (!file.hdf5) return std::nullopt;
         return planner.once([&] { return detail::native_semiring(file); });
       });

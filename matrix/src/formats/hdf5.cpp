@@ -34,6 +34,7 @@ Handle string_type() {
 Handle file_access() {
   Handle access = H5Pcreate(H5P_FILE_ACCESS);
   checked(H5Pset_file_locking(access, false, true));
+  checked(H5Pset_fapl_stdio(access));
   return access;
 }
 

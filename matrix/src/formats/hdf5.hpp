@@ -59,7 +59,8 @@ class QuietHdf5 {
 
 /// Variable-length UTF-8.
 [[nodiscard]] Handle string_type();
-/// Access without file locks, which a file that is renamed into place does not need.
+/// Access without file locks, which a file that is renamed into place does not need, and through the stdio driver: the
+/// default one resolves links in the path, and so cannot open a file that has no name.
 [[nodiscard]] Handle file_access();
 
 }  // namespace trivet::detail

@@ -168,9 +168,7 @@ auto with_native_file(const InputFile& input, const F& read) {
   try {
     return read(NativeFile(input));
   } catch (const Hdf5Failure&) {
-    throw Error(input.name + (input.path.starts_with("/proc/")
-                                  ? ": HDF5 cannot be read from a pipe\n  name the file"
-                                  : ": the file's contents do not follow Trivet's format\n  write it again"));
+    throw Error(input.name + ": the file's contents do not follow Trivet's format\n  write it again");
   }
 }
 

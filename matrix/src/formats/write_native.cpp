@@ -160,11 +160,10 @@ bool has_native_name(const std::string& path) {
 
 void write_native(const std::string& path, const Tile& tile, const TileTypes& types) {
   OutputFile output(path);
-  if (output.temporary_path().empty())
-    throw Error(path + ": HDF5 cannot be written to a pipe or a device\n  name a file");
+  if (output.is_direct()) throw Error(path + ": HDF5 cannot be written to a pipe or a device\n  name a file");
   try {
     const QuietHdf5 quiet;
-    write_contents(output.temporary_path(), tile, types);
+    write_contents(output.file().live_path(), tile, types);
   } catch (const Hdf5Failure&) {
     throw Error(path + ": cannot write the HDF5 file\n  check that the disk has room");
   }

@@ -1,10 +1,7 @@
 #include "trivet/kernels/structure.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
-
-#include "base/hash.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -19,28 +16,6 @@ Values spread_over(const Values& values, const Dictionary& own, const Dictionary
   return gather(values,
                 tabulate<std::uint64_t>(from.size(), [&](std::size_t id) { return from[id] == no_id ? 0 : from[id]; }));
 }
-
-/// One axis of a tile, cut into bands.
-struct Bands {
-  std::vector<DictionaryPtr> dictionaries;
-  Buffer<std::uint32_t> band;  ///< of each key
-  Buffer<std::uint32_t> id;    ///< of each key, within its band
-
-  Bands(const DictionaryPtr& all, BandRange range) : band(all->size(), 0), id(all->size()) {
-    if (range.count == 1) {
-      dictionaries = {all};
-      std::iota(id.begin(), id.end(), 0);
-      return;
-    }
-    std::vector<Texts> keys(range.count);
-    for (std::size_t key = 0; key < all->size(); ++key) {
-      band[key] = part_of(all->keys()[key], range.total) - range.first;
-      id[key] = static_cast<std::uint32_t>(keys[band[key]].size());
-      keys[band[key]].push_back(all->keys()[key]);
-    }
-    for (Texts& some : keys) dictionaries.push_back(std::make_shared<Dictionary>(std::move(some)));
-  }
-};
 
 }  // namespace
 
@@ -200,40 +175,6 @@ Tile top_per_row(const Tile& tile, std::size_t count) {
     }
   });
   return keep_entries(tile, keep);
-}
-
-std::vector<Tile> cut_into_bands(const Tile& tile, BandRange rows, BandRange cols) {
-  const Bands down(tile.rows, rows);
-  const Bands across(tile.cols, cols);
-  const bool shares_value = tile.spread == Spread::one;
-  std::vector<Tile> tiles(std::size_t{rows.count} * cols.count);
-  parallel_for(rows.count, [&](std::size_t band) {
-    struct Part {
-      Buffer<std::uint64_t> offsets = {1, 0};
-      Buffer<std::uint32_t> ids;
-      Buffer<std::uint64_t> positions;
-    };
-    std::vector<Part> parts(cols.count);
-    for (std::size_t row = 0; row < tile.row_count(); ++row) {
-      if (down.band[row] != band) continue;
-      for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at) {
-        Part& part = parts[across.band[tile.ids[at]]];
-        part.ids.push_back(across.id[tile.ids[at]]);
-        if (!shares_value) part.positions.push_back(tile.value_index(row, at));
-      }
-      for (Part& part : parts) part.offsets.push_back(part.ids.size());
-    }
-    for (std::size_t j = 0; j < cols.count; ++j) {
-      tiles[band * cols.count + j] = {down.dictionaries[band],
-                                      across.dictionaries[j],
-                                      0,
-                                      std::move(parts[j].offsets),
-                                      std::move(parts[j].ids),
-                                      shares_value ? Spread::one : Spread::by_entry,
-                                      shares_value ? tile.values : gather(tile.values, parts[j].positions)};
-    }
-  });
-  return tiles;
 }
 
 }  // namespace trivet::detail

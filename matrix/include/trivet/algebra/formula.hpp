@@ -52,7 +52,7 @@ struct Formula {
 using TripleReader = std::function<Values(const Block& records, Texts& rows, Texts& cols)>;
 [[nodiscard]] Formula from_triples(NodePtr records, const MatrixType& type, Repeats repeats, TripleReader read,
                                    Where where);
-[[nodiscard]] Formula from_file(std::string path, const MatrixType& type, ReadOptions options, Where where);
+[[nodiscard]] Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, Where where);
 
 [[nodiscard]] Formula multiply(const Formula& a, const Formula& b);
 /// The union of the cells, with `rule` where both have one.

@@ -10,7 +10,7 @@ namespace trivet {
 /// The matrix in a native file, or in delimited text with a line for each entry: row, column and perhaps a value,
 /// which is otherwise 1. The text may be gzip, and `-` is standard input. A bad line throws `Error` when it is run.
 template <class Row = Key, class Col = Key, detail::Number Value = double, Semiring S = PlusTimes<Value>>
-[[nodiscard]] Matrix<Row, Col, Value, S> read_matrix(std::string path, ReadOptions options = {},
+[[nodiscard]] Matrix<Row, Col, Value, S> read_matrix(InputPath path, ReadOptions options = {},
                                                      detail::Where where = detail::Where::current()) {
   using Result = Matrix<Row, Col, Value, S>;
   return Result(detail::from_file(std::move(path), Result::type(), std::move(options), where));
@@ -18,13 +18,13 @@ template <class Row = Key, class Col = Key, detail::Number Value = double, Semir
 
 /// The same for a vector, whose lines have a key and perhaps a value.
 template <class K = Key, detail::Number Value = double, Semiring S = PlusTimes<Value>>
-[[nodiscard]] RowVector<K, Value, S> read_vector(std::string path, ReadOptions options = {},
+[[nodiscard]] RowVector<K, Value, S> read_vector(InputPath path, ReadOptions options = {},
                                                  detail::Where where = detail::Where::current()) {
   return read_matrix<Unit, K, Value, S>(std::move(path), std::move(options), where);
 }
 
 /// The name of the semiring that a native file was written under; empty for any other input.
-Execution<std::optional<std::string>> stored_semiring(std::string path);
+Execution<std::optional<std::string>> stored_semiring(InputPath path);
 
 /// Throws now what writing a matrix to `path` would throw later, so that a long job fails before its work.
 Execution<void> check_writable(std::string path);

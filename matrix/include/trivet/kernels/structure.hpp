@@ -51,7 +51,7 @@ struct BandRange {
   std::uint32_t first, count, total;
 };
 
-/// A whole tile cut into `rows.count * cols.count` whole tiles, row by row. Keys without entries are kept.
+/// A whole tile cut into `rows.count * cols.count` whole tiles, row by row. Together they have all its keys.
 [[nodiscard]] std::vector<Tile> cut_into_bands(const Tile& tile, BandRange rows, BandRange cols);
 
 }  // namespace trivet::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace trivet {
+
+namespace detail {
+class Input;
+}
+
+/// The name of something to read; `-` is standard input. A stream can be read only once, so it is copied to a temporary
+/// file at its first use. All copies of one `InputPath` share that file.
+class InputPath {
+ public:
+  InputPath(std::string path);
+  InputPath(const char* path) : InputPath(std::string(path)) {}
+  template <class Path>
+    requires requires(const Path& path) { path.native(); }
+  InputPath(const Path& path) : InputPath(path.native()) {}
+
+  [[nodiscard]] detail::Input& input() const { return *input_; }
+
+ private:
+  std::shared_ptr<detail::Input> input_;
+};
+
+}  // namespace trivet

@@ -1,0 +1,144 @@
+#include "io/delimited.hpp"
+
+#include "support/testing.hpp"
+#include "trivet/base/parallel.hpp"
+#include "trivet/engine/engine.hpp"
+
+using namespace trivet;
+using namespace trivet::detail;
+using testing::Random;
+
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+InputFile found(const std::string& path) {
+  return Engine().run(Execution<InputFile>([&](Planner& planner) { return Input(path).find(planner); }));
+}
+
+std::string gzipped(std::string_view text) {
+  const Buffer<char> bytes = gzip_member(text);
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string read_in_pieces(const InputFile& file, std::size_t splits, std::size_t piece_bytes) {
+  std::string all;
+  for (const Split& split : cut_into_splits(file, file.start, 1 << 20, splits)) {
+    PieceReader reader(file, split, piece_bytes);
+    for (Piece piece; reader.next(piece);) all.append(piece.text.begin(), piece.text.end());
+  }
+  return all;
+}
+
+struct Collector final : RecordSink {
+  std::size_t fields;
+  Rows rows;
+  std::vector<Rows> open = std::vector<Rows>(pipeline_slots());
+
+  explicit Collector(std::size_t count) : fields(count) {}
+  void add(std::size_t slot, const RecordBatch& batch) override {
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      auto& row = open[slot].emplace_back();
+      for (std::size_t field = 0; field < fields; ++field) row.emplace_back(batch.fields[field][i]);
+    }
+  }
+  void end_piece(std::size_t slot) override {
+    std::ranges::move(std::exchange(open[slot], {}), std::back_inserter(rows));
+  }
+};
+
+/// The fields by the plain rule alone; empty for a line that is skipped, and nothing for one that is refused.
+std::optional<std::vector<std::string>> by_definition(const Dialect& dialect, std::string line) {
+  if (line.ends_with('\r')) line.pop_back();
+  Fields fields;
+  std::vector<std::string> row;
+  if (dialect.classify(line, fields) != LineKind::record) return row;
+  if ((dialect.exact_width && fields.size() != dialect.width) || (fields.stray_quote && dialect.separator == ','))
+    return std::nullopt;
+  for (const std::uint32_t field : dialect.fields) {
+    if (field >= fields.size() || fields.texts[field].data() == nullptr) return std::nullopt;
+    row.emplace_back(fields.texts[field]);
+  }
+  return row;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(delimited_test)
+
+BOOST_AUTO_TEST_CASE(every_line_is_read_once_however_the_file_is_cut) {
+  Random random(7);
+  const testing::Scratch scratch;
+  for (int round = 0; round < 40; ++round) {
+    const std::string text =
+        random.text(round % 2 == 0 ? "ab\n" : "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\n", round < 10 ? 4 : 700);
+    const std::string expected = text.empty() || text.ends_with('\n') ? text : text + "\n";
+    const std::string saved = (round % 3 == 0 ? std::string(byte_order_mark) : "") + text;
+    const std::size_t cut = random.below(saved.size() + 1);
+    const InputFile plain = found(scratch.file("plain", saved));
+    const InputFile members = found(scratch.file("packed", gzipped(saved.substr(0, cut)) + gzipped(saved.substr(cut))));
+    for (const std::size_t piece_bytes : {1, 2, 7, 300}) {
+      BOOST_REQUIRE_EQUAL(read_in_pieces(plain, 1 + random.below(9), piece_bytes), expected);
+      BOOST_REQUIRE_EQUAL(read_in_pieces(members, 3, piece_bytes), expected);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(damaged_or_short_gzip_is_an_error) {
+  const testing::Scratch scratch;
+  const std::string packed = gzipped(Random(8).text("abc\n", 3000));
+  for (std::size_t size = 2; size<packed.size(); size += size + 12> packed.size() ? 1 : 11) {
+    BOOST_CHECK_THROW(read_in_pieces(found(scratch.file("short", packed.substr(0, size))), 1, 100), Error);
+  }
+  std::string damaged = packed;
+  damaged[damaged.size() - 6] ^= 1;
+  BOOST_CHECK_THROW(read_in_pieces(found(scratch.file("damaged", damaged)), 1, 100), Error);
+}
+
+BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
+  Random random(9);
+  const testing::Scratch scratch;
+  std::size_t records = 0;
+  for (int round = 0; round < 150; ++round) {
+    Head head;
+    Dialect& dialect = head.dialect;
+    dialect = {.separator = "\t, "[round % 3],
+               .quotes = round % 7 != 0,
+               .width = static_cast<std::uint32_t>(1 + random.below(4)),
+               .exact_width = round % 2 == 0};
+    for (std::uint32_t i = 0; i < std::min(dialect.width, 3U); ++i)
+      dialect.fields.push_back(dialect.exact_width ? i : random.below(dialect.width));
+    std::string text;
+    std::string refused;
+    Rows expected;
+    std::size_t lines = 0;
+    for (int i = 0; i < 600; ++i) {
+      std::string line;
+      for (std::uint32_t field = 0; field < dialect.width; ++field) {
+        line += random.below(4) == 0 ? random.text("a \t,\"#\r", 4) : "k" + random.text("12", 3);
+        line += field + 1 < dialect.width ? std::string(1, dialect.separator) : random.text("\r", 1);
+      }
+      const auto row = by_definition(dialect, line);
+      (row ? text += line + "\n" : refused = line + "\n");
+      lines += row ? 1 : 0;
+      if (row && !row->empty()) expected.push_back(*row);
+    }
+    const auto read = [&](const std::string& content) {
+      InputFile file = found(scratch.file("table", content));
+      file.line_end = '\n';
+      Collector collector(dialect.fields.size());
+      for (const Split& split : cut_into_splits(file, 0, 1 << 20, 3))
+        DelimitedReader(file, head, split, 1 << random.below(13)).read(collector);
+      return collector.rows;
+    };
+    BOOST_REQUIRE(read(text) == expected);
+    records += expected.size();
+    if (!refused.empty()) {
+      BOOST_REQUIRE(testing::contains(testing::error_of([&] { read(text + refused + text + refused); }),
+                                      "table:" + std::to_string(lines + 1) + ": "));
+    }
+  }
+  BOOST_TEST(records > 40000U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,170 @@
+// Matrices large enough to reach each method of the kernels, against Eigen and against the plain loops.
+
+#include <Eigen/SparseCore>
+#include <numeric>
+
+#include "support/oracle.hpp"
+#include "trivet/kernels/vector_layout.hpp"
+
+using namespace trivet;
+using namespace testing;
+
+namespace {
+
+using Cells = std::vector<Entry<int, int>>;
+using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+Sparse to_eigen(const Cells& cells, int rows, int cols) {
+  std::vector<Eigen::Triplet<double>> triplets;
+  for (const auto& [row, col, value] : cells) triplets.emplace_back(row, col, value);
+  Sparse matrix(rows, cols);
+  matrix.setFromTriplets(triplets.begin(), triplets.end());
+  return matrix;
+}
+
+Cells cells_of(const Sparse& matrix) {
+  Cells cells;
+  for (int row = 0; row < matrix.outerSize(); ++row) {
+    for (Sparse::InnerIterator entry(matrix, row); entry; ++entry) {
+      if (entry.value() != 0) cells.push_back({row, static_cast<int>(entry.col()), entry.value()});
+    }
+  }
+  return cells;
+}
+
+template <class F>
+Cells skewed_cells(Random& random, int rows, int cols, int count, const F& value) {
+  Cells cells;
+  for (int i = 0; i < count; ++i)
+    cells.push_back({random.skewed(rows), random.below(2) == 0 ? random.below(cols) : random.skewed(cols), value()});
+  return cells;
+}
+
+/// A tile with these cells, under dictionaries of all numbers up to its size.
+detail::Tile to_tile(const Sparse& matrix) {
+  const auto numbers = [](Eigen::Index count) {
+    detail::Texts keys;
+    for (int key = 0; key < count; ++key) detail::encode_key<int>(key, keys);
+    return std::make_shared<detail::Dictionary>(std::move(keys));
+  };
+  const auto entries = static_cast<std::size_t>(matrix.nonZeros());
+  return {numbers(matrix.rows()),
+          numbers(matrix.cols()),
+          0,
+          detail::tabulate<std::uint64_t>(matrix.rows() + 1, [&](std::size_t i) { return matrix.outerIndexPtr()[i]; }),
+          detail::tabulate<std::uint32_t>(entries, [&](std::size_t i) { return matrix.innerIndexPtr()[i]; }),
+          detail::Spread::by_entry,
+          detail::erase(detail::tabulate<double>(entries, [&](std::size_t i) { return matrix.valuePtr()[i]; }))};
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(kernels_test)
+
+BOOST_AUTO_TEST_CASE(short_sorts_of_every_length) {
+  Random random(30);
+  for (std::size_t count = 0; count <= detail::longest_short_sort; ++count) {
+    for (int round = 0; round < 20; ++round) {
+      std::vector<std::uint32_t> keys(count + 8);
+      for (std::uint32_t& key : keys)
+        key = round % 2 == 0 ? static_cast<std::uint32_t>(random.bits()) : -random.below(3);
+      std::vector<std::uint32_t> expected(keys.begin(), keys.end() - 8);
+      std::ranges::sort(expected);
+      detail::sort_short(keys.data(), count);
+      BOOST_REQUIRE(std::equal(expected.begin(), expected.end(), keys.begin()));
+    }
+  }
+}
+
+// Rows have from no work to more than the width, and the widths lie on each side of every threshold.
+BOOST_AUTO_TEST_CASE(every_method_of_the_product_agrees_with_eigen) {
+  Random random(31);
+  const auto value = [&] { return random.below(5) - 2.0; };
+  for (const int width : {50, 3000, 100000, 4300000}) {
+    const Sparse a = to_eigen(cells_of(to_eigen(skewed_cells(random, 600, 2000, 3000, value), 600, 2000)), 600, 2000);
+    const Sparse b =
+        to_eigen(cells_of(to_eigen(skewed_cells(random, 2000, width, 20000, value), 2000, width)), 2000, width);
+    Cells found;
+    detail::kernels_of<PlusTimes<double>>().multiply(
+        to_tile(a), to_tile(b), 0, [&](const std::vector<detail::Tile>& strips) {
+          for (const detail::Tile& strip : strips) {
+            const auto rows = detail::row_ids(strip);
+            for (std::size_t at = 0; at < rows.size(); ++at) {
+              found.push_back(
+                  {static_cast<int>(rows[at]), static_cast<int>(strip.ids[at]), strip.values.as<double>()[at]});
+            }
+          }
+        });
+    BOOST_TEST(found.size() > 5000U);
+    BOOST_CHECK(found == cells_of(a * b));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(large_formulas_agree_with_eigen) {
+  Random random(32);
+  constexpr int size = 90000;
+  const Cells cells = skewed_cells(random, size, size, 300000, [&] { return random.below(5) - 2.0; });
+  const Sparse a = to_eigen(cells, size, size);
+  const Sparse turned = a.transpose();
+  const Cells expected = cells_of(Sparse(Sparse(turned * a) * 2 + turned));
+  const auto matrix = to_matrix(from_values(cells));
+  on_every_grid([&](Engine& engine) {
+    BOOST_CHECK(engine.run((matrix.transpose() * matrix * 2.0 + matrix.transpose()).collect()) == expected);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(the_grid_grows_when_memory_is_short) {
+  Random random(33);
+  const Cells cells = skewed_cells(random, 5000, 5000, 100000, [&] { return random.below(5) - 2.0; });
+  const Sparse a = to_eigen(cells, 5000, 5000);
+  const auto matrix = to_matrix(from_values(cells));
+  Engine engine({.threads = 2, .memory = 8 << 20, .partitions = 1});
+  BOOST_CHECK(engine.run((matrix * matrix).collect()) == cells_of(a * a));
+  BOOST_TEST(engine.stats().tasks > 16U);
+  BOOST_TEST(engine.stats().bytes_spilled > 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_layout_gives_the_bits_of_the_plain_loop) {
+  Random random(34);
+  constexpr int size = 150000;
+  const std::array<std::function<double()>, 2> kinds = {[] { return 1.0; }, [&] { return random.real(); }};
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    Cells cells = skewed_cells(random, size, size, 500000, kinds[kind]);
+    for (int row = 0; row < size; row += 2) cells.push_back({row, 7, kinds[kind]()});  // a column as long as a band
+    const auto layout = detail::VectorLayout::of(to_tile(to_eigen(cells, size, size)));
+    BOOST_REQUIRE(layout.has_value() && layout->bands.size() > 1 && layout->entries_carry_values == (kind == 1));
+
+    cells.push_back({size, 3, HUGE_VAL});
+    on_every_grid([&](Engine& engine) {
+      const auto summed = engine.run(to_matrix(from_values(cells)).materialize());
+      const auto pattern = engine.run(to_matrix(from_values(cells), Repeats::first)
+                                          .filter_values([](double value) { return value <= 1; })
+                                          .materialize());
+      const auto x = engine.run(
+          pattern.col_sums().map_values([](double value) { return value > 3 ? 0 : std::sin(value); }).materialize());
+      for (const auto& a : {summed, pattern.normalize_rows(Norm::l1), pattern.normalize_cols(Norm::l1)}) {
+        const auto kept = a.persist();
+        BOOST_CHECK(engine.run((x * kept).collect()) == engine.run((x * a).collect()));
+        BOOST_CHECK(engine.run((kept * x.transpose()).collect()) == engine.run((a * x.transpose()).collect()));
+      }
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(results_have_the_same_bits_on_one_two_and_seven_threads) {
+  Random random(35);
+  const auto a = to_matrix(from_values(skewed_cells(random, 40000, 40000, 150000, [&] { return random.real(); })));
+  for (const std::size_t partitions : {1, 4}) {
+    const auto results = [&](std::size_t threads) {
+      Engine engine({.threads = threads, .partitions = partitions});
+      const auto product = engine.run((a * a.normalize_cols(Norm::l2)).materialize());
+      return std::tuple(engine.run(product.collect()), engine.run(product.sum()),
+                        engine.run(pagerank(engine, a, {.steps = 5}).scores.collect()));
+    };
+    const auto expected = results(1);
+    BOOST_CHECK(results(2) == expected);
+    BOOST_CHECK(results(7) == expected);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,152 @@
+#include <map>
+#include <numeric>
+
+#include "support/testing.hpp"
+#include "trivet/pipes.hpp"
+
+using namespace trivet;
+using testing::Random;
+
+namespace {
+
+using Pairs = std::vector<std::pair<std::string, int>>;
+
+Pairs random_pairs(Random& random, int count, int keys) {
+  Pairs pairs;
+  for (int i = 0; i < count; ++i) pairs.emplace_back("key" + std::to_string(random.skewed(keys)), i);
+  return pairs;
+}
+
+/// In memory with one partition and with several, and in so little memory that everything spills.
+template <class Check>
+void on_every_engine(const Check& check) {
+  for (const EngineOptions& options :
+       {EngineOptions{.threads = 1}, {.threads = 7, .partitions = 5}, {.threads = 2, .memory = 200000}}) {
+    Engine engine(options);
+    check(engine);
+  }
+}
+
+struct Visit {
+  std::string page;
+  std::optional<int> seconds;
+  friend auto operator<=>(const Visit&, const Visit&) = default;
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(pipe_test)
+
+BOOST_AUTO_TEST_CASE(maps_keep_the_order) {
+  std::vector<int> numbers(5000);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::vector<std::string> expected;
+  for (int i = 0; i < 5000; i += 3) expected.insert(expected.end(), i % 4, std::to_string(i));
+  const auto pipe = from_values(numbers)
+                        .filter([](int i) { return i % 3 == 0; })
+                        .flat_map([](int i) { return std::vector<int>(i % 4, i); })
+                        .map([](int i) { return std::to_string(i); });
+  on_every_engine([&](Engine& engine) {
+    BOOST_CHECK(engine.run(pipe.collect()) == expected);
+    BOOST_CHECK(engine.run(pipe.take(1500).collect()) == std::vector(expected.begin(), expected.begin() + 1500));
+    BOOST_CHECK(engine.run(pipe.take(0).collect()).empty());
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_view_that_a_function_returns_is_copied_at_once) {
+  const std::string line = "a text that is too long for a small string";
+  const auto lines = from_values<std::string>({line});
+  const auto tail = [](const std::string& copy) { return std::string_view(copy).substr(2); };
+  const auto halves = [](const std::string& copy) {
+    return std::array{std::string_view(copy).substr(0, 1), std::string_view(copy).substr(2)};
+  };
+  Engine engine;
+  BOOST_TEST(engine.run(lines.map(tail).collect()).at(0) == line.substr(2));
+  BOOST_TEST(engine.run(lines.flat_map(halves).collect()).at(1) == line.substr(2));
+  BOOST_TEST(engine.run(lines.group_by(tail).size().collect()).at(0).first == line.substr(2));
+}
+
+BOOST_AUTO_TEST_CASE(groups_fold_in_the_order_of_the_pipe) {
+  Random random(10);
+  for (const int count : {0, 1, 20000}) {
+    const Pairs pairs = random_pairs(random, count, 6000);
+    std::map<std::string, std::int64_t> sizes;
+    std::map<std::string, int> sums;
+    std::map<std::string, std::string> histories;
+    for (const auto& [key, value] : pairs) {
+      ++sizes[key];
+      sums[key] += value;
+      histories[key] += std::to_string(value) + " ";
+    }
+    const auto pipe = from_values(pairs);
+    const auto spelled =
+        pipe.map([](const auto& pair) { return std::pair(pair.first, std::to_string(pair.second) + " "); });
+    const auto equals = [](const auto& found, const auto& map) {
+      return found == decltype(found){map.begin(), map.end()};
+    };
+    on_every_engine([&](Engine& engine) {
+      BOOST_CHECK(equals(engine.run(pipe.group().size().sorted().collect()), sizes));
+      BOOST_CHECK(equals(engine.run(pipe.group().sum().sorted().collect()), sums));
+      BOOST_CHECK(equals(engine.run(spelled.group().reduce(std::plus<>()).sorted().collect()), histories));
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_sum_that_overflows_is_an_error) {
+  const auto pipe = from_values<std::pair<int, int>>({{1, 2000000000}, {1, 2000000000}});
+  BOOST_CHECK_THROW(Engine().run(pipe.group().sum().collect()), Error);
+}
+
+BOOST_AUTO_TEST_CASE(a_join_has_every_pair_with_equal_keys) {
+  Random random(11);
+  for (const auto& [lefts, rights] : {std::pair(0, 10), {3000, 200}, {200, 3000}}) {
+    const Pairs left = random_pairs(random, lefts, 300);
+    const Pairs right = random_pairs(random, rights, 400);
+    std::vector<std::pair<std::string, std::pair<int, int>>> expected;
+    for (const auto& [key, a] : left) {
+      for (const auto& [other, b] : right) {
+        if (key == other) expected.emplace_back(key, std::pair(a, b));
+      }
+    }
+    std::ranges::sort(expected);
+    const auto joined = from_values(left).group().join(from_values(right).group());
+    on_every_engine([&](Engine& engine) { BOOST_CHECK(engine.run(joined.sorted().collect()) == expected); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(sorting_is_stable_also_past_memory) {
+  Random random(12);
+  Pairs pairs = random_pairs(random, 30000, 500);
+  const auto sorted = from_values(pairs).sort_by([](const auto& pair) { return pair.first; });
+  std::ranges::stable_sort(pairs, {}, &std::pair<std::string, int>::first);
+  on_every_engine([&](Engine& engine) { BOOST_CHECK(engine.run(sorted.collect()) == pairs); });
+}
+
+BOOST_AUTO_TEST_CASE(structs_are_records_and_keys) {
+  const testing::Scratch scratch;
+  const auto visits = from_values<Visit>({{"b", 2}, {"a\tb", {}}, {"b", 2}, {"b", -1}});
+  on_every_engine([&](Engine& engine) {
+    engine.run(visits.group_by(std::identity{}).size().sorted().write(scratch.path("out.tsv")));
+    BOOST_TEST(testing::content_of(scratch.path("out.tsv")) == "\"a\tb\"\t\t1\nb\t-1\t1\nb\t2\t2\n");
+  });
+}
+
+BOOST_AUTO_TEST_CASE(lines_are_copied_as_they_are_through_gzip) {
+  const testing::Scratch scratch;
+  const std::string text = Random(13).text("ab \t\"#\n", 3000000) + "last\n";
+  on_every_engine([&](Engine& engine) {
+    engine.run(read_lines(scratch.file("in.txt", text)).write_lines(scratch.path("packed.gz")));
+    engine.run(read_lines(scratch.path("packed.gz")).write_lines(scratch.path("out.txt")));
+    BOOST_TEST(testing::content_of(scratch.path("packed.gz")).starts_with("\x1f\x8b"));
+    BOOST_CHECK(testing::content_of(scratch.path("out.txt")) == text);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(words_lose_their_case_and_punctuation) {
+  std::string words;
+  for_each_word("  Don't STOP—“Élan”\u00a0Ωμέγα\t-- 3.14 \xff!",
+                [&](std::string_view word) { (words += word) += '|'; });
+  BOOST_TEST(words == "dont|stopélan|ωμέγα|314|\xff|");
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,44 @@
+"""Mistakes that must not compile, and must say why."""
+
+import os
+import subprocess
+import unittest
+
+from support import ROOT
+
+PRELUDE = "#include <trivet/matrix.hpp>\nstruct Held { std::string_view text; };\n"
+
+
+def errors_in(body):
+    command = [
+        os.environ.get("CXX", "g++"),
+        "-std=c++20",
+        "-fsyntax-only",
+        "-Iinclude",
+        "-Imatrix/include",
+        "-xc++",
+        "-",
+    ]
+    done = subprocess.run(
+        command, input=f"{PRELUDE}void f() {{ {body} }}", cwd=ROOT, capture_output=True, text=True, check=False
+    )
+    return [line for line in done.stderr.splitlines() if "error" in line.split(": ")]
+
+
+class CompileErrorsTest(unittest.TestCase):
+    def test_a_product_whose_inner_keys_differ(self):
+        ratings = 'auto a = trivet::read_matrix<std::string, int>("f");'
+        self.assertEqual(errors_in(ratings + "auto b = a * a.transpose();"), [])
+        (error,) = errors_in(ratings + "auto b = a * a;")
+        self.assertIn("The inner keys differ", error)
+
+    def test_a_record_that_holds_a_view(self):
+        errors = errors_in('auto p = trivet::read_lines("f").map([](std::string_view line) { return Held{line}; });')
+        self.assertIn("cannot hold a pointer or a view", errors[0])
+
+    def test_a_fraction_of_an_integer_matrix(self):
+        self.assertIn("deleted", errors_in('0.5 * trivet::read_matrix<int, int, std::int64_t>("f");')[0])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,68 @@
+"""Every example in the docs is a part of a program in examples/, or a command that runs here and prints what is shown."""
+
+import gzip
+import os
+import re
+import subprocess
+import unittest
+
+from support import BIN, ROOT, ProgramTest, table
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [
+        (page, text)
+        for page in PAGES
+        for text in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    ]
+
+
+class DocsTest(ProgramTest):
+    def test_code_is_taken_from_the_examples(self):
+        sources = [path.read_text().split() for path in (ROOT / "examples").glob("*.cpp")]
+        self.assertTrue(blocks("cpp"))
+        for page, code in blocks("cpp"):
+            self.assertTrue(any(" ".join(code.split()) in " ".join(source) for source in sources), f"{page}:\n{code}")
+
+    def test_commands_print_what_is_shown(self):
+        (self.folder / "examples").symlink_to(ROOT / "examples")
+        (self.folder / "scripts").symlink_to(BIN)
+        self.assertTrue(blocks("console"))
+        for page, session in blocks("console"):
+            for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.M):
+                env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+                done = subprocess.run(
+                    ["sh", "-c", command],
+                    cwd=self.folder,
+                    env=env,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    text=True,
+                    check=False,
+                )
+                self.assertEqual(
+                    *(re.sub(r"\.cpp:\d+", ".cpp", text).split() for text in (done.stdout, shown)), f"{page}: {command}"
+                )
+
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
+
+    def test_the_follows_example(self):
+        self.file("follows.tsv.gz", gzip.compress(b"a\tc\nb\tc\nb\ta\nc\ta\n"))
+        self.assertEqual([row[0] for row in table(self.program("follows").stdout)], ["a", "c", "b"])
+        alike = table(self.trivet("convert", "alike.h5ad").stdout)
+        self.assertEqual(
+            [(a, b, round(float(score), 6)) for a, b, score in alike],
+            [(a, b, 0.707107) for a, b in ("ab", "ba", "bc", "cb")],
+        )
+
+    def test_the_shortest_paths_example(self):
+        self.assertEqual(self.program("shortest_paths").stdout, "a to d: 4\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
