@@ -1,4 +1,4 @@
-"""Every example in the docs is a part of a program in examples/, or a command that runs here and prints what is shown."""
+"""Each example in the docs is part of a program in examples/, or a command that prints here what is shown."""
 
 import gzip
 import os
