@@ -31,6 +31,11 @@ void add_count(CLI::App& command, const std::string& name, T& target, std::size_
   command.add_option_function<std::string>(name, set, help)->type_name("N");
 }
 
+void add_real(CLI::App& command, const std::string& name, double& target, const std::string& help) {
+  const auto refuse_empty = [](const std::string& given) { return given.empty() ? "takes a number" : ""; };
+  command.add_option(name, target, help)->check(refuse_empty)->type_name("X");
+}
+
 char separator_named(const std::string& name) {
   const std::map<std::string, char> names = {{"tab", '\t'},  {"\\t", '\t'},      {"space", ' '},
                                              {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}};
@@ -89,7 +94,8 @@ void add_writing(CLI::App& command, Request& request) {
   command.add_option("-o,--output", request.output, "A .tsv, .tsv.gz, .h5ad or .h5 file (default: standard output)")
       ->type_name("FILE");
   add_count(command, "--top", request.top, 1,
-            command.get_name() == "pagerank" ? "Keep the best N nodes" : "Keep the N largest entries of each row");
+            command.get_name() == "pagerank" ? "Keep the best N nodes"
+                                             : "Keep the N largest entries of each row; under min-plus, the smallest");
   command.add_flag("--write-header", request.write_header, "Name the columns in a first line");
 }
 
@@ -126,12 +132,14 @@ void add_normalizing(CLI::App& command, Request& request) {
 }
 
 void add_ranking(CLI::App& command, Request& request) {
-  command.add_option("--damping", request.damping, "The chance of following an edge (default: 0.85)")->type_name("X");
-  command.add_option("--seeds", request.seeds, "Jump to these nodes only")->type_name("KEY");
-  command
-      .add_option("--tolerance", request.tolerance,
-                  "Stop when a step changes the scores by no more, in total (default: 1e-9)")
-      ->type_name("X");
+  constexpr int most_seeds = 1 << 20;  // with no bound, CLI11 takes a key in brackets for a list
+  add_real(command, "--damping", request.damping, "The chance of following an edge (default: 0.85)");
+  command.add_option("--seeds", request.seeds, "Jump to these nodes only")
+      ->type_name("KEY")
+      ->allow_extra_args(false)
+      ->expected(1, most_seeds);
+  add_real(command, "--tolerance", request.tolerance,
+           "Stop when a step changes the scores by no more, in total (default: 1e-9)");
   add_count(command, "--max-steps", request.max_steps, 1,
             "Stop after N steps, unconverged, with status 3 (default: 1000)");
   add_count(command, "--steps", request.steps, 0, "Take exactly N steps");

@@ -64,9 +64,10 @@ class Runner {
   }
 
   template <class S>
-  void write(const Keyed<S>& result) {
-    job_.run((request_.top ? result.top_per_row(*request_.top) : result)
-                 .write(request_.output, header({"row", "col", "value"})));
+  void write(Keyed<S> result) {
+    if (request_.top)
+      result = S::one() < S::zero() ? result.bottom_per_row(*request_.top) : result.top_per_row(*request_.top);
+    job_.run(result.write(request_.output, header({"row", "col", "value"})));
   }
 
   template <class S>

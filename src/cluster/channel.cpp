@@ -11,7 +11,7 @@ namespace trivet::detail {
 namespace {
 
 struct Header {
-  Frame::Kind kind;
+  std::uint32_t kind;
   std::uint32_t input;
   std::uint64_t partition;
   std::uint64_t size;
@@ -38,7 +38,7 @@ BlockPtr Frame::block(Decode decode) const {
 }
 
 void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input, std::size_t partition) const {
-  const Header header{kind, static_cast<std::uint32_t>(input), partition, payload.size()};
+  const Header header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(input), partition, payload.size()};
   for (std::string_view rest : {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), payload}) {
     while (!rest.empty()) {
       const ssize_t sent = ::send(socket_.descriptor(), rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -61,7 +61,7 @@ Frame Channel::receive() const {
   };
   Header header{};
   read(reinterpret_cast<char*>(&header), sizeof header);
-  Frame frame{header.kind, header.input, header.partition, Buffer<char>(header.size)};
+  Frame frame{static_cast<Frame::Kind>(header.kind), header.input, header.partition, Buffer<char>(header.size)};
   read(frame.payload.data(), header.size);
   return frame;
 }

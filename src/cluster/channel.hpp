@@ -35,7 +35,7 @@ struct TaskOrder {
 [[nodiscard]] std::vector<std::string> describe_stage(const Step& last);
 
 struct Frame {
-  enum class Kind : std::uint32_t { order, block, error, end };
+  enum class Kind : std::uint8_t { order, block, error, end };
   Kind kind = Kind::end;
   std::uint32_t input = 0;  ///< which of the stage's barriers a block is from
   std::uint64_t partition = 0;

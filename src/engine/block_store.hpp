@@ -15,8 +15,8 @@ namespace trivet::detail {
 /// private, checksummed spill file. The other half is for running tasks, which never wait for memory.
 class BlockStore : public std::enable_shared_from_this<BlockStore> {
  public:
-  BlockStore(const Resources& resources, bool spill_everything)
-      : resources_(resources), spill_everything_(spill_everything) {}
+  BlockStore(Resources resources, bool spill_everything)
+      : resources_(std::move(resources)), spill_everything_(spill_everything) {}
 
   [[nodiscard]] BlockRun::value_type keep(const BlockPtr& block, Decode decode);
 

@@ -25,7 +25,7 @@ std::deque<SampleLine> read_sample(const InputFile& file) {
     for_each_line(piece.text, [&](std::span<char> line) {
       const std::string_view text(line.data(), line.size());
       ++number;
-      offset += text.size() + (line.data()[line.size()] == '\r' ? 2 : 1);
+      offset += text.size() + (*(line.data() + line.size()) == '\r' ? 2 : 1);
       if (sample.size() == sample_lines || text.find_first_not_of(" \t") == npos) return;
       sample.push_back({number, offset, std::string(text)});
       bytes += text.size();
@@ -98,6 +98,21 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
   return header;
 }
 
+/// Fields at the end that no line fills, as when each ends with a separator, do not count toward the width.
+void classify_sample(std::deque<SampleLine>& sample, RecordShape shape, Dialect& dialect) {
+  for (bool narrower = true; narrower;) {
+    for (SampleLine& line : sample) line.kind = dialect.classify(line.scratch = line.text, line.fields);
+    std::size_t used = shape.keys;
+    for (const SampleLine& line : sample) {
+      for (std::size_t i = used; line.kind == LineKind::record && i < line.fields.size(); ++i) {
+        if (line.fields.texts[i].data() != nullptr) used = i + 1;
+      }
+    }
+    narrower = used < dialect.width;
+    if (narrower) dialect.width = static_cast<std::uint32_t>(used);
+  }
+}
+
 TextAccount account_down_to(const SampleLine& header, const std::deque<SampleLine>& sample) {
   TextAccount account{.lines = header.number, .header = header.text};
   for (auto line = sample.begin(); line->number < header.number; ++line) {
@@ -120,6 +135,7 @@ LineKind Dialect::classify(std::span<char> line, Fields& out) const {
   const bool marked = !comment && !text.empty() && comment_marks.find(text.front()) != npos;
   out.split(line, separator, quotes);
   if (out.filled() == 0) return LineKind::blank;
+  while (out.size() > width && out.texts.back().data() == nullptr) out.texts.pop_back();
   return marked && out.size() != width ? LineKind::comment : LineKind::record;
 }
 
@@ -142,7 +158,7 @@ Head read_head(const InputFile& file, const TextOptions& options, RecordShape sh
       select(sample, [&](const SampleLine& line) { return may_vote(line) && (options.comment || !line.is_marked()); });
   if (voters.empty()) voters = select(sample, may_vote);
   choose_separator(file.name, voters, options, dialect);
-  for (SampleLine& line : sample) line.kind = dialect.classify(line.scratch = line.text, line.fields);
+  classify_sample(sample, shape, dialect);
 
   // Lines that fill a single field are a title if a header follows. If none does, the reader refuses them.
   auto records = select(sample, [](const SampleLine& line) { return line.kind == LineKind::record; });

@@ -4,6 +4,8 @@
 #include <immintrin.h>
 #endif
 
+#include <array>
+
 #include "trivet/base/cpu.hpp"
 
 namespace trivet::detail {
@@ -50,11 +52,13 @@ MarkCount find_marks(std::span<const char> text, char separator, std::uint32_t* 
 #if defined(__x86_64__)
   if (use_avx2()) return find_marks_avx2(text, separator, out);
 #endif
+  std::array<std::uint8_t, 256> is_mark{};
+  for (const char mark : {separator, '\n', '\t', '"'}) is_mark[static_cast<unsigned char>(mark)] = 1;
   MarkCount count;
   for (std::uint32_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     out[count.marks] = at;
-    count.marks += static_cast<std::size_t>((c == separator) | (c == '\n') | (c == '\t') | (c == '"'));
+    count.marks += is_mark[static_cast<unsigned char>(c)];
     count.lines += static_cast<std::size_t>(c == '\n');
   }
   return count;

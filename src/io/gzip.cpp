@@ -31,6 +31,11 @@ std::size_t GzipReader::read(char* out, std::size_t size) {
     const bool starved = state.avail_in == 0;
     if (state.block_state == ISAL_BLOCK_FINISH) {
       if (starved) break;
+      if (*state.next_in == 0) {  // archivers pad with zeros
+        ++state.next_in;
+        --state.avail_in;
+        continue;
+      }
       isal_inflate_reset(&state);
     }
     const std::uint32_t room = state.avail_out;

@@ -20,15 +20,18 @@ bool is_usual_name(std::string_view text) {
          text.ends_with("_id") || text.ends_with("Id") || text.ends_with("ID");
 }
 
+/// Such a value is no name. As data, it gets its own error.
+bool is_damaged_number(std::string_view text) {
+  const std::string_view bare = text.substr(std::min(text.find_first_not_of("+-.$"), text.size()));
+  return looks_missing(bare) || std::isdigit(static_cast<unsigned char>(bare.front())) != 0 ||
+         (bare.starts_with('#') && bare.ends_with('!'));
+}
+
 bool is_integer(std::string_view text) { return plain_integer<std::int64_t>(text).has_value(); }
 
 }  // namespace
 
 bool is_numeric(std::string_view text) { return parse_double(text, '.') || parse_double(text, ','); }
-
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
 
 bool is_header(std::string_view file, SampleLines records, std::span<const std::uint32_t> keys,
                std::optional<std::uint32_t> value, bool value_is_read) {
@@ -44,10 +47,7 @@ bool is_header(std::string_view file, SampleLines records, std::span<const std::
   };
 
   if (value) {
-    // What starts with a digit is a damaged number rather than a name. As data, it gets its own error.
-    const std::string_view text = first.field(*value);
-    if (is_numeric(text) || looks_missing(text) || std::isdigit(static_cast<unsigned char>(text.front())) != 0)
-      return false;
+    if (is_numeric(first.field(*value)) || is_damaged_number(first.field(*value))) return false;
     if (2 * count_below(*value, is_numeric) >= below.size() && (value_is_read || !below.empty())) return true;
     if (value_is_read) return false;
   }

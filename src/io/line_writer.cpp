@@ -18,7 +18,7 @@ bool needs_quotes(std::string_view text, bool starts_line) {
 }  // namespace
 
 void LineWriter::put_text(std::string_view text) {
-  if (needs_quotes(text, starts_line_)) {
+  if (needs_quotes(text, starts_line_) || (starts_line_ && quote_marks_ && text.find_first_of(comment_marks) == 0)) {
     out_.push_back('"');
     for (const char c : text) {
       if (c == '"') out_.push_back('"');

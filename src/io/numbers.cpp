@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "io/split_line.hpp"
+
 namespace trivet::detail {
 namespace {
 
@@ -40,9 +42,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text, char decimal) {
 }
 
 bool looks_missing(std::string_view text) {
-  constexpr std::array<std::string_view, 11> spellings = {"",    "NA",   "N/A",  "n/a",  "#N/A", "nan",
-                                                          "NaN", "null", "NULL", "None", "\\N"};
-  return std::ranges::find(spellings, text) != spellings.end();
+  constexpr std::array<std::string_view, 9> spellings = {"", "NA", "N/A", "#N/A", "nan", "-nan", "null", "None", "\\N"};
+  return std::ranges::any_of(spellings, [&](std::string_view missing) { return equal_ignoring_case(text, missing); });
 }
 
 }  // namespace trivet::detail

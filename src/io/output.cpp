@@ -9,15 +9,24 @@
 #include <random>
 
 #include "trivet/base/error.hpp"
+#include "trivet/base/key.hpp"
 
 namespace trivet::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// The descriptor of this process that `path` stands for. Renaming over the file behind it would lose what that holds.
+std::optional<int> own_descriptor(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  if (!path.starts_with("/dev/fd/") && !path.starts_with("/proc/self/fd/")) return std::nullopt;
+  return plain_integer<int>(path.substr(path.rfind('/') + 1));
+}
+
 bool is_stream(const std::string& path) {
   std::error_code ignored;
-  return path == "-" || path == "/dev/stdout" || fs::is_other(path, ignored);
+  return own_descriptor(path) || fs::is_other(path, ignored);
 }
 
 /// The file that a write to `path` would reach, so that a link stays a link.
@@ -33,9 +42,9 @@ fs::path behind_links(fs::path path) {
 
 OutputFile::OutputFile(const std::string& path) {
   if (is_stream(path)) {
-    const bool standard = path == "-" || path == "/dev/stdout";
-    file_ = standard ? File(::dup(STDOUT_FILENO), "standard output")
-                     : File(::open(path.c_str(), O_WRONLY | O_CLOEXEC), path);
+    const std::optional<int> own = own_descriptor(path);
+    file_ =
+        File(own ? ::dup(*own) : ::open(path.c_str(), O_WRONLY | O_CLOEXEC), path == "-" ? "standard output" : path);
     return;
   }
   const fs::path target = behind_links(path);

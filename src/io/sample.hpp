@@ -33,6 +33,5 @@ void choose_separator(std::string_view file, SampleLines lines, const TextOption
 
 /// Whether `text` is a number under either decimal mark.
 [[nodiscard]] bool is_numeric(std::string_view text);
-[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 }  // namespace trivet::detail

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace trivet::detail {
 namespace {
@@ -91,6 +92,10 @@ std::string quoted(std::string_view text) {
     text.remove_prefix(bytes.size());
   }
   return shown + (text.empty() ? "\"" : "...\"");
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 bool is_text(std::string_view text) {

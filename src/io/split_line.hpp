@@ -36,6 +36,8 @@ struct Fields {
   [[nodiscard]] std::string numbered() const;
 };
 
+[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
+
 /// Whether `text` is UTF-8 and free of NUL.
 [[nodiscard]] bool is_text(std::string_view text);
 

@@ -75,7 +75,8 @@ void gather_for_routing(Task& task) {
   std::size_t bytes = 0;
   task.read(0, [&](const BlockPtr& block) {
     append_records(gathered, Keyed::of(*block), Keyed::of(*block).size());
-    if ((bytes += block->bytes()) < std::min(routed_bytes, task.memory_share())) return;
+    bytes += block->bytes();
+    if (bytes < std::min(routed_bytes, task.memory_share())) return;
     task.emit(std::exchange(gathered, nullptr));
     bytes = 0;
   });

@@ -134,7 +134,8 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
     BOOST_REQUIRE(read(text) == expected);
     records += expected.size();
     if (!refused.empty()) {
-      BOOST_REQUIRE(testing::contains(testing::error_of([&] { read(text + refused + text + refused); }),
+      text += refused;
+      BOOST_REQUIRE(testing::contains(testing::error_of([&] { read(text + text); }),
                                       "table:" + std::to_string(lines + 1) + ": "));
     }
   }

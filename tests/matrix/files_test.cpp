@@ -128,7 +128,8 @@ BOOST_AUTO_TEST_CASE(a_damaged_native_file_gives_an_error_or_the_right_matrix) {
   int errors = 0;
   for (int round = 0; round < 300; ++round) {
     std::string bytes = round % 10 == 0 ? good.substr(0, 20 + random.below(good.size() - 20)) : good;
-    bytes[random.below(bytes.size())] ^= static_cast<char>(1 + random.below(255));
+    char& victim = bytes[random.below(bytes.size())];
+    victim = static_cast<char>(victim ^ (1 + random.below(255)));
     const std::string path = scratch.file("bad.h5ad", bytes);
     const std::string error = error_of([&] { BOOST_TEST(matches(engine, read_matrix<int, int>(path), a.plain)); });
     errors += error.starts_with(path) ? 1 : 0;

@@ -87,6 +87,18 @@ BOOST_AUTO_TEST_CASE(integer_overflow_is_an_error) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_number_is_never_narrowed_in_silence) {
+  using Whole = PlusTimes<std::int64_t>;
+  const auto halves = from_values<Entry<int, int>>({{1, 1, 0.5}});
+  const auto a = to_matrix(halves).map_values<Whole>([](double value) { return 4 * value; });
+  Engine engine;
+  BOOST_TEST(engine.run((3.0 * a).sum()) == 6);
+  BOOST_CHECK_THROW(static_cast<void>(0.5 * a), Error);
+  BOOST_CHECK_THROW(static_cast<void>(a * std::numeric_limits<std::uint64_t>::max()), Error);
+  BOOST_CHECK_THROW(engine.run(to_matrix<Whole>(halves).sum()), Error);
+  BOOST_CHECK_THROW(engine.run(to_matrix(halves).map_values<Whole>(std::identity{}).sum()), Error);
+}
+
 BOOST_AUTO_TEST_CASE(strings_and_structs_are_keys) {
   const Both<std::string, Place> a(
       {{"x", {"b", 2}, 2}, {"", {"a", -1}, 3}, {"x", {"a", -1}, 5}, {std::string("x\0y", 3), {"b", 0}, 0}});

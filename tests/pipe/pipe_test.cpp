@@ -1,5 +1,6 @@
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "support/testing.hpp"
 #include "trivet/pipes.hpp"
@@ -30,7 +31,6 @@ void on_every_engine(const Check& check) {
 struct Visit {
   std::string page;
   std::optional<int> seconds;
-  friend auto operator<=>(const Visit&, const Visit&) = default;
 };
 
 }  // namespace
@@ -64,6 +64,25 @@ BOOST_AUTO_TEST_CASE(a_view_that_a_function_returns_is_copied_at_once) {
   BOOST_TEST(engine.run(lines.map(tail).collect()).at(0) == line.substr(2));
   BOOST_TEST(engine.run(lines.flat_map(halves).collect()).at(1) == line.substr(2));
   BOOST_TEST(engine.run(lines.group_by(tail).size().collect()).at(0).first == line.substr(2));
+}
+
+BOOST_AUTO_TEST_CASE(a_function_may_return_a_part_of_a_converted_record) {
+  using Record = std::pair<int, Visit>;
+  const std::string page(100, 'p');
+  const auto records = from_values<Record>({{1, {page, 2}}});
+  const auto page_of = [](const Record& record) -> const std::string& { return record.second.page; };
+  const auto pair_up = [](std::string_view text, Emit<std::pair<std::string, int>>& emit) { emit({text, 1}); };
+  Engine engine;
+  BOOST_TEST(engine.run(records.map(page_of).flat_map(pair_up).collect()).at(0).first == page);
+  BOOST_TEST(engine.run(records.group_by(page_of).size().sort_by([](auto& pair) { return -pair.second; }).collect())
+                 .at(0)
+                 .first == page);
+}
+
+BOOST_AUTO_TEST_CASE(equal_keys_are_one_group) {
+  using Bag = std::unordered_set<int>;
+  const auto keys = from_values<std::pair<double, Bag>>({{0.0, Bag{1, 2, 3}}, {-0.0, Bag{3, 2, 1}}});
+  BOOST_TEST(Engine().run(keys.group_by(std::identity{}).size().collect()).size() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(groups_fold_in_the_order_of_the_pipe) {

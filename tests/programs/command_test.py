@@ -17,6 +17,9 @@ class CommandTest(ProgramTest):
     def test_multiply(self):
         self.assert_lines(self.trivet("multiply", "a.tsv", "b.tsv"), "9 p 0.5 / 9 q 2 / 10 p 3 / x q -24")
         self.assert_lines(self.trivet("multiply", "a.tsv", "b.tsv", "--top", 1), "9 q 2 / 10 p 3 / x q -24")
+        self.assert_lines(
+            self.trivet("convert", "a.tsv", "--top", 1, "--semiring", "min-plus"), "9 m 0.5 / 10 k 1 / x m -6"
+        )
         for semiring, expected in {
             "min-plus": "9 p 1.5 / 9 q 4.5 / 10 p 4 / x p -5 / x q -2",
             "max-times": "9 p 0.5 / 9 q 2 / 10 p 3 / x p 6 / x q -24",
@@ -121,6 +124,15 @@ class CommandTest(ProgramTest):
         )
         self.assertEqual(sorted(self.folder.iterdir()), before)
         self.assertTrue(self.content("a.tsv").startswith("x\tk"))
+
+    def test_a_descriptor_is_written_and_not_replaced(self):
+        with open(self.folder / self.file("log", "old\n"), "a") as log:
+            self.trivet("convert", "graph.tsv", "--top", 1, "-o", f"/dev/fd/{log.fileno()}", pass_fds=[log.fileno()])
+        self.assertEqual(self.content("log"), "old\na\tb\t1\nb\tc\t1\n")
+
+    def test_a_seed_in_brackets_is_a_key(self):
+        done = self.trivet("pagerank", self.file("in", "[a]\ta\n"), "--seeds", "[a]", "--steps", 0)
+        self.assert_lines(done, "[a] 1 / a 0")
 
     def test_an_output_may_be_the_input(self):
         self.trivet("transpose", "graph.tsv", "-o", "graph.tsv")

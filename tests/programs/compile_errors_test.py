@@ -36,9 +36,6 @@ class CompileErrorsTest(unittest.TestCase):
         errors = errors_in('auto p = trivet::read_lines("f").map([](std::string_view line) { return Held{line}; });')
         self.assertIn("cannot hold a pointer or a view", errors[0])
 
-    def test_a_fraction_of_an_integer_matrix(self):
-        self.assertIn("deleted", errors_in('0.5 * trivet::read_matrix<int, int, std::int64_t>("f");')[0])
-
 
 if __name__ == "__main__":
     unittest.main()

@@ -48,7 +48,7 @@ class DocsTest(ProgramTest):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            for target in re.findall(r"\]\((?!https?:)([^)# ]+)[)#]", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
 
     def test_the_follows_example(self):

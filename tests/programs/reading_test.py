@@ -1,18 +1,22 @@
 """Delimited text as people have it."""
 
 import gzip
+import os
 import unittest
 
 from support import ProgramTest
+
+# On a grid, a row key that starts like a comment is always quoted.
+Q = '"' if os.environ.get("TRIVET_TEST_PARTITIONS") else ""
 
 READ = [
     # Comments
     ("# from\tto\n1\t2\n2\t3", "", "1 2 1 / 2 3 1"),
     ("% asym unweighted\n% 2 3 3\n1 2\n\n  2   3 \n", "", "1 2 1 / 2 3 1"),
-    ("#red\t#blue\t2\ngreen\t#red\t1\n", "", "#red #blue 2 / green #red 1"),
-    ("%41\tb\nb\tc#d\n#note\n", "", "%41 b 1 / b c#d 1"),
+    ("#red\t#blue\t2\ngreen\t#red\t1\n", "", f"{Q}#red{Q} #blue 2 / green #red 1"),
+    ("%41\tb\nb\tc#d\n#note\n", "", f"{Q}%41{Q} b 1 / b c#d 1"),
     ("1\t2\n#2\t3\n", "--comment #", "1 2 1"),
-    ("1\t2\n#2\t3\n", "--comment none", "1 2 1 / #2 3 1"),
+    ("1\t2\n#2\t3\n", "--comment none", '1 2 1 / "#2" 3 1'),
     # Separators, line ends and decimal marks
     (
         "\ufeffHarvest;;\r\nfarm;crop;t\r\nÅs;oats, black;1,5\r\nBø;rye;12\r\n;;\r\n",
@@ -20,6 +24,7 @@ READ = [
         "Bø rye 12 / Ås oats, black 1.5",
     ),
     ("a|b|1\rc|d|2\r", "", "a b 1 / c d 2"),
+    ("a,b,,\nc,d,,\n", "", "a b 1 / c d 1"),
     ("New York , Los Angeles\n", "", "New York Los Angeles 1"),
     ("a b 1,5\n", "--separator space --decimal ,", "a b 1.5"),
     # Headers and fields
@@ -44,6 +49,7 @@ REFUSED = [
     ("x\ty\n1\tz\n", 1, "--no-header"),
     ("a,b\nc,d\ne,f,4\n", 3, "3 fields"),
     ("a,b\nc,d,4\n", 2, "3 fields"),
+    ("a,b,\n" * 1000 + "c,d,4\n", 1001, "3 fields"),
     ("a,b;c\nd,e;f\n", 1, "--separator"),
     ("a b 1,5\n", 1, "--separator"),
     ("a;b;1,5\nc;d;2.5\n", 2, "--decimal"),
@@ -51,6 +57,8 @@ REFUSED = [
     ("a,b,road\nx,y,rail\n", 1, "--fields"),
     ("a,b,NA\nc,d,1\n", 1, "missing value"),
     ("a,b,1\nc,d,nan\n", 2, "missing value"),
+    ("a,b,-NAN\nc,d,1\n", 1, "missing value"),
+    ("a,b,-1x\nc,d,1\n", 1, "not a number"),
     ("a,b,1\nc,d,\n", 2, "field 3 is empty"),
     ("a,b,1\n,d,1\n", 2, "field 1 is empty"),
     ("a,b,1e999\n", 1, "a double can hold"),
@@ -74,6 +82,9 @@ class ReadingTest(ProgramTest):
         for content, line, cause in REFUSED:
             with self.subTest(content):
                 self.assert_fails(["convert", self.file("in", content)], f"trivet: in:{line}: ", cause)
+
+    def test_zeros_behind_gzip_are_padding(self):
+        self.assert_lines(self.trivet("convert", self.file("in", gzip.compress(b"a,b\n") + bytes(700))), "a b 1")
 
     def test_other_kinds_of_file_are_named(self):
         self.assert_fails(["convert", self.file("in", "a\tb\n".encode("utf-16"))], "UTF-16")

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "trivet/base/buffer.hpp"
 #include "trivet/base/key.hpp"
@@ -31,7 +32,10 @@ struct Codec;
 
 class Encoder {
  public:
-  explicit Encoder(detail::Buffer<char>& out) : out_(&out) {}
+  /// In a key, -0 is written as 0, so that equal keys have equal bytes.
+  explicit Encoder(detail::Buffer<char>& out, bool is_key = false) : out_(&out), is_key_(is_key) {}
+
+  [[nodiscard]] bool is_key() const { return is_key_; }
 
   template <class T>
   void put(const T& value) {
@@ -43,6 +47,7 @@ class Encoder {
 
  private:
   detail::Buffer<char>* out_;
+  bool is_key_;
 };
 
 class Decoder {
@@ -102,6 +107,13 @@ template <class T>
 concept Container = !View<T> && !TupleLike<T> && std::ranges::sized_range<T> &&
                     requires(T& all, typename T::value_type one) { all.insert(all.end(), one); };
 
+template <class T>
+std::string encoded(const T& value, bool is_key = false) {
+  Buffer<char> bytes;
+  Encoder(bytes, is_key).put(value);
+  return {bytes.begin(), bytes.end()};
+}
+
 /// What a container holds, without the `const` on the keys of a map.
 template <class T>
 struct Element {
@@ -134,6 +146,7 @@ template <detail::Number T>
 struct Codec<T> {
   using Bits = detail::Unsigned<sizeof(T)>;
   static void encode(Encoder& out, T value) {
+    if (std::floating_point<T> && out.is_key() && value == T{}) value = T{};
     const Bits bits = detail::big_endian(detail::ordered_bits(value));
     out.put_bytes(&bits, sizeof bits);
   }
@@ -166,9 +179,20 @@ template <detail::Container T>
 struct Codec<T> {
   using Element = typename detail::Element<typename T::value_type>::type;
   static void encode(Encoder& out, const T& all) {
-    for (const auto& one : all) {
-      out.put(true);
-      out.put<Element>(one);
+    if constexpr (requires { typename T::hasher; }) {  // equal sets must have equal bytes
+      std::vector<std::string> parts;
+      parts.reserve(all.size());
+      for (const auto& one : all) parts.push_back(detail::encoded<Element>(one, out.is_key()));
+      std::ranges::sort(parts);
+      for (const std::string& part : parts) {
+        out.put(true);
+        out.put_bytes(part.data(), part.size());
+      }
+    } else {
+      for (const auto& one : all) {
+        out.put(true);
+        out.put<Element>(one);
+      }
     }
     out.put(false);
   }
@@ -208,7 +232,7 @@ void encode_key(const Given& key, Texts& keys) {
   if constexpr (std::same_as<K, std::string>) {
     keys.push_back(key);
   } else {
-    Encoder(keys.open()).put<K>(static_cast<std::conditional_t<std::same_as<K, Given>, const K&, K>>(key));
+    Encoder(keys.open(), true).put<K>(static_cast<std::conditional_t<std::same_as<K, Given>, const K&, K>>(key));
     keys.finish();
   }
 }
@@ -220,13 +244,6 @@ auto decode_key(std::string_view bytes) {
   } else {
     return Decoder(bytes).get<K>();
   }
-}
-
-template <class T>
-std::string encoded(const T& value) {
-  Buffer<char> bytes;
-  Encoder(bytes).put(value);
-  return {bytes.begin(), bytes.end()};
 }
 
 /// Many values at once, in no useful order: numbers are copied as they are.

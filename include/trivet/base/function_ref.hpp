@@ -16,7 +16,7 @@ class FunctionRef<R(Args...)> {
   template <class F>
     requires(!std::same_as<F, FunctionRef> && std::is_invocable_r_v<R, const F&, Args...>)
   FunctionRef(const F& f)
-      : target_(&f), call_([](const void* target, Args... args) -> R {
+      : target_(&f), call_([](const void* target, Args&&... args) -> R {
           return (*static_cast<const F*>(target))(std::forward<Args>(args)...);
         }) {}
 
@@ -24,7 +24,7 @@ class FunctionRef<R(Args...)> {
 
  private:
   const void* target_;
-  R (*call_)(const void*, Args...);
+  R (*call_)(const void*, Args&&...);
 };
 
 }  // namespace trivet::detail

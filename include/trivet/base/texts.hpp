@@ -43,8 +43,7 @@ class Texts {
     const std::uint64_t base = bytes_.size();
     bytes_.append(other.bytes_.data(), other.bytes_.size());
     ensure_slack();
-    std::transform(other.ends_.begin(), other.ends_.end(), ends_.extend(other.size()),
-                   [base](std::uint64_t end) { return base + end; });
+    std::ranges::transform(other.ends_, ends_.extend(other.size()), [base](std::uint64_t end) { return base + end; });
   }
   /// The arena, for building the next text in place; `finish` closes it.
   Buffer<char>& open() { return bytes_; }

@@ -54,6 +54,9 @@ class LineWriter {
   /// Quoted as in RFC 4180, but only where it would not read back otherwise.
   void put_text(std::string_view text);
 
+  /// For a line among others that start with integers, where even `#tag` would be taken for a comment.
+  void quote_comment_marks() { quote_marks_ = true; }
+
   /// A field for each number and text in `value`. An empty optional leaves its field empty.
   template <class T>
   void put(const T& value) {
@@ -97,6 +100,7 @@ class LineWriter {
 
   Buffer<char>& out_;
   bool starts_line_;
+  bool quote_marks_ = false;
 };
 
 }  // namespace trivet::detail

@@ -62,7 +62,7 @@ struct Column<std::pair<A, B>> {
   template <class P>
   void push(P&& pair) {
     first.push(std::forward<P>(pair).first);
-    second.push(std::forward<P>(pair).second);
+    second.push(std::forward<P>(pair).second);  // NOLINT(bugprone-use-after-move): each half moves once
   }
   [[nodiscard]] std::size_t buffer_bytes() const { return first.buffer_bytes() + second.buffer_bytes(); }
   [[nodiscard]] std::size_t heap_bytes() const { return first.heap_bytes() + second.heap_bytes(); }

@@ -8,13 +8,25 @@
 
 namespace trivet {
 
+namespace detail {
+
+/// What a braced list gives for a record: its text need not be owned.
+template <class T>
+struct Braced : std::type_identity<T> {};
+template <>
+struct Braced<std::string> : std::type_identity<std::string_view> {};
+template <class A, class B>
+struct Braced<std::pair<A, B>> : std::type_identity<std::pair<typename Braced<A>::type, typename Braced<B>::type>> {};
+
+}  // namespace detail
+
 /// Takes the records that a function produces. A view that it is given is copied at once.
 template <class T>
 class Emit {
  public:
   explicit Emit(detail::BlockSink out) : out_(out) {}
 
-  template <class U = T>
+  template <class U = typename detail::Braced<T>::type>
   void operator()(U&& record) {
     batch_->column.push(std::forward<U>(record));
     if (batch_->column.size() == detail::batch_records) flush();
@@ -54,11 +66,20 @@ template <class T>
 using Ref = typename Column<T>::Ref;
 
 /// What `F` is called with: a view of the record if it takes one, and otherwise a copy.
+///
+/// Call `f(argument(...))` directly, in the expression that uses the result. A conversion of the argument then lives
+/// as long as a view of it that `f` returns, which it would not inside `std::invoke`.
 template <class F, class T, class... More>
-using Argument = std::conditional_t<std::is_invocable_v<const F&, Ref<T>, More...>, Ref<T>, T>;
+decltype(auto) argument(const std::remove_reference_t<Ref<T>>& record) {
+  if constexpr (std::is_invocable_v<const F&, decltype(record), More...>) {
+    return record;
+  } else {
+    return T(record);
+  }
+}
 
 template <class F, class T>
-using Result = std::invoke_result_t<const F&, Argument<F, T>>;
+using Result = std::invoke_result_t<const F&, decltype(argument<F, T>(std::declval<Ref<T>>()))>;
 
 template <class R, class A, class U>
 U emitted_by(const std::function<R(A, Emit<U>&)>&);

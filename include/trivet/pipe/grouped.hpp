@@ -78,7 +78,7 @@ class Grouped {
 
   /// Each key with the sum of its values. Integer overflow is an error.
   [[nodiscard]] Pipe<std::pair<K, V>> sum(Where where = Where::current()) const {
-    return reduce([](const V& a, const V& b) { return detail::checked_plus(a, b); }, where);
+    return reduce([](V a, const V& b) { return detail::checked_plus<V>(std::move(a), b); }, where);
   }
 
   /// Every pair of a value from here and a value from `other` that have the same key.

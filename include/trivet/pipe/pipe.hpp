@@ -29,17 +29,18 @@ class Pipe {
 
   explicit Pipe(detail::NodePtr node) : node_(std::move(node)) {}
 
+  /// `f(record)` for each record. For a member, pass `std::mem_fn(&T::member)`, here and wherever a function is taken.
   template <class F>
   [[nodiscard]] auto map(F f, Where where = Where::current()) const {
-    using Argument = detail::Argument<F, T>;
     return each<detail::Owned<detail::Result<F, T>>>(
-        "map", where, [f](detail::Ref<T> record, auto& emit) { emit(std::invoke(f, static_cast<Argument>(record))); });
+        "map", where,
+        [f = std::move(f)](detail::Ref<T> record, auto& emit) { emit(f(detail::argument<F, T>(record))); });
   }
 
   template <class F>
   [[nodiscard]] Pipe filter(F keep, Where where = Where::current()) const {
     return each<T>("filter", where, [keep](detail::Ref<T> record, Emit<T>& emit) {
-      if (std::invoke(keep, static_cast<detail::Argument<F, T>>(record))) emit(record);
+      if (keep(detail::argument<F, T>(record))) emit(record);
     });
   }
 
@@ -48,15 +49,17 @@ class Pipe {
   [[nodiscard]] auto flat_map(F f, Where where = Where::current()) const {
     if constexpr (requires { typename detail::Emitted<F>; }) {
       using U = detail::Emitted<F>;
-      return each<U>("flat_map", where, [f](detail::Ref<T> record, Emit<U>& emit) {
-        f(static_cast<detail::Argument<F, T, Emit<U>&>>(record), emit);
-      });
+      return each<U>("flat_map", where,
+                     [f](detail::Ref<T> record, Emit<U>& emit) { f(detail::argument<F, T, Emit<U>&>(record), emit); });
     } else {
+      static_assert(std::is_invocable_v<const F&, T> || std::is_invocable_v<const F&, const detail::Ref<T>&>,
+                    "A function for flat_map takes a record and returns a range, or takes a record and an Emit<U>&. In "
+                    "the second form, spell out both types: auto hides U");
       using U = detail::Owned<std::ranges::range_value_t<detail::Result<F, T>>>;
       return each<U>("flat_map", where, [f](detail::Ref<T> record, Emit<U>& emit) {
         [&](auto&& results) {
           for (auto&& result : results) emit(result);
-        }(std::invoke(f, static_cast<detail::Argument<F, T>>(record)));
+        }(f(detail::argument<F, T>(record)));
       });
     }
   }
@@ -134,7 +137,7 @@ class Pipe {
  private:
   template <class U, class Visit>
   Pipe<U> each(const char* name, Where where, Visit visit) const {
-    const auto loop = [visit](const detail::BlockPtr& block, detail::BlockSink out) {
+    const auto loop = [visit = std::move(visit)](const detail::BlockPtr& block, detail::BlockSink out) {
       const auto& records = detail::Batch<T>::of(*block);
       Emit<U> emit(out);
       for (std::size_t i = 0; i < records.size(); ++i) visit(records[i], emit);
@@ -150,7 +153,7 @@ class Pipe {
       detail::Texts keys;
       for (std::size_t i = 0; i < records.size(); ++i) {
         using K = detail::Owned<detail::Result<F, T>>;
-        detail::encode_key<K>(std::invoke(key, static_cast<detail::Argument<F, T>>(records[i])), keys);
+        detail::encode_key<K>(key(detail::argument<F, T>(records[i])), keys);
       }
       out(std::make_shared<detail::Keyed>(std::move(keys), std::static_pointer_cast<const detail::Records>(block)));
     };

@@ -79,10 +79,10 @@ Formula without_diagonal(const Formula& a, Where where) {
   });
 }
 
-Formula top_per_row(const Formula& a, std::size_t count, Where where) {
-  return make_formula({&a}, a.type, where, [kernels = a.type.kernels, count](Planner&, auto in) {
-    const auto select = [=](const Tile& tile) { return top_per_row(kernels->compressed(tile), count); };
-    const TilePipe partial = in[0].map("keep the top of each row", select);
+Formula top_per_row(const Formula& a, std::size_t count, bool largest, Where where) {
+  return make_formula({&a}, a.type, where, [kernels = a.type.kernels, count, largest](Planner&, auto in) {
+    const auto select = [=](const Tile& tile) { return top_per_row(kernels->compressed(tile), count, largest); };
+    TilePipe partial = in[0].map("keep the top of each row", select);
     if (partial.grid()[1] == 1) return partial;
     return partial.sum_by("group by row band", {partial.grid()[0], 1}).map("keep the top of each row", select);
   });

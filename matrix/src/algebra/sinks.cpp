@@ -59,12 +59,13 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
     check_output(planner, path);
     const TilePipe tiles = plan_tiles(planner, upright);
     const TilePipe bands = tiles.sum_by("group by row band", {tiles.grid()[0], 1});
-    StepPtr lines = apply(bands.step(), "format rows", upright.where, decode_lines, [type = upright.type](Task& task) {
-      RowFormatter formatter({type.keys, type.kernels});
-      task.read(0, [&](const BlockPtr& block) {
-        formatter.format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
-      });
-    });
+    StepPtr lines = apply(bands.step(), "format rows", upright.where, decode_lines,
+                          [type = upright.type, one_band = bands.grid()[0] == 1](Task& task) {
+                            RowFormatter formatter({type.keys, type.kernels}, one_band);
+                            task.read(0, [&](const BlockPtr& block) {
+                              formatter.format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
+                            });
+                          });
     write_text_file(planner, merge_lines(std::move(lines)), path, header_line(options));
   });
 }
@@ -73,7 +74,7 @@ Execution<void> write_ranking(const Formula& column, std::string path, std::opti
                               WriteOptions options) {
   const Where where = column.where;
   if (has_native_name(path)) {
-    return write_native_file(top ? transpose(top_per_row(transpose(column, where), *top, where), where) : column,
+    return write_native_file(top ? transpose(top_per_row(transpose(column, where), *top, true, where), where) : column,
                              std::move(path));
   }
   check_text_form(column, path);

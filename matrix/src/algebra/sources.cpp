@@ -198,13 +198,14 @@ Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, W
   return make_formula(
       {}, type, where, [=, options = std::move(options), path = std::move(path)](Planner& planner, auto) {
         const InputFile file = path.input().find(planner);
-        Assembly assembly{type, options.binary ? Repeats::first : options.repeats, options.undirected};
+        Assembly assembly{type, options.binary && options.repeats != Repeats::error ? Repeats::first : options.repeats,
+                          options.undirected};
         ReadAccount account{file.name};
         const auto source = std::make_shared<Step>(
             Step{.name = "read " + file.name + ", build tiles", .where = where, .decode = type.decode});
         if (file.hdf5) {
           if (!options.text.fields.empty())
-            throw UsageError(file.name + ": --fields is for text, and this is an HDF5 file");
+            throw UsageError(file.name + ": --fields and --nodes read text, and this is an HDF5 file");
           source->run = [=](Task& task) {
             assembly.emit(task, read_native(file, {type.keys, type.kernels}, options.transpose, options.binary));
           };

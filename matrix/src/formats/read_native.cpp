@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "formats/hdf5.hpp"
 #include "formats/native.hpp"
 #include "io/split_line.hpp"
@@ -87,14 +85,15 @@ class NativeFile {
 
   [[nodiscard]] Values values(const ValueType& type) const {
     const NumberType& number = *type.number;
-    Buffer<Word> words = numbers<Word>("X/data", number.floating ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64);
+    Buffer<Word> words = numbers<Word>("X/data", number.floating    ? H5T_NATIVE_DOUBLE
+                                                 : number.is_signed ? H5T_NATIVE_INT64
+                                                                    : H5T_NATIVE_UINT64);
     const auto fits = [&](Word word) {
-      const double real = std::abs(std::bit_cast<double>(word.bits));
       const auto whole = std::bit_cast<std::int64_t>(word.bits);
-      return number.floating ? real <= std::numeric_limits<float>::max() || !std::isfinite(real)
+      return number.floating ? holds<float>(std::bit_cast<double>(word.bits))
                              : whole >= number.lowest && whole <= number.highest;
     };
-    if (!(number.floating && type.is_word) && !std::ranges::all_of(words, fits)) refuse_values();
+    if (!type.is_word && !std::ranges::all_of(words, fits)) refuse_values();
     return number.from_words(std::move(words));
   }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "formats/key_numbering.hpp"
 #include "io/numbers.hpp"
 #include "trivet/kernels/structure.hpp"
@@ -29,14 +27,18 @@ class ValueParser {
   bool parse_real(std::string_view text, Word& out) const {
     const bool digit = text.size() == 1 && text[0] >= '0' && text[0] <= '9';
     const std::optional<double> value = digit ? text[0] - '0' : parse_double(text, dialect_.decimal);
-    if (!value || (narrow_ && std::isfinite(*value) && std::abs(*value) > std::numeric_limits<float>::max()))
-      return false;
+    if (!value || (narrow_ && !holds<float>(*value))) return false;
     out.bits = std::bit_cast<std::uint64_t>(*value);
     return true;
   }
 
   bool parse_whole(std::string_view text, Word& out) const {
     const std::optional<std::int64_t> value = parse_integer(text, dialect_.decimal);
+    if (!value && !narrow_ && !number_.is_signed) {  // above the signed range
+      const std::optional<std::uint64_t> large = plain_integer<std::uint64_t>(text);
+      out.bits = large.value_or(0);
+      return large.has_value();
+    }
     out.bits = static_cast<std::uint64_t>(value.value_or(0));
     return value && *value >= number_.lowest && *value <= number_.highest;
   }

@@ -1,5 +1,7 @@
 #include "formats/write_text.hpp"
 
+#include <ranges>
+
 #include "base/sort_keys.hpp"
 #include "trivet/kernels/structure.hpp"
 
@@ -28,19 +30,31 @@ void emit_in_order(std::size_t count, FunctionRef<BlockPtr(std::size_t)> make, B
 }
 
 /// The fields of a range of keys, each with a tab behind it.
-Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, bool start_lines) {
+Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, bool start_lines,
+                  bool quote_marks = false) {
   Texts fields;
   for (std::size_t id = begin; id < end; ++id) {
     LineWriter line(fields.open(), start_lines);
+    if (quote_marks) line.quote_comment_marks();
     type.write(keys.keys()[id], line);
     fields.finish();
   }
   return fields;
 }
 
+bool has_integer(const KeyType& type, const Dictionary& keys) {
+  const auto is_integer = [&](std::size_t id) {
+    return plain_integer<std::int64_t>(type.spell(keys.keys()[id])).has_value();
+  };
+  const std::size_t candidates =
+      type.kind == KeyType::Kind::text ? keys.size() : std::min<std::size_t>(keys.size(), 1);  // numbers come first
+  return std::ranges::any_of(std::views::iota(std::size_t{0}, candidates), is_integer);
+}
+
 }  // namespace
 
 void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
+  if (!cols_) quote_marks_ = quote_marks_ || has_integer(*types_.keys[row_axis], *strips.front().rows);
   if (const DictionaryPtr& cols = strips.front().cols; !cols_ || !cols_->equals(*cols)) {
     std::vector<Texts> parts(divide_up(cols->size(), light_grain));
     parallel_ranges(cols->size(), [&](std::size_t begin, std::size_t end) {
@@ -68,7 +82,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
 
 BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::size_t end) const {
   const Texts rows =
-      format_keys(*types_.keys[row_axis], *tile.rows, tile.first_row + begin, tile.first_row + end, true);
+      format_keys(*types_.keys[row_axis], *tile.rows, tile.first_row + begin, tile.first_row + end, true, quote_marks_);
   const std::size_t first = tile.offsets[begin];
   const std::size_t entries = tile.offsets[end] - first;
   const bool per_entry = tile.spread == Spread::by_entry;

@@ -155,8 +155,9 @@ Tile without_diagonal(const Tile& tile) {
   return keep_entries(tile, keep);
 }
 
-Tile top_per_row(const Tile& tile, std::size_t count) {
-  const Buffer<std::uint64_t> ranks = tile.values.type->number->best_first(with_entry_values(tile).values);
+Tile top_per_row(const Tile& tile, std::size_t count, bool largest) {
+  Buffer<std::uint64_t> ranks = tile.values.type->number->best_first(with_entry_values(tile).values);
+  if (!largest) std::ranges::transform(ranks, ranks.begin(), std::bit_not<>());
   Buffer<bool> keep(tile.entries(), false);
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> best;  // a heap of (rank, position), the worst on top

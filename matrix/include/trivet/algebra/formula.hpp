@@ -63,7 +63,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 [[nodiscard]] Formula map_strips(const Formula& a, const MatrixType& result, const char* name, Where where,
                                  std::function<Tile(const Tile&)> transform);
 [[nodiscard]] Formula without_diagonal(const Formula& a, Where where);
-[[nodiscard]] Formula top_per_row(const Formula& a, std::size_t count, Where where);
+[[nodiscard]] Formula top_per_row(const Formula& a, std::size_t count, bool largest, Where where);
 [[nodiscard]] Formula normalize(const Formula& a, Axis axis, Norm norm, Where where);
 
 /// A vector over the keys of `axis`, lying along that axis: their sums, or the semiring's one for each.

@@ -114,7 +114,13 @@ class Matrix {
   [[nodiscard]] Matrix top_per_row(std::size_t k, Where where = Where::current()) const
     requires detail::Number<Value>
   {
-    return Matrix(detail::top_per_row(formula_, k, where));
+    return Matrix(detail::top_per_row(formula_, k, true, where));
+  }
+  /// The same for the `k` smallest.
+  [[nodiscard]] Matrix bottom_per_row(std::size_t k, Where where = Where::current()) const
+    requires detail::Number<Value>
+  {
+    return Matrix(detail::top_per_row(formula_, k, false, where));
   }
 
   /// The semiring's one for each key, with or without entries.
@@ -186,7 +192,8 @@ class Matrix {
   }
 
   /// Writes a vector's keys with their values, the largest first and ties by key. Keys without an entry are there too,
-  /// with the semiring's zero. `top` keeps only the first so many.
+  /// with the semiring's zero. `top` keeps only the first so many. A native file has no order, and gets all keys
+  /// and the `top` largest entries.
   Execution<void> write_ranking(std::string path, std::optional<std::size_t> top = {}, WriteOptions options = {}) const
     requires(is_vector && detail::Number<Value>)
   {
@@ -194,20 +201,15 @@ class Matrix {
     return detail::write_ranking(column, std::move(path), top, std::move(options));
   }
 
-  /// Each entry times a constant, on that side.
-  [[nodiscard]] friend Matrix operator*(const Value& factor, const Matrix& a) {
-    return Matrix(detail::scale(a.formula_, detail::single(factor), true));
+  /// Each entry times a constant, on that side. A number that the value type cannot hold throws `Error`.
+  template <std::convertible_to<Value> Factor>
+  [[nodiscard]] friend Matrix operator*(const Factor& factor, const Matrix& a) {
+    return Matrix(detail::scale(a.formula_, detail::single(detail::checked_cast<Value>(factor)), true));
   }
-  [[nodiscard]] friend Matrix operator*(const Matrix& a, const Value& factor) {
-    return Matrix(detail::scale(a.formula_, detail::single(factor), false));
+  template <std::convertible_to<Value> Factor>
+  [[nodiscard]] friend Matrix operator*(const Matrix& a, const Factor& factor) {
+    return Matrix(detail::scale(a.formula_, detail::single(detail::checked_cast<Value>(factor)), false));
   }
-  // An integer matrix would cut a fraction off in silence.
-  template <std::floating_point F>
-    requires std::integral<Value>
-  friend void operator*(F, const Matrix&) = delete;
-  template <std::floating_point F>
-    requires std::integral<Value>
-  friend void operator*(const Matrix&, F) = delete;
 
   /// Cell by cell; the result has the keys of both.
   [[nodiscard]] friend Matrix operator+(const Matrix& a, const Matrix& b) {

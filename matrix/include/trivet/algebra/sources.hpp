@@ -50,7 +50,7 @@ auto matrix_of_records(const Pipe<T>& records, Repeats repeats, Where where, Key
     for (std::size_t i = 0; i < column.size(); ++i) {
       const auto& record = column[i];
       keys(members(record), rows, cols);
-      values.push_back(V(std::get<last>(members(record))));
+      values.push_back(checked_cast<V>(std::get<last>(members(record))));
     }
     return erase(std::move(values));
   };

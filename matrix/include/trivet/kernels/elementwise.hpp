@@ -21,7 +21,7 @@ template <Semiring S>
 typename S::Value times_if_present(const typename S::Value& a, const typename S::Value& b) {
   if constexpr (std::floating_point<typename S::Value>) {
     const auto product = S::times(a, b);  // harmless on any input, and so the loop has no branch
-    return is_zero<S>(a) | is_zero<S>(b) ? S::zero() : product;
+    return is_zero<S>(a) || is_zero<S>(b) ? S::zero() : product;
   } else {
     return is_zero<S>(a) || is_zero<S>(b) ? S::zero() : S::times(a, b);
   }
@@ -131,7 +131,7 @@ Tile map_entries(const Tile& tile, const F& f) {
   const bool shared = tile.is_dense() || (tile.spread == Spread::one && tile.entries() > 0);
   const Tile source = shared ? tile : with_entry_values(tile);
   const auto make = [&f, from = source.values.as<typename From::Value>()](std::size_t i) -> U {
-    return is_zero<From>(from[i]) ? To::zero() : U(f(from[i]));
+    return is_zero<From>(from[i]) ? To::zero() : checked_cast<U>(f(from[i]));
   };
   return source.with_values(erase(tabulate<U>(source.values.count, make)), source.spread);
 }

@@ -24,8 +24,8 @@ namespace trivet::detail {
 
 [[nodiscard]] Tile without_diagonal(const Tile& tile);
 
-/// The `count` largest entries of each row; ties go to the smaller column. The values must be numbers.
-[[nodiscard]] Tile top_per_row(const Tile& tile, std::size_t count);
+/// The `count` largest or smallest entries of each row; ties go to the smaller column. The values must be numbers.
+[[nodiscard]] Tile top_per_row(const Tile& tile, std::size_t count, bool largest);
 
 /// Of a whole tile, which may be dense.
 [[nodiscard]] Tile transpose(const Tile& tile);

@@ -58,7 +58,7 @@ template <class V>
 const ValueType& value_type();
 
 template <class V>
-Values erase(Array<V> values) {
+Values erase(const Array<V>& values) {
   return {&value_type<V>(), values.shared(), values.size()};
 }
 template <class V>

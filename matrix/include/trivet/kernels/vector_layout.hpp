@@ -42,7 +42,7 @@ struct VectorLayout {
   std::vector<Block> blocks;  ///< by window, then band
 
   /// Empty where the tile is too small or too sparse to gain.
-  static std::optional<VectorLayout> of(const Tile& tile);
+  static std::optional<VectorLayout> of(const Tile& given);
 };
 
 /// What a tile of a persisted matrix builds on first use, and keeps while it stays in memory.
