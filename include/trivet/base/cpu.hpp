@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 namespace trivet::detail {
 
 /// Whether kernels take their AVX2 path: the processor has it, and `TRIVET_PORTABLE` is not set.
@@ -15,11 +17,14 @@ template <class F>
 }
 #endif
 
-/// Runs `loop`, compiled for the widest vectors that this processor has.
-template <class F>
+/// Runs `loop`, compiled for the widest vectors that this processor has. A loop over values `V` that own memory gains
+/// nothing from that, and is compiled once.
+template <class V = int, class F>
 auto vectorized(const F& loop) {
 #if defined(__x86_64__)
-  if (use_avx2()) return call_with_avx2(loop);
+  if constexpr (std::is_trivially_copyable_v<V>) {
+    if (use_avx2()) return call_with_avx2(loop);
+  }
 #endif
   return loop();
 }

@@ -32,7 +32,7 @@ template <class V, class F>
 Buffer<V> tabulate_wide(std::size_t count, const F& make) {
   Buffer<V> out(count);
   parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
-    vectorized([=, values = out.data()] {
+    vectorized<V>([=, values = out.data()] {
       for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
     });
   });
@@ -43,7 +43,7 @@ template <class V, class Test>
 std::size_t count_values(const Values& values, const Test& test) {
   std::atomic<std::size_t> total = 0;
   parallel_ranges(values.count, [&](std::size_t begin, std::size_t end) {
-    total += vectorized([=, &test, from = values.as<V>()] {
+    total += vectorized<V>([=, &test, from = values.as<V>()] {
       std::size_t count = 0;
       for (std::size_t i = begin; i < end; ++i) count += test(from[i]) ? 1 : 0;
       return count;
@@ -181,7 +181,7 @@ typename S::Value total(const Tile& tile) {
   const Values values = tile.is_dense() ? tile.values : with_entry_values(tile).values;
   const auto plus = [](const V& a, const V& b) -> V { return S::plus(a, b); };
   const auto of_range = [&, from = values.as<V>()](std::size_t begin, std::size_t end) {
-    return vectorized(
+    return vectorized<V>(
         [&] { return fold_in_lanes<V>(begin, end, S::zero(), [from](std::size_t i) { return from[i]; }, plus); });
   };
   return fold_ranges<V>(values.count, S::zero(), of_range, plus);

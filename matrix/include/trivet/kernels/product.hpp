@@ -55,7 +55,7 @@ class ProductWorker {
     offsets[0] = 0;
     zeros_ = false;
     const auto fill = [&](auto per_entry) {
-      vectorized([&] {
+      vectorized<V>([&] {
         for (std::size_t row = first, count = 0; row < last; ++row) {
           offsets[row - first + 1] = count += multiply_row<per_entry>(row, ids + count, values + count);
         }

@@ -52,7 +52,7 @@ Buffer<V> multiply_by_layout(const V* x, const VectorLayout& layout, std::size_t
     const std::span<const std::uint32_t> rows = layout.bands[band].rows;
     const V* const values = layout.bands[band].values.template as<V>();
     V* const out = &terms[band * VectorLayout::band_stride];
-    vectorized([=, carried = layout.entries_carry_values] {
+    vectorized<V>([=, carried = layout.entries_carry_values] {
       for (std::size_t i = 0; i < rows.size(); ++i)
         out[i] = carried ? x[rows[i]] : times_if_present<S>(x[rows[i]], values[i]);
     });
@@ -65,7 +65,7 @@ Buffer<V> multiply_by_layout(const V* x, const VectorLayout& layout, std::size_t
     for (std::size_t band = 0; band < bands; ++band) {
       const VectorLayout::Block& block = layout.blocks[window * bands + band];
       const V* const some = &terms[band * VectorLayout::band_stride];
-      layout.entries_carry_values ? vectorized([&] { add_block<S, true>(block, some, out); })
+      layout.entries_carry_values ? vectorized<V>([&] { add_block<S, true>(block, some, out); })
                                   : add_block<S, false>(block, some, out);
     }
   });
