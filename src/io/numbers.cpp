@@ -18,15 +18,15 @@ std::string_view without_plus(std::string_view text) {
 
 }  // namespace
 
-std::optional<double> parse_double(std::string_view text, char decimal) {
+double parse_double_or_nan(std::string_view text, char decimal) {
   text = without_plus(text);
   double value = 0;
   const fast_float::parse_options options(fast_float::chars_format::general, decimal);
   const auto [end, error] = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options);
-  if (error != std::errc{} || end != text.data() + text.size() || std::isnan(value)) return std::nullopt;
+  if (error != std::errc{} || end != text.data() + text.size()) return NAN;
   if (std::isinf(value) || value == 0) {  // out of range, unless the text says so itself
     const std::string_view digits = text.substr(0, text.find_first_of("eE"));
-    if (digits.find_first_of("123456789") != std::string_view::npos) return std::nullopt;
+    if (digits.find_first_of("123456789") != std::string_view::npos) return NAN;
   }
   return value;
 }
