@@ -30,10 +30,12 @@ class PieceParser {
     const MarkCount count = find_marks(text, dialect_.separator, marks.data());
     sink_.begin_piece(slot_, count.lines);
     account_.lines = count.lines;
+    const LineTaker take_usual =
+        taker_for(dialect_, count.plain && !dialect_.comment && count.marks == count.lines * dialect_.width);
     Position at{marks.data()};
     while (at.line < count.lines) {
       const std::size_t wanted = std::min(count.lines - at.line, RecordBatch::capacity - batch_.size);
-      if (std::invoke(take_usual_lines_, this, text.data(), at, wanted) < wanted) {
+      if (std::invoke(take_usual, this, text.data(), at, wanted) < wanted) {
         while (text[*at.mark++] != '\n') {
         }
         for_each_line(text.subspan(at.begin, at.mark[-1] + 1 - at.begin),
@@ -96,16 +98,41 @@ class PieceParser {
     return record - first;
   }
 
+  /// The same where all fields are chosen and the piece is plain: only the line ends and empty fields need a look.
+  template <std::size_t Count>
+  std::size_t take_plain_lines(const char* text, Position& position, std::size_t most) {
+    Position at = position;
+    const std::size_t first = batch_.size;
+    std::size_t record = first;
+    for (; record < first + most; ++record) {
+      std::uint32_t from = at.begin;
+      bool usual = true;
+      for (std::size_t i = 0; i < Count; from = at.mark[i++] + 1) {
+        batch_.fields[i][record] = {text + from, at.mark[i] - from};
+        usual = usual && at.mark[i] != from && (text[at.mark[i]] == '\n') == (i + 1 == Count);
+      }
+      if (!usual) break;
+      batch_.lines[record] = at.line;
+      at = {at.mark + Count, from, at.line + 1};
+    }
+    position = at;
+    batch_.size = record;
+    return record - first;
+  }
+
   using LineTaker = std::size_t (PieceParser::*)(const char*, Position&, std::size_t);
 
-  static LineTaker taker_for(const Dialect& dialect) {
-    constexpr std::array<std::array<LineTaker, 2>, 3> takers = {{
-        {&PieceParser::take_usual_lines<1, false>, &PieceParser::take_usual_lines<1, true>},
-        {&PieceParser::take_usual_lines<2, false>, &PieceParser::take_usual_lines<2, true>},
-        {&PieceParser::take_usual_lines<3, false>, &PieceParser::take_usual_lines<3, true>},
-    }};
-    return takers[dialect.fields.size() - 1]
-                 [std::ranges::equal(dialect.fields, std::views::iota(0U, dialect.width)) ? 1 : 0];
+  template <std::size_t Count>
+  static LineTaker taker_for(bool all, bool plain) {
+    return !all    ? &PieceParser::take_usual_lines<Count, false>
+           : plain ? &PieceParser::take_plain_lines<Count>
+                   : &PieceParser::take_usual_lines<Count, true>;
+  }
+
+  static LineTaker taker_for(const Dialect& dialect, bool plain) {
+    const bool all = std::ranges::equal(dialect.fields, std::views::iota(0U, dialect.width));
+    const std::size_t count = dialect.fields.size();
+    return count == 1 ? taker_for<1>(all, plain) : count == 2 ? taker_for<2>(all, plain) : taker_for<3>(all, plain);
   }
 
   void take_odd_line(std::span<char> text, std::uint32_t line) {
@@ -161,7 +188,7 @@ class PieceParser {
   RecordSink& sink_;
   std::size_t slot_;
   std::uint32_t reach_;  ///< how many fields a record needs
-  LineTaker take_usual_lines_ = taker_for(dialect_);
+
   std::array<bool, 256> starts_comment_{};
   RecordBatch batch_;
   Fields fields_;

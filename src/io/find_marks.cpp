@@ -19,9 +19,7 @@ namespace {
 
 [[TRIVET_AVX2]] __m256i equals(__m256i bytes, char byte) { return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)); }
 
-[[TRIVET_AVX2]] __m256i field_marks(__m256i bytes, char separator) {
-  return equals(bytes, separator) | equals(bytes, '\t') | equals(bytes, '"');
-}
+[[TRIVET_AVX2]] __m256i is_low(__m256i bytes) { return equals(_mm256_max_epu8(bytes, _mm256_set1_epi8('%')), '%'); }
 
 [[TRIVET_AVX2]] MarkCount find_marks_avx2(std::span<const char> text, char separator, std::uint32_t* out) {
   MarkCount count;
@@ -30,7 +28,11 @@ namespace {
     const __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(text.data() + at + 32));
     const std::uint64_t inside = text.size() - at >= 64 ? ~0ULL : (1ULL << (text.size() - at)) - 1;
     const std::uint64_t feeds = bits_of(equals(low, '\n'), equals(high, '\n')) & inside;
-    std::uint64_t marks = (feeds | bits_of(field_marks(low, separator), field_marks(high, separator))) & inside;
+    std::uint64_t marks = feeds | (bits_of(equals(low, separator), equals(high, separator)) & inside);
+    if ((bits_of(is_low(low), is_low(high)) & inside & ~marks) != 0) {
+      count.plain = false;
+      marks |= bits_of(equals(low, '\t') | equals(low, '"'), equals(high, '\t') | equals(high, '"')) & inside;
+    }
     std::uint32_t* next = out + count.marks;
     count.marks += static_cast<std::size_t>(_mm_popcnt_u64(marks));
     count.lines += static_cast<std::size_t>(_mm_popcnt_u64(feeds));
@@ -60,6 +62,7 @@ MarkCount find_marks(std::span<const char> text, char separator, std::uint32_t* 
     out[count.marks] = at;
     count.marks += is_mark[static_cast<unsigned char>(c)];
     count.lines += static_cast<std::size_t>(c == '\n');
+    count.plain &= static_cast<unsigned char>(c) > '%' || c == separator || c == '\n';
   }
   return count;
 }

@@ -78,7 +78,7 @@ void OutputFile::check(const std::string& path) {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  constexpr std::uint64_t flush_step = std::uint64_t{8} << 20;  // the disk works along, and `commit` has little left
+  constexpr std::uint64_t flush_step = std::uint64_t{2} << 20;  // the disk works along, and `commit` has little left
   file_.write(bytes);
   written_ += bytes.size();
   if (!is_direct() && written_ - flushing_ >= flush_step) {

@@ -112,11 +112,13 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
     std::string refused;
     Rows expected;
     std::size_t lines = 0;
+    const bool plain = round % 5 == 0;
     for (int i = 0; i < 600; ++i) {
       std::string line;
       for (std::uint32_t field = 0; field < dialect.width; ++field) {
-        line += random.below(4) == 0 ? random.text("a \t,\"#\r", 4) : "k" + random.text("12", 3);
-        line += field + 1 < dialect.width ? std::string(1, dialect.separator) : random.text("\r", 1);
+        line += random.below(4) == 0 ? random.text(plain ? std::string{'a', dialect.separator} : "a \t,\"#\r", 4)
+                                     : "k" + random.text("12", 3);
+        line += field + 1 < dialect.width ? std::string(1, dialect.separator) : random.text("\r", plain ? 0 : 1);
       }
       const auto row = by_definition(dialect, line);
       (row ? text += line + "\n" : refused = line + "\n");

@@ -105,8 +105,10 @@ void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::si
   const auto within = static_cast<std::uint32_t>(layout.window - 1);
   const std::uint32_t* const ids = tile.ids.data();
   Buffer<std::uint64_t> starts(layout.windows + 2, 0);
+  Buffer<std::uint64_t> counts(lanes * layout.windows, 0);  // neighbours share a window, and would wait for one counter
   for (std::size_t at = tile.offsets[first], end = tile.offsets[last]; at < end; ++at)
-    ++starts[(ids[at] >> window_bits) + 2];
+    ++counts[(ids[at] >> window_bits) * lanes + at % lanes];
+  for (std::size_t i = 0; i < counts.size(); ++i) starts[i / lanes + 2] += counts[i];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
   const bool carry = layout.entries_carry_values;

@@ -12,6 +12,7 @@
 
 #include <array>
 #include <numeric>
+#include <ranges>
 #include <vector>
 
 #include "trivet/kernels/elementwise.hpp"
@@ -123,6 +124,8 @@ class ProductWorker {
     const ProductPlan::Span* const partners = plan_.partners.data();
     const std::uint32_t* const ids = b_.ids.data();
     const V* const right = b_.values.template as<V>();
+    const V* const lefts = a_.values.template as<V>();
+    const bool own_values = a_.spread == Spread::by_entry;
     const std::size_t entries = a_.entries();
     for (std::size_t at = a_.offsets[row], end = a_.offsets[row + 1]; at < end; ++at) {
       if (at + 2 * ProductPlan::look_ahead < entries) {
@@ -137,7 +140,7 @@ class ProductWorker {
       }
       const auto [begin, stop] = partners[inner[at]];
       if (begin == stop) continue;
-      const V& left = a_.values.template as<V>()[a_.value_index(row, at)];
+      const V& left = lefts[own_values ? at : a_.value_index(row, at)];
       if constexpr (PerEntry) {
         use(ids + begin, stop - begin,
             [left, from = right + begin](std::size_t i) -> V { return S::times(left, from[i]); });
@@ -253,16 +256,19 @@ void multiply_sparse(const Tile& a, const Tile& right, std::size_t run_bytes, St
   const Tile b = right.spread == Spread::by_col ? with_entry_values(right) : right;
   const ProductPlan plan(a, b);
   const std::size_t strips = plan.strips.size() - 1;
-  const std::size_t strip_bytes = ProductPlan::strip_work * (sizeof(std::uint32_t) + sizeof(typename S::Value));
-  const std::size_t run = std::max<std::size_t>(1, run_bytes / strip_bytes);
+  const std::size_t run_entries = run_bytes / (sizeof(std::uint32_t) + sizeof(typename S::Value));
+  std::size_t strip_entries = ProductPlan::strip_work;  // expected: fewer where the last run merged many terms
   std::vector<std::unique_ptr<ProductWorker<S>>> workers(worker_count());
-  for (std::size_t first = 0; first < strips; first += run) {
-    std::vector<Tile> made(std::min(run, strips - first));
+  for (std::size_t first = 0; first < strips;) {
+    std::vector<Tile> made(std::clamp<std::size_t>(run_entries / strip_entries, 1, strips - first));
     parallel_for(made.size(), [&](std::size_t i) {
       auto& worker = workers[worker_index()];
       if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan);
       made[i] = worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]);
     });
+    first += made.size();
+    strip_entries =
+        std::max(ProductPlan::strip_work / 4, std::ranges::max(made | std::views::transform(&Tile::entries)));
     emit(std::move(made));
   }
 }
