@@ -100,6 +100,21 @@ BOOST_AUTO_TEST_CASE(every_method_of_the_product_agrees_with_eigen) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(rows_of_neighbouring_columns_agree_with_eigen) {
+  Random random(36);
+  constexpr int size = 3000;
+  Cells cells;
+  for (int row = 0; row < size; ++row) {
+    for (int run = 0; run < 3; ++run) {
+      const int first = (row + 211 * run) % (size - 8);
+      for (int col = first + random.below(8); col >= first; --col) cells.push_back({row, col, 1.0 + random.below(3)});
+    }
+  }
+  const Sparse a = to_eigen(cells, size, size);
+  const auto matrix = to_matrix(from_values(cells));
+  on_every_grid([&](Engine& engine) { BOOST_CHECK(engine.run((matrix * matrix).collect()) == cells_of(a * a)); });
+}
+
 BOOST_AUTO_TEST_CASE(large_formulas_agree_with_eigen) {
   Random random(32);
   constexpr int size = 90000;

@@ -207,12 +207,26 @@ class ProductWorker {
       for_each_partner<PerEntry>(row, [&](const std::uint32_t* cols, std::size_t size, const auto& term) {
         low = std::min(low, cols[0]);
         high = std::max(high, cols[size - 1]);
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < size; ++i) {
-          const std::size_t col = cols[i];
-          sums[col] = S::plus(sums[col], term(i));
+        const auto mark = [&](std::size_t col) {
           if constexpr (Levels > 0) marks[col / 8] = Mark::set;
           if constexpr (Levels > 1) groups[col / 8 >> Marks::group_bits] = Mark::set;
+        };
+        // Rows of meshes and banded matrices consist of neighbouring columns. Three of those need only two marks.
+        std::size_t i = 0;
+        for (; std::is_arithmetic_v<V> && i + 3 <= size && cols[i + 2] == cols[i] + 2; i += 3) {
+          const std::size_t col = cols[i];
+          V* const run = sums + col;
+          const std::array<V, 3> added = {S::plus(run[0], term(i)), S::plus(run[1], term(i + 1)),
+                                          S::plus(run[2], term(i + 2))};
+          for (std::size_t k = 0; k < 3; ++k) run[k] = added[k];
+          mark(col);
+          mark(col + 2);
+        }
+#pragma GCC unroll 4
+        for (; i < size; ++i) {
+          const std::size_t col = cols[i];
+          sums[col] = S::plus(sums[col], term(i));
+          mark(col);
         }
       });
     };
