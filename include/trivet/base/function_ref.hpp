@@ -20,6 +20,7 @@ class FunctionRef<R(Args...)> {
           return (*static_cast<const F*>(target))(std::forward<Args>(args)...);
         }) {}
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): they are forwarded
   R operator()(Args... args) const { return call_(target_, std::forward<Args>(args)...); }
 
  private:
