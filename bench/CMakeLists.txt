@@ -1,4 +1,8 @@
-add_executable(trivet_bench trivet_side.cpp)
+add_executable(trivet_bench trivet_side.cpp algebra_side.cpp)
 target_link_libraries(trivet_bench PRIVATE trivet::matrix)
 add_executable(ten_operators ten_operators.cpp)
 target_link_libraries(ten_operators PRIVATE trivet::matrix)
+
+# The benchmark compiles this one itself, for the processor. The target tells the linters how to read it.
+add_library(eigen_peer OBJECT EXCLUDE_FROM_ALL eigen_peer.cpp)
+target_link_libraries(eigen_peer PRIVATE Eigen3::Eigen)

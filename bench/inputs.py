@@ -54,6 +54,8 @@ def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
     random = np.random.default_rng(seed)
     makers: dict[str, Callable[[], pl.DataFrame]] = {
         "graph": lambda: pattern(rmat(random, 20 - shrink)),
+        "weighted-graph": lambda: weighted(random, rmat(random, 20 - shrink)),
+        "hubs": lambda: pattern(rmat(random, 18 - shrink)),
         "named-graph": lambda: named(pattern(rmat(random, 20 - shrink))),
         "rmat": lambda: weighted(random, rmat(random, 15 - shrink)),
         "rmat-pattern": lambda: pattern(rmat(random, 15 - shrink)),

@@ -8,6 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 NON_TRANSPOSE = 10
+GENERAL = 20
+ROW_MAJOR = 101
 library = ctypes.CDLL(str(Path(sys.prefix) / "lib" / "libmkl_rt.so"))
 
 
@@ -39,3 +41,16 @@ def values_of(handle: ctypes.c_void_p) -> np.ndarray:
     values = ctypes.POINTER(ctypes.c_double)()
     call("mkl_sparse_d_export_csr", handle, *map(ctypes.byref, (base, rows, cols, starts, ends, indices, values)))
     return np.ctypeslib.as_array(values, (ends[rows.value - 1],))
+
+
+class Description(ctypes.Structure):
+    _fields_ = (("type", ctypes.c_int), ("mode", ctypes.c_int), ("diag", ctypes.c_int))
+
+
+def times_dense(handle: ctypes.c_void_p, rows: int, x: np.ndarray) -> np.ndarray:
+    out = np.empty((rows, x.shape[1]))
+    one, zero, width = ctypes.c_double(1), ctypes.c_double(0), x.shape[1]
+    source, target = (ctypes.c_void_p(array.ctypes.data) for array in (x, out))
+    general = Description(GENERAL)
+    call("mkl_sparse_d_mm", NON_TRANSPOSE, one, handle, general, ROW_MAJOR, source, width, width, zero, target, width)
+    return out

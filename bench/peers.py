@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import eigen_peer
 import graphblas as gb
 import mkl_sparse
 import networkit as nk
@@ -88,6 +89,76 @@ def time_graphblas(file: str, formula: Callable[[gb.Matrix], Any]) -> Result:
     a = to_graphblas(read(file)[0].tocsr())
     seconds, result = timed(lambda: formula(a).new())
     return seconds, *summary(result.to_coo(rows=False, columns=False, sort=False)[2])
+
+
+def compact(file: str, square: bool = False) -> tuple[sp.csr_array, np.ndarray]:
+    """Without the indices that never occur, which Trivet does not have either; and those of the columns."""
+    a = read(file)[0].tocsr()
+    rows, cols = (nodes_of(a),) * 2 if square else (np.flatnonzero(np.diff(a.indptr)), np.unique(a.indices))
+    a = a[rows][:, cols]
+    a.sort_indices()
+    return sp.csr_array((a.data, a.indices.astype(np.int32), a.indptr.astype(np.int32)), a.shape), cols
+
+
+def on_scipy(formula: Callable[..., Any], operands: int = 1) -> Callable[[str, str], Result]:
+    """A second operand is the transpose of the first."""
+
+    def work(file: str, _: str) -> Result:
+        a = compact(file, operands == 2)[0]
+        given = (a, a.T.tocsr())[:operands]
+        seconds, result = timed(lambda: formula(*given))
+        return seconds, *summary(result.data if sp.issparse(result) else result)
+
+    return work
+
+
+def on_graphblas(formula: Callable[..., Any], operands: int = 1) -> Callable[[str, str], Result]:
+    def work(file: str, _: str) -> Result:
+        a = compact(file, operands == 2)[0]
+        given = [to_graphblas(matrix) for matrix in (a, a.T.tocsr())[:operands]]
+        formula(*[gb.Matrix.from_coo([0], [0], [1.0])] * operands).new()  # python-graphblas sets up on first use
+        seconds, result = timed(lambda: formula(*given).new())
+        return seconds, *summary(result.to_coo()[-1])
+
+    return work
+
+
+def normalize_scipy(a: sp.csr_array) -> sp.csr_array:
+    """Quicker than a product with a diagonal matrix."""
+    norms = np.sqrt(np.add.reduceat(a.data * a.data, a.indptr[:-1]))
+    values = np.repeat(norms, np.diff(a.indptr))
+    return sp.csr_array((np.divide(a.data, values, out=values), a.indices, a.indptr), a.shape)
+
+
+def normalize_graphblas(a: gb.Matrix) -> Any:
+    norms = a.ewise_mult(a).new().reduce_rowwise().new().apply(gb.unary.sqrt).new()
+    return norms.diag().mxm(a, gb.semiring.any_rdiv)
+
+
+def dense_values(keys: np.ndarray, width: int) -> np.ndarray:
+    return ((keys[:, None] * 31 + np.arange(width) * 17) % 101 + 1) / 101
+
+
+def times_dense_mkl(file: str, _: str) -> Result:
+    small = sp.eye_array(1000, format="csr")
+    mkl_sparse.times_dense(mkl_sparse.handle_of(small), 1000, np.ones((1000, 64)))
+    a, cols = compact(file)
+    handle, x = mkl_sparse.handle_of(a), dense_values(cols, 64)
+    seconds, product = timed(lambda: mkl_sparse.times_dense(handle, a.shape[0], x))
+    return seconds, *summary(product.ravel())
+
+
+def times_dense_eigen(file: str, _: str) -> Result:
+    a, cols = compact(file)
+    eigen, x = eigen_peer.library(Path(file).parent), dense_values(cols, 64)
+    seconds, product = timed(lambda: eigen_peer.sparse_times_dense(eigen, a, x))
+    return seconds, *summary(product.ravel())
+
+
+def dense_square_eigen(file: str, _: str) -> Result:
+    eigen, a = eigen_peer.library(Path(file).parent), dense_values(np.arange(3000), 3000)
+    seconds, product = timed(lambda: eigen_peer.square_on_one_thread(eigen, a))
+    return seconds, *summary(product.ravel())
 
 
 def nodes_of(matrix: sp.csr_array) -> np.ndarray:
@@ -215,6 +286,19 @@ WORKS: dict[str, Callable[[str, str], Result]] = {
     "square-mkl": square_mkl,
     "square-graphblas": lambda file, _: time_graphblas(file, lambda a: a.mxm(a)),
     "transpose-graphblas": lambda file, _: time_graphblas(file, lambda a: a.T),
+    "add-scipy": on_scipy(lambda a, b: a + b, 2),
+    "add-graphblas": on_graphblas(lambda a, b: a.ewise_add(b), 2),
+    "hadamard-scipy": on_scipy(lambda a, b: a.multiply(b), 2),
+    "hadamard-graphblas": on_graphblas(lambda a, b: a.ewise_mult(b), 2),
+    "normalize-scipy": on_scipy(normalize_scipy),
+    "normalize-graphblas": on_graphblas(normalize_graphblas),
+    "row-sums-scipy": on_scipy(lambda a: a.sum(axis=1)),
+    "row-sums-graphblas": on_graphblas(lambda a: a.reduce_rowwise()),
+    "col-sums-scipy": on_scipy(lambda a: a.sum(axis=0)),
+    "col-sums-graphblas": on_graphblas(lambda a: a.reduce_columnwise()),
+    "times-dense-mkl": times_dense_mkl,
+    "times-dense-eigen": times_dense_eigen,
+    "dense-square-eigen": dense_square_eigen,
     "step-graphblas": step_graphblas,
     "rank-graphblas": rank_file(rank_graphblas),
     "rank-scipy": rank_file(rank_scipy),

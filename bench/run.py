@@ -67,18 +67,26 @@ def api(work: str) -> Side:
     return run
 
 
-def command(name: str, operands: int = 1) -> Side:
-    """The whole process, from its start until the output is flushed to the disk."""
+def whole_process(arguments: Callable[[Path], list[object]]) -> Side:
+    """From its start until the output is flushed to the disk."""
 
     def run(bench: Bench, file: Path) -> Sample:
         output, stats = bench.fresh_output(), bench.folder / "stats.json"
         options = ("-o", output, "--quiet", "--threads", bench.threads, "--stats", stats)
         start = time.perf_counter()
-        bench.call(bench.build / "bin/trivet", name, *[file] * operands, *options)
+        bench.call(bench.build / "bin/trivet", *arguments(file), *options)
         seconds = time.perf_counter() - start
         return Sample(seconds, [], json.loads(stats.read_text())["peak_memory_bytes"])
 
     return run
+
+
+def command(name: str, operands: int = 1) -> Side:
+    return whole_process(lambda file: [name, *[file] * operands])
+
+
+def formula(text: str) -> Side:
+    return whole_process(lambda file: ["eval", text, f"A={file}"])
 
 
 def peer(work: str) -> Side:
@@ -106,6 +114,7 @@ class Row:
     peers: dict[str, Side]
     target: float  # the least ratio to the best peer or, without peers, the most seconds
     writes_file: bool = False
+    in_bytes: bool = False  # the target is the most memory instead
 
 
 PRODUCT_PEERS = {"MKL": peer("square-mkl"), "GraphBLAS": peer("square-graphblas"), "SciPy": peer("square-scipy")}
@@ -115,6 +124,8 @@ RANK_PEERS = {
     "Polars + NetworKit": peer("rank-networkit"),
 }
 MULTIPLY_PEERS = {"Polars + GraphBLAS": peer("multiply-graphblas")}
+DENSE_PEERS = {"MKL": peer("times-dense-mkl"), "Eigen": peer("times-dense-eigen")}
+SHAPES = {"R-MAT": "weighted-graph", "uniform": "uniform"}
 ROWS = [
     Row("load, integer keys", "graph", api("load"), {"Polars + SciPy": peer("load")}, 4),
     Row("load, string keys", "named-graph", api("load-text"), {"Polars + SciPy": peer("load")}, 4),
@@ -122,6 +133,30 @@ ROWS = [
     Row("A * A, uniform", "uniform", api("square"), PRODUCT_PEERS, 2),
     Row("A * A, stencil", "stencil", api("square"), PRODUCT_PEERS, 2),
     Row("transpose", "graph", api("transpose"), {"GraphBLAS": peer("transpose-graphblas")}, 2),
+    *(
+        Row(
+            f"{name}, {shape}",
+            file,
+            api(work),
+            {"SciPy": peer(f"{work}-scipy"), "GraphBLAS": peer(f"{work}-graphblas")},
+            2,
+        )
+        for name, work in {
+            "A + B": "add",
+            "A .* B": "hadamard",
+            "normalize": "normalize",
+            "row sums": "row-sums",
+            "column sums": "col-sums",
+        }.items()
+        for shape, file in SHAPES.items()
+    ),
+    *(Row(f"sparse x dense, {shape}", file, api("times-dense"), DENSE_PEERS, 1.5) for shape, file in SHAPES.items()),
+    Row("dense x dense", "hundred", api("dense-square"), {"Eigen, one thread": peer("dense-square-eigen")}, 1.8),
+    Row("a user's semiring", "rmat", api("own-semiring"), {"built-in": api("square")}, 1 / 1.3),
+    Row("factors with other keys", "uniform", api("other-keys"), {"shared keys": api("shared-keys")}, 1 / 1.3),
+    Row("chain, left to right", "weighted-graph", api("chain"), {"the best order": api("chain-by-hand")}, 1 / 1.2),
+    Row("memory, top(A * A', 10)", "hubs", formula("top(A * A', 10)"), {}, 500e6, in_bytes=True),
+    Row("memory, sum((A * A) .* A)", "hubs", formula("sum((A * A) .* A)"), {}, 500e6, in_bytes=True),
     Row("PageRank step", "graph", api("step"), {"GraphBLAS": peer("step-graphblas")}, 2),
     Row("PageRank, a user's loop", "graph", api("loop"), {"built-in": api("built-in")}, 1 / 1.1),
     Row("pagerank file, integer keys", "graph", command("pagerank"), RANK_PEERS, 3, True),
@@ -158,17 +193,19 @@ def report(row: Row, samples: dict[str, list[Sample]]) -> None:
         ratio, by_median = (min(times[name] for name in row.peers) / times["Trivet"] for times in (best, median))
         verdict = f"{ratio:.2f}x the best peer ({by_median:.2f}x by medians); target {row.target:.2g}x"
         met = ratio >= row.target
+    elif row.in_bytes:
+        verdict, met = f"target under {row.target / 1e6:g} MB", max(s.memory for s in samples["Trivet"]) < row.target
     else:
         verdict, met = f"target under {row.target:g} s", best["Trivet"] < row.target
     print(f"{row.name}: {verdict}: {'met' if met else 'MISSED'}")
     for name, some in samples.items():
-        memory = f"{max(sample.memory for sample in some) / 1e6:7.0f} MB" if row.writes_file else ""
+        memory = f"{max(sample.memory for sample in some) / 1e6:7.0f} MB" if row.writes_file or row.in_bytes else ""
         print(f"  {name:<20} best {best[name]:<9.3g} median {median[name]:<9.3g}{memory}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Times Trivet beside its peers, in seconds.")
-    parser.add_argument("filter", nargs="?", default="", help="run the rows whose name contains this")
+    parser.add_argument("filter", nargs="*", default=[""], help="run the rows whose name contains one of these")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each side, of two runs each")
     parser.add_argument("--seed", type=int, default=1)
@@ -177,7 +214,7 @@ def main() -> None:
     )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    rows = [row for row in ROWS if options.filter.lower() in row.name.lower()]
+    rows = [row for row in ROWS if any(part.lower() in row.name.lower() for part in options.filter)]
     if not rows:
         parser.error("no row has that name; they are: " + "; ".join(row.name for row in ROWS))
     bench = Bench(options.build, options.threads)

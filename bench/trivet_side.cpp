@@ -1,41 +1,12 @@
 // Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE THREADS
 // It prints the seconds, then numbers that bench/run.py compares with the peers'.
 
-#include <chrono>
-#include <cstdio>
-#include <map>
-#include <trivet/matrix.hpp>
+#include "timing.hpp"
 
 namespace {
 
-using Graph = trivet::Matrix<std::int64_t, std::int64_t>;
+using namespace bench;
 using trivet::Norm;
-
-struct Setting {
-  std::string file;
-  trivet::EngineOptions options;
-};
-
-template <class F>
-double seconds_for(const F& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// Read on an engine of its own, so that the timed engine starts with no memory mapped.
-Graph loaded(const Setting& setting) {
-  return trivet::Engine(setting.options)
-      .run(trivet::read_matrix<std::int64_t, std::int64_t>(setting.file).materialize());
-}
-
-template <class Matrix>
-void time_matrix(const Setting& setting, const Matrix& formula) {
-  trivet::Engine engine(setting.options);
-  Matrix result = formula;
-  const double seconds = seconds_for([&] { result = engine.run(formula.materialize()); });
-  std::printf("%.6f %.17g %.17g\n", seconds, engine.run(result.norm(Norm::l0)), engine.run(result.norm(Norm::l2)));
-}
 
 /// The time of one step with its convergence test, as the difference between a long run and a short one.
 void time_step(const Setting& setting) {
@@ -100,7 +71,7 @@ void time_overhead(const Setting& setting) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)(const Setting&)> works = {
+  Works works = {
       {"load", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::int64_t, std::int64_t>(s.file)); }},
       {"load-text", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
       {"square", time_square},
@@ -110,6 +81,7 @@ int main(int argc, char** argv) {
       {"loop", [](const Setting& s) { time_twenty_steps(s, false); }},
       {"overhead", time_overhead},
   };
+  works.merge(algebra_works());
   if (argc != 4 || !works.contains(argv[1])) {
     std::fputs("usage: trivet_bench WORK FILE THREADS; scripts/bench calls it\n", stderr);
     return 2;

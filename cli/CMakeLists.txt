@@ -1,7 +1,9 @@
-add_executable(trivet_command main.cpp arguments.cpp commands.cpp account.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(trivet_command ${sources})
+target_include_directories(trivet_command PRIVATE .)
 set_target_properties(trivet_command PROPERTIES OUTPUT_NAME trivet)
 target_compile_definitions(trivet_command PRIVATE TRIVET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(trivet_command PRIVATE trivet::matrix CLI11::CLI11 fmt::fmt)
+target_link_libraries(trivet_command PRIVATE trivet::matrix trivet_pipes_internals CLI11::CLI11 PNG::PNG PkgConfig::libedit)
 
 # Debian's shared HDF5 loads thirty more libraries for a network driver that Trivet never uses, and that is most of the
 # time that the command takes on a small file. So the command links the archive, where there is one.

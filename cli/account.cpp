@@ -6,13 +6,6 @@
 namespace trivet::cli {
 namespace {
 
-std::string count(std::uint64_t number, std::string_view one, std::string_view many = {}) {
-  return fmt::format("{} {}", number,
-                     number == 1    ? std::string(one)
-                     : many.empty() ? fmt::format("{}s", one)
-                                    : std::string(many));
-}
-
 std::string separator_name(char separator) {
   switch (separator) {
     case '\t': return "tabs";
@@ -25,17 +18,17 @@ std::string separator_name(char separator) {
 
 std::string describe_lines(const TextAccount& text, const TextOptions& options) {
   std::vector<std::string> parts = {
-      fmt::format("{}, split at {}", count(text.lines, "line"), separator_name(text.separator))};
+      fmt::format("{}, split at {}", counted(text.lines, "line"), separator_name(text.separator))};
   for (const std::string& title : text.titles) parts.push_back("title " + shown(title));
   if (text.header) {
     parts.push_back("header " + shown(*text.header));
   } else if (!options.header && text.records > 0) {
     parts.emplace_back("no header (--header says otherwise)");
   }
-  if (text.comments > 0) parts.push_back(count(text.comments, "comment"));
-  if (text.blank > 0) parts.push_back(count(text.blank, "blank line"));
-  if (text.marked > 0) parts.push_back(count(text.marked, "key starts", "keys start") + " with # or %");
-  if (text.fields_ignored > 0) parts.push_back(count(text.fields_ignored, "field") + " ignored");
+  if (text.comments > 0) parts.push_back(counted(text.comments, "comment"));
+  if (text.blank > 0) parts.push_back(counted(text.blank, "blank line"));
+  if (text.marked > 0) parts.push_back(counted(text.marked, "key starts", "keys start") + " with # or %");
+  if (text.fields_ignored > 0) parts.push_back(counted(text.fields_ignored, "field") + " ignored");
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
@@ -55,12 +48,19 @@ std::string fate_of_repeats(const ReadOptions& options, std::string_view semirin
 
 }  // namespace
 
+std::string counted(std::uint64_t number, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", number,
+                     number == 1    ? std::string(one)
+                     : many.empty() ? fmt::format("{}s", one)
+                                    : std::string(many));
+}
+
 std::string describe(const ReadAccount& account, const ReadOptions& options, std::string_view semiring) {
-  std::string cells = account.entries == 0 ? "no entries" : count(account.entries, "entry", "entries");
-  cells += fmt::format(" in {} and {}", count(account.rows, "row"), count(account.cols, "column"));
+  std::string cells = account.entries == 0 ? "no entries" : counted(account.entries, "entry", "entries");
+  cells += fmt::format(" in {} and {}", counted(account.rows, "row"), counted(account.cols, "column"));
   if (account.repeats > 0)
-    cells += fmt::format("; {} {}", count(account.repeats, "repeat"), fate_of_repeats(options, semiring));
-  if (account.zeros > 0) cells += fmt::format("; {} dropped", count(account.zeros, "zero"));
+    cells += fmt::format("; {} {}", counted(account.repeats, "repeat"), fate_of_repeats(options, semiring));
+  if (account.zeros > 0) cells += fmt::format("; {} dropped", counted(account.zeros, "zero"));
   return fmt::format("{}: {}\n  {}\n", account.file,
                      account.text ? describe_lines(*account.text, options.text) : "native file", cells);
 }

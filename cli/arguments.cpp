@@ -2,6 +2,7 @@
 #include <iostream>
 #include <map>
 
+#include "language/interpreter.hpp"
 #include "request.hpp"
 #include "trivet/base/error.hpp"
 
@@ -21,11 +22,13 @@ void add_choice(CLI::App& command, const std::string& name, T& target,
 }
 
 template <class T>
-void add_count(CLI::App& command, const std::string& name, T& target, std::size_t least, const std::string& help) {
-  const auto set = [&target, name, least](const std::string& given) {
+void add_count(CLI::App& command, const std::string& name, T& target, std::size_t least, const std::string& help,
+               std::size_t most = SIZE_MAX) {
+  const auto set = [&target, name, least, most](const std::string& given) {
     const auto count = detail::plain_integer<std::size_t>(given);
     if (!count || *count < least)
       throw CLI::ValidationError(name, "takes a whole number from " + std::to_string(least) + ", not " + given);
+    if (*count > most) throw CLI::ValidationError(name, "takes at most " + std::to_string(most));
     target = *count;
   };
   command.add_option_function<std::string>(name, set, help)->type_name("N");
@@ -125,8 +128,7 @@ void add_semiring(CLI::App& command, Request& request) {
 }
 
 void add_normalizing(CLI::App& command, Request& request) {
-  add_choice(command, "--norm", request.norm,
-             {{"l0", Norm::l0}, {"l1", Norm::l1}, {"l2", Norm::l2}, {"max", Norm::max}},
+  add_choice(command, "--norm", request.norm, norm_names(),
              "Divide by the count, the sum of magnitudes (default), the length or the largest magnitude");
   add_choice(command, "--by", request.by_cols, {{"rows", false}, {"cols", true}}, "What to normalize (default: rows)");
 }
@@ -145,6 +147,68 @@ void add_ranking(CLI::App& command, Request& request) {
   add_count(command, "--steps", request.steps, 0, "Take exactly N steps");
 }
 
+void add_binding(Request& request, const std::string& given, bool is_vector) {
+  const std::size_t sign = given.find('=');
+  const std::string name = given.substr(0, sign);
+  if (sign == std::string::npos || sign + 1 == given.size() || !is_name(name))
+    throw CLI::ValidationError(
+        given, "an input is given as NAME=FILE, such as A=edges.tsv; the formula is one argument, in quotes");
+  if (std::ranges::count(request.bindings, name, &Binding::name) > 0)
+    throw CLI::ValidationError(given, "that name is given twice");
+  request.bindings.push_back({name, given.substr(sign + 1), is_vector});
+  request.inputs.push_back(request.bindings.back().path);
+}
+
+void add_bindings(CLI::App& command, Request& request) {
+  const auto binding = [&request](bool is_vector) {
+    return [&request, is_vector](const std::vector<std::string>& all) {
+      for (const std::string& given : all) add_binding(request, given, is_vector);
+    };
+  };
+  command.add_option_function<std::vector<std::string>>("inputs", binding(false), "Matrices, each under a name")
+      ->type_name("NAME=FILE");
+  command
+      .add_option_function<std::vector<std::string>>("--vector", binding(true),
+                                                     "A column vector, from lines of key and value")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+  add_semiring(command, request);
+}
+
+void add_formula(CLI::App& command, Request& request) {
+  command
+      .add_option("FORMULA", request.formula,
+                  "Such as \"top(A * A', 10)\"; assignments may come first, each with a semicolon")
+      ->required()
+      ->type_name("");
+  add_bindings(command, request);
+  command.footer(describe_language);
+}
+
+void add_summary(CLI::App& command, Request& request) {
+  add_semiring(command, request);
+  add_count(command, "--top", request.top, 1, "List the N heaviest rows and columns (default: 5)");
+  command.add_option("-o,--output", request.output, "A text file (default: standard output)")->type_name("FILE");
+}
+
+void add_picture(CLI::App& command, Request& request) {
+  constexpr std::size_t largest = 8192;
+  add_semiring(command, request);
+  add_count(command, "--size", request.size, 2, "The width at most (default: 72 characters, or 1024 pixels)", largest);
+  command.add_option("-o,--output", request.output, "A .png or .txt file (default: standard output)")
+      ->type_name("FILE");
+}
+
+/// CLI11 would take a formula such as `-A` for an option, so it gets a stand-in.
+std::optional<std::string> hide_negative_formula(std::vector<const char*>& words) {
+  if (words.size() < 3 || std::string_view(words[1]) != "eval") return std::nullopt;
+  const std::string word = words[2];
+  if (!word.starts_with('-') || word.starts_with("--") || word == "-o" || word == "-q" || word == "-h")
+    return std::nullopt;
+  words[2] = "0";
+  return word;
+}
+
 void add_command(CLI::App& app, Request& request, Command which, const std::string& name, const std::string& help,
                  const std::vector<std::string>& inputs, void (*add_own)(CLI::App&, Request&)) {
   CLI::App& command = *app.add_subcommand(name, help);
@@ -160,11 +224,15 @@ void add_command(CLI::App& app, Request& request, Command which, const std::stri
   command.callback([&request, which] { request.command = which; });
   add_own(command, request);
   add_reading(command, request);
-  add_writing(command, request);
+  if (which != Command::shell && which != Command::info && which != Command::spy) add_writing(command, request);
   add_running(command, request);
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, Norm>> norm_names() {
+  return {{"l0", Norm::l0}, {"l1", Norm::l1}, {"l2", Norm::l2}, {"max", Norm::max}};
+}
 
 std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
   CLI::App app("Matrix algebra on keyed data. Results are tab-separated lines, or a file.", "trivet");
@@ -181,10 +249,20 @@ std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
               add_normalizing);
   add_command(app, request, Command::convert, "convert", "Read a matrix, and write it sorted or in another format",
               {"IN"}, add_semiring);
+  add_command(app, request, Command::eval, "eval", "Compute a formula, such as \"top(A * A', 10)\" A=FILE", {},
+              add_formula);
+  add_command(app, request, Command::shell, "shell", "Compute formulas at a prompt, or from a script on standard input",
+              {}, add_bindings);
+  add_command(app, request, Command::info, "info", "Shape, density, values, degrees and heaviest keys", {"A"},
+              add_summary);
+  add_command(app, request, Command::spy, "spy", "A picture of where the entries are", {"A"}, add_picture);
   add_command(app, request, Command::pagerank, "pagerank", "Rank the nodes of a graph: node, score, best first",
               {"GRAPH"}, add_ranking);
   try {
-    app.parse(argc, argv);
+    std::vector<const char*> words(argv, argv + argc);
+    const std::optional<std::string> hidden = hide_negative_formula(words);
+    app.parse(argc, words.data());
+    if (hidden) request.formula = *hidden;
     if (!app.get_subcommands().empty()) return std::nullopt;
     std::cerr << app.help();
   } catch (const CLI::Success& answer) {

@@ -9,9 +9,15 @@
 
 namespace trivet::cli {
 
-enum class Command : std::uint8_t { multiply, transpose, normalize, convert, pagerank };
+enum class Command : std::uint8_t { multiply, transpose, normalize, convert, eval, shell, info, spy, pagerank };
 
 enum Status : std::uint8_t { done = 0, bad_data = 1, wrong_usage = 2, not_converged = 3 };
+
+/// `NAME=FILE`, for a formula.
+struct Binding {
+  std::string name, path;
+  bool is_vector;
+};
 
 /// A command line, parsed.
 struct Request {
@@ -29,6 +35,10 @@ struct Request {
   Norm norm = Norm::l1;
   bool by_cols = false;
 
+  std::string formula;
+  std::vector<Binding> bindings;    ///< their files are among the inputs
+  std::optional<std::size_t> size;  ///< of a picture
+
   double damping = 0.85;
   std::vector<std::string> seeds;
   double tolerance = 1e-9;
@@ -43,6 +53,12 @@ Status run_command(Job& job, const Request& request);
 
 /// The names that `--semiring` takes.
 std::vector<std::string> semiring_names();
+
+/// The names that `--norm` takes.
+std::vector<std::pair<std::string, Norm>> norm_names();
+
+/// Such as "1 row" or "3 rows".
+std::string counted(std::uint64_t number, std::string_view one, std::string_view many = {});
 
 /// What was read, in a few lines for standard error.
 std::string describe(const ReadAccount& account, const ReadOptions& options, std::string_view semiring);

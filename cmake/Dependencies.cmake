@@ -1,4 +1,4 @@
-# scripts/packages.sh names the Debian package of each.
+# scripts/common.sh names the Debian package of each.
 find_package(TBB 2021 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(FastFloat REQUIRED)
@@ -6,7 +6,9 @@ find_package(dragonbox REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(CLI11 REQUIRED)
+find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED libxxhash)

@@ -1,5 +1,23 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/eigen_routines.cpp$")
 add_library(trivet_matrix STATIC ${sources})
 add_library(trivet::matrix ALIAS trivet_matrix)
 target_include_directories(trivet_matrix PUBLIC include PRIVATE src)
-target_link_libraries(trivet_matrix PUBLIC trivet::pipes PRIVATE trivet_pipes_internals HDF5::HDF5)
+target_link_libraries(trivet_matrix PUBLIC trivet::pipes Eigen3::Eigen PRIVATE trivet_pipes_internals HDF5::HDF5)
+
+# Eigen, compiled for one instruction set under a namespace of its own. It is always optimized, since a call that is not
+# inlined could reach another set's copy of a standard function.
+function(add_eigen_routines set)
+  add_library(trivet_eigen_${set} OBJECT src/kernels/eigen_routines.cpp)
+  target_include_directories(trivet_eigen_${set} PRIVATE src)
+  target_link_libraries(trivet_eigen_${set} PRIVATE Eigen3::Eigen)
+  target_compile_definitions(trivet_eigen_${set} PRIVATE Eigen=Eigen_${set} TRIVET_ROUTINES=eigen_${set} EIGEN_DONT_PARALLELIZE NDEBUG)
+  target_compile_options(trivet_eigen_${set} PRIVATE -O2 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> ${ARGN})
+  target_sources(trivet_matrix PRIVATE $<TARGET_OBJECTS:trivet_eigen_${set}>)
+endfunction()
+
+add_eigen_routines(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_eigen_routines(avx2 -mavx2 -mfma)
+  add_eigen_routines(avx512 -mavx512f -mavx512dq -mfma)
+endif()

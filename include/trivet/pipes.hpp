@@ -8,5 +8,6 @@
 #include "trivet/engine/engine.hpp"
 #include "trivet/io/words.hpp"
 #include "trivet/job/job.hpp"
+#include "trivet/pipe/combinatorics.hpp"
 #include "trivet/pipe/grouped.hpp"
 #include "trivet/pipe/pipe.hpp"

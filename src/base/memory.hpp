@@ -33,6 +33,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
   [[nodiscard]] std::size_t used() const { return used_; }
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
+  /// The flag that stops the engine. It is here because this account is what follows its work from thread to thread.
+  const std::atomic<bool>* interrupt = nullptr;
+
   /// The account that this thread's allocations go to; null outside an engine.
   [[nodiscard]] static Memory* current();
 

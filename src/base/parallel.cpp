@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "base/memory.hpp"
+#include "trivet/base/error.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -23,6 +24,7 @@ class Attempts {
     if (index >= failed_) return;
     const Memory::Scope scope(memory_);
     try {
+      check_interrupt();
       work();
     } catch (...) {
       const std::scoped_lock lock(mutex_);
@@ -44,6 +46,11 @@ class Attempts {
 };
 
 }  // namespace
+
+void check_interrupt() {
+  const Memory* const engine = Memory::current();
+  if (engine != nullptr && engine->interrupt != nullptr && engine->interrupt->load()) throw Interrupted();
+}
 
 std::size_t worker_count() { return static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
 

@@ -14,7 +14,7 @@ using detail::environment;
 constexpr std::size_t idle_pool_bytes = std::size_t{64} << 20;
 
 detail::Resources resources_for(const EngineOptions& options) {
-  detail::Resources resources{options.memory, options.partitions, options.temp_dir};
+  detail::Resources resources{options.memory, options.partitions, options.temp_dir, options.optimize};
   if (resources.budget == 0) resources.budget = detail::usable_memory() / 4 * 3;
   if (resources.least_partitions == 0) {
     resources.least_partitions = detail::plain_integer<std::size_t>(environment("TRIVET_TEST_PARTITIONS")).value_or(1);
@@ -30,6 +30,7 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<detail::E
   state_->resources = resources_for(options);
   const bool spill = options.spill_everything || !environment("TRIVET_TEST_SPILL").empty();
   state_->store = std::make_shared<detail::BlockStore>(state_->resources, spill);
+  state_->store->memory().interrupt = options.interrupt;
   state_->backend = std::make_unique<detail::LocalBackend>(*state_->store);
   const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   const std::size_t wanted = options.threads == 0 ? detail::usable_threads() : options.threads;

@@ -1,5 +1,7 @@
 #include "engine/task.hpp"
 
+#include "trivet/base/parallel.hpp"
+
 namespace trivet::detail {
 namespace {
 
@@ -32,7 +34,10 @@ class OperatorRun final : public Task {
     return std::span(source.result->partitions).subspan(first, count);
   }
 
-  void emit(const BlockPtr& block) override { output_(store_.spills_everything() ? keep(block)->load() : block); }
+  void emit(const BlockPtr& block) override {
+    check_interrupt();
+    output_(store_.spills_everything() ? keep(block)->load() : block);
+  }
   BlockRun::value_type keep(const BlockPtr& block) override { return store_.keep(block, step_.decode); }
   void count(const std::string& counter, std::uint64_t amount) override { counters_[counter] += amount; }
 

@@ -15,6 +15,8 @@ void Explanation::add_choice(std::string_view choice) {
   if (!choice.empty()) text_ += fmt::format("waits for a measured size: {}\n", choice);
 }
 
+void Explanation::add_note(std::string_view choice) { text_ += fmt::format("chosen: {}\n", choice); }
+
 void Explanation::add_step(const Step& step, std::size_t depth) {
   text_.append(2 * depth, ' ');
   if (step.is_barrier()) {

@@ -13,6 +13,7 @@ class Explanation {
   /// Returns the stage's number. `ending` says where its output goes.
   std::size_t add_stage(const Step& last, std::string_view ending);
   void add_choice(std::string_view choice);
+  void add_note(std::string_view choice);
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

@@ -14,9 +14,8 @@ std::size_t depth_after(const std::vector<NodePtr>& inputs, std::source_location
   std::size_t depth = 0;
   for (const NodePtr& input : inputs) depth = std::max(depth, input->depth + 1);
   if (depth > deepest_plan) {
-    throw UsageError(
-        fmt::format("{}:{}: a chain of more than {} operations\n  in a loop, run materialize() at each step",
-                    where.file_name(), where.line(), deepest_plan));
+    throw TooDeep(fmt::format("{}:{}: a chain of more than {} operations\n  in a loop, run materialize() at each step",
+                              where.file_name(), where.line(), deepest_plan));
   }
   return depth;
 }
@@ -44,9 +43,10 @@ class Persisted {
 
 }  // namespace
 
-NodePtr make_node(std::vector<NodePtr> inputs, std::source_location where, Lowering lower) {
+NodePtr make_node(std::vector<NodePtr> inputs, std::source_location where, Lowering lower,
+                  std::shared_ptr<const Meaning> meaning) {
   const std::size_t depth = depth_after(inputs, where);
-  return std::make_shared<Node>(Node{std::move(inputs), std::move(lower), depth});
+  return std::make_shared<Node>(Node{std::move(inputs), std::move(lower), depth, std::move(meaning)});
 }
 
 NodePtr stored_node(StepPtr barrier) {

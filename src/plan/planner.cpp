@@ -4,6 +4,7 @@
 
 #include "plan/explanation.hpp"
 #include "trivet/base/error.hpp"
+#include "trivet/plan/rewriter.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -40,9 +41,24 @@ class Traversal {
   std::unordered_map<const Node*, Visit> visits_;
 };
 
+NodePtr optimized(const NodePtr& root) {
+  try {
+    return Rewriter(*root).rewritten(root);
+  } catch (const TooDeep&) {
+    return root;  // rules may lengthen a chain, and must never prevent a result
+  }
+}
+
 }  // namespace
 
-StepPtr Planner::plan(const NodePtr& root) { return Traversal(*this, *root).lower(*root); }
+StepPtr Planner::plan(const NodePtr& root) {
+  const NodePtr best = resources_.optimize ? optimized(root) : root;
+  return Traversal(*this, *best).lower(*best);
+}
+
+void Planner::note(const std::string& choice) {
+  if (is_dry()) explanation_->add_note(choice);
+}
 
 void Planner::run_inputs(Step& last) {
   for (Step* barrier : stage_inputs(last)) run_barrier(*barrier);

@@ -9,20 +9,6 @@ using Cells = std::vector<Entry<int, int>>;
 
 auto matrix_of(const Cells& cells, Repeats repeats = Repeats::plus) { return to_matrix(from_values(cells), repeats); }
 
-/// Runs `check` with random matrices on every grid.
-template <class Check>
-void for_random_matrices(std::uint64_t seed, const Check& check) {
-  on_every_grid([&](Engine& engine) {
-    Random random(seed);
-    for (int round = 0; round < 20; ++round) {
-      BOOST_TEST_CONTEXT("round " << round) {
-        const auto a = random_matrix(random);
-        check(engine, a, random_matrix(random));
-      }
-    }
-  });
-}
-
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(algebra_test)
@@ -103,15 +89,8 @@ BOOST_AUTO_TEST_CASE(scaling_maps_and_filters) {
 BOOST_AUTO_TEST_CASE(the_top_of_each_row_breaks_ties_by_key) {
   for_random_matrices(6, [](Engine& engine, const auto& a, const auto& b) {
     const auto product = a.plain * b.plain;
-    for (const int k : {0, 1, 3}) {
-      const auto top = product.map([&](int row, int col, double value) {
-        const auto beats = [&](const auto& other) {
-          return other.first.first == row && std::pair(-other.second, other.first.second) < std::pair(-value, col);
-        };
-        return std::ranges::count_if(product.cells, beats) < k ? value : 0;
-      });
-      BOOST_TEST(matches(engine, (a.matrix * b.matrix).top_per_row(k), top));
-    }
+    for (const int k : {0, 1, 3})
+      BOOST_TEST(matches(engine, (a.matrix * b.matrix).top_per_row(k), product.top_per_row(k)));
   });
 }
 

@@ -85,16 +85,16 @@ BOOST_AUTO_TEST_CASE(every_method_of_the_product_agrees_with_eigen) {
     const Sparse b =
         to_eigen(cells_of(to_eigen(skewed_cells(random, 2000, width, 20000, value), 2000, width)), 2000, width);
     Cells found;
-    detail::kernels_of<PlusTimes<double>>().multiply(
-        to_tile(a), to_tile(b), 0, [&](const std::vector<detail::Tile>& strips) {
-          for (const detail::Tile& strip : strips) {
-            const auto rows = detail::row_ids(strip);
-            for (std::size_t at = 0; at < rows.size(); ++at) {
-              found.push_back(
-                  {static_cast<int>(rows[at]), static_cast<int>(strip.ids[at]), strip.values.as<double>()[at]});
-            }
-          }
-        });
+    const auto take = [&](const std::vector<detail::Tile>& strips) {
+      for (const detail::Tile& strip : strips) {
+        const auto rows = detail::row_ids(strip);
+        for (std::size_t at = 0; at < rows.size(); ++at) {
+          found.push_back({static_cast<int>(rows[at]), static_cast<int>(strip.ids[at]), strip.values.as<double>()[at]});
+        }
+      }
+    };
+    detail::multiply_sparse<PlusTimes<double>>(to_tile(a), to_tile(b),
+                                               {0, [](const detail::Tile& strip) { return strip; }, take});
     BOOST_TEST(found.size() > 5000U);
     BOOST_CHECK(found == cells_of(a * b));
   }

@@ -23,6 +23,16 @@ struct Languages {
   }
 };
 
+/// A monoid alone: which keys have been met.
+struct Reached {
+  using Value = std::set<int>;
+  static Value zero() { return {}; }
+  static Value plus(Value a, const Value& b) {
+    a.insert(b.begin(), b.end());
+    return a;
+  }
+};
+
 struct Place {
   std::string city;
   int floor;
@@ -75,6 +85,36 @@ BOOST_AUTO_TEST_CASE(products_over_a_users_semiring) {
     const Both<int, int, Languages> a({{1, 2, {"p"}}});
     BOOST_CHECK(engine.run((Languages::Value{"<"} * a.matrix * Languages::Value{">"}).sum()) ==
                 Languages::Value{"<p>"});
+  });
+}
+
+BOOST_AUTO_TEST_CASE(complex_numbers) {
+  using Complex = std::complex<double>;
+  check_products<PlusTimes<Complex>>([](Random& random) {
+    return Both<int, int, PlusTimes<Complex>>(
+        random_entries(random, 20, 20, 90, [&] { return Complex(random.below(3) - 1, random.below(3) - 1); }));
+  });
+  const Scratch scratch;
+  const Both<int, int, PlusTimes<Complex>> a({{1, 1, {1, 2}}});
+  Engine().run((a.matrix * a.matrix / 2 - a.matrix).write(scratch.path("out.tsv")));
+  BOOST_TEST(content_of(scratch.path("out.tsv")) == "1\t1\t-2.5\t0\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_monoid_propagates_along_a_pattern) {
+  for_random_matrices(21, [](Engine& engine, const auto& graph, const auto& start) {
+    const auto own = [](int row, int, double) { return Reached::Value{row}; };
+    Plain<int, int, Reached> x{start.plain.rows, start.plain.cols};
+    for (const auto& [cell, value] : start.plain.cells) x.add(cell.first, cell.second, {cell.first});
+    Plain<int, int, Reached> expected{graph.plain.rows, x.cols};
+    for (const auto& [edge, weight] : graph.plain.cells) {
+      for (const auto& [cell, value] : x.cells) {
+        if (cell.first == edge.second) expected.add(edge.first, cell.second, value);
+      }
+    }
+    const auto sets = start.matrix.template map_entries<Reached>(own);
+    BOOST_TEST(matches(engine, graph.matrix.propagate(sets) + sets.transpose(), expected + x.transpose()));
+    BOOST_TEST(matches(engine, graph.matrix.propagate(sets.row_sums()), expected.row_sums()));
+    BOOST_CHECK(engine.run(sets.col_sums().sum()) == x.total());
   });
 }
 

@@ -32,6 +32,16 @@ class CompileErrorsTest(unittest.TestCase):
         (error,) = errors_in(ratings + "auto b = a * a;")
         self.assertIn("The inner keys differ", error)
 
+    def test_other_operands_whose_keys_or_semirings_differ(self):
+        ratings = 'auto a = trivet::read_matrix<std::string, int>("f");'
+        for body, cause in [
+            ("a + a.transpose()", "The keys differ"),
+            ("a.keep_rows(a.col_sums())", "must be a vector over the key type"),
+            ("a.hadamard(a.pattern<trivet::MinPlus<double>>())", "different semirings"),
+        ]:
+            (error,) = errors_in(f"{ratings} auto b = {body};")
+            self.assertIn(cause, error)
+
     def test_a_record_that_holds_a_view(self):
         errors = errors_in('auto p = trivet::read_lines("f").map([](std::string_view line) { return Held{line}; });')
         self.assertIn("cannot hold a pointer or a view", errors[0])

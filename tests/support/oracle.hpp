@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -78,6 +79,70 @@ struct Plain {
     return result.without_zeros();
   }
 
+  [[nodiscard]] bool has(const Row& row, const Col& col) const { return cells.contains({row, col}); }
+  [[nodiscard]] V at(const Row& row, const Col& col) const { return has(row, col) ? cells.at({row, col}) : S::zero(); }
+
+  [[nodiscard]] V total() const {
+    V sum = S::zero();
+    for (const auto& [cell, value] : cells) sum = S::plus(sum, value);
+    return sum;
+  }
+
+  template <class F>
+  [[nodiscard]] Plain zip(const Plain& other, const F& f) const {
+    Plain result = *this + other;
+    for (const Plain* side : {this, &other}) {
+      for (const auto& [cell, value] : side->cells)
+        result.cells[cell] = f(at(cell.first, cell.second), other.at(cell.first, cell.second));
+    }
+    return result.without_zeros();
+  }
+  [[nodiscard]] Plain hadamard(const Plain& other) const {
+    return zip(other,
+               [](const V& a, const V& b) { return a == S::zero() || b == S::zero() ? S::zero() : S::times(a, b); });
+  }
+
+  [[nodiscard]] Plain mask(const Plain& other, bool keep) const {
+    return map([&](const Row& row, const Col& col, const V& value) {
+      return other.has(row, col) == keep ? value : S::zero();
+    });
+  }
+
+  template <class F>
+  [[nodiscard]] Plain filter_rows(const F& keep) const {
+    Plain result = map([&](const Row& row, const Col&, const V& value) { return keep(row) ? value : S::zero(); });
+    std::erase_if(result.rows, std::not_fn(keep));
+    return result;
+  }
+
+  template <class F>
+  [[nodiscard]] auto map_row_keys(const F& rename) const {
+    Plain<std::invoke_result_t<F, Row>, Col, S> result{{}, cols};
+    for (const Row& row : rows) result.rows.insert(rename(row));
+    for (const auto& [cell, value] : cells) result.add(rename(cell.first), cell.second, value);
+    return result.without_zeros();
+  }
+
+  [[nodiscard]] Plain<trivet::Unit, Col, S> row(const Row& key) const {
+    return filter_rows([&](const Row& other) { return other == key; }).transpose().row_sums().transpose();
+  }
+  [[nodiscard]] Plain<Row, trivet::Unit, S> diagonal() const {
+    return map([](const Row& row, const Col& col, const V& value) { return row == col ? value : S::zero(); })
+        .row_sums();
+  }
+
+  [[nodiscard]] Plain top_per_row(std::size_t k) const {
+    std::map<Row, std::vector<std::pair<V, Col>>> ranked;
+    for (const auto& [cell, value] : cells) ranked[cell.first].emplace_back(-value, cell.second);
+    Plain result{rows, cols};
+    for (auto& [row, entries] : ranked) {
+      std::ranges::sort(entries);
+      for (std::size_t i = 0; i < std::min(k, entries.size()); ++i)
+        result.add(row, entries[i].second, -entries[i].first);
+    }
+    return result;
+  }
+
   [[nodiscard]] Plain normalize_rows(trivet::Norm norm) const {
     using enum trivet::Norm;
     std::map<Row, double> norms;
@@ -93,6 +158,13 @@ struct Plain {
     });
   }
 };
+
+template <class K, class S>
+Plain<K, K, S> as_diagonal(const Plain<K, trivet::Unit, S>& column) {
+  Plain<K, K, S> result{column.rows, column.rows};
+  for (const auto& [cell, value] : column.cells) result.add(cell.first, cell.first, value);
+  return result;
+}
 
 /// Runs `check` with an engine for one cell, and for grids of 2 x 2 and 4 x 4.
 template <class Check>
@@ -167,6 +239,20 @@ Both<int, int, S> random_matrix(Random& random) {
   std::set<std::pair<int, int>> seen;
   if (pattern) std::erase_if(entries, [&](const auto& entry) { return !seen.emplace(entry.row, entry.col).second; });
   return Both<int, int, S>(entries);
+}
+
+/// Runs `check` with random matrices on every grid.
+template <class Check>
+void for_random_matrices(std::uint64_t seed, const Check& check) {
+  on_every_grid([&](trivet::Engine& engine) {
+    Random random(seed);
+    for (int round = 0; round < 20; ++round) {
+      BOOST_TEST_CONTEXT("round " << round) {
+        const auto a = random_matrix(random);
+        check(engine, a, random_matrix(random));
+      }
+    }
+  });
 }
 
 }  // namespace testing

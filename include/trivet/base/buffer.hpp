@@ -85,6 +85,14 @@ class Buffer {
     }
     size_ = size;
   }
+  /// The first `size` elements, in new memory where the old would be largely wasted.
+  [[nodiscard]] Buffer fitted(std::size_t size) && {
+    resize(size);
+    if (size >= capacity_ - capacity_ / 4) return std::move(*this);
+    Buffer exact(size);
+    std::move(begin(), end(), exact.begin());
+    return exact;
+  }
   /// Appends `count` unset elements and returns the first.
   T* extend(std::size_t count) {
     resize(size_ + count);

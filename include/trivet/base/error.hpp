@@ -16,4 +16,10 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// A run was stopped through `EngineOptions::interrupt`.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
 }  // namespace trivet

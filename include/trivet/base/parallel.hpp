@@ -15,6 +15,9 @@ namespace trivet::detail {
 /// Below `worker_count()`, and distinct among the threads that run at one time.
 [[nodiscard]] std::size_t worker_index();
 
+/// Throws `Interrupted` if the engine is asked to stop. The loops here call it before each body.
+void check_interrupt();
+
 void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body);
 
 /// Elements per task in loops that do a few instructions for each: large enough to hide the scheduler.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,6 +23,10 @@ struct EngineOptions {
   std::size_t partitions = 0;
   /// For tests: send every block through its encoding and the disk. `TRIVET_TEST_SPILL` sets it too.
   bool spill_everything = false;
+  /// False computes every formula as it is written.
+  bool optimize = true;
+  /// While this is true, runs stop soon and throw `Interrupted`. Another thread or a signal handler may set it.
+  const std::atomic<bool>* interrupt = nullptr;
 };
 
 /// Totals since the engine started.
@@ -59,7 +64,8 @@ class Engine {
     }
   }
 
-  /// The stages that `run` would take. It looks at the heads of input files, and computes and writes nothing.
+  /// The stages that `run` would take. It looks at the heads of input files and the sizes of stored results, and
+  /// computes and writes nothing else.
   template <Runnable Work>
   [[nodiscard]] std::string explain(const Work& work) {
     return explain_all([&] { static_cast<void>(run(work)); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -32,10 +33,15 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 
+template <class T>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<std::complex<T>> = true;
+
 /// Whether `LineWriter` has a form for `T`.
 template <class T>
 consteval bool is_writable() {
-  if constexpr (is_optional<T>) {
+  if constexpr (is_optional<T> || is_complex<T>) {
     return is_writable<typename T::value_type>();
   } else if constexpr (Composite<T>) {
     return []<class... M>(std::type_identity<std::tuple<M...>>) {
@@ -73,6 +79,9 @@ class LineWriter {
       put_number(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
     } else if constexpr (std::is_enum_v<T>) {
       put(static_cast<std::int64_t>(value));
+    } else if constexpr (is_complex<T>) {
+      put(value.real());
+      put(value.imag());
     } else if constexpr (is_optional<T>) {
       value ? put(*value) : end_field();
     } else {

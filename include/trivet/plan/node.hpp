@@ -5,11 +5,14 @@
 #include <source_location>
 #include <vector>
 
+#include "trivet/base/error.hpp"
 #include "trivet/plan/step.hpp"
 
 namespace trivet::detail {
 
+class Meaning;
 class Planner;
+class Rewriter;
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 
@@ -20,14 +23,21 @@ using Lowering = std::function<StepPtr(Planner&, std::vector<StepPtr> inputs)>;
 struct Node {
   std::vector<NodePtr> inputs;
   Lowering lower;
-  std::size_t depth = 0;  ///< the longest chain of unevaluated operations that ends here
+  std::size_t depth = 0;                        ///< the longest chain of unevaluated operations that ends here
+  std::shared_ptr<const Meaning> meaning = {};  ///< null where no rule knows the operation
 };
 
 /// Planning and running recurse along a chain, so its length has a limit.
 inline constexpr std::size_t deepest_plan = 1000;
 
-/// Throws `UsageError`, naming `where`, past `deepest_plan`.
-[[nodiscard]] NodePtr make_node(std::vector<NodePtr> inputs, std::source_location where, Lowering lower);
+class TooDeep : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// Throws `TooDeep`, naming `where`, past `deepest_plan`.
+[[nodiscard]] NodePtr make_node(std::vector<NodePtr> inputs, std::source_location where, Lowering lower,
+                                std::shared_ptr<const Meaning> meaning = {});
 
 /// A node for a barrier that has run.
 [[nodiscard]] NodePtr stored_node(StepPtr barrier);

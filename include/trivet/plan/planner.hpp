@@ -13,6 +13,7 @@ struct Resources {
   std::size_t budget = 0;
   std::size_t least_partitions = 1;
   std::string temp_dir;
+  bool optimize = true;
 
   /// What one operator of one task may hold.
   [[nodiscard]] std::size_t share() const { return budget / 16; }
@@ -48,11 +49,16 @@ class Planner {
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] bool is_dry() const { return explanation_ != nullptr; }
 
-  /// Lowers each node once. One with several readers is stored, so that it is also computed once.
+  /// Rewrites the plan, and lowers each node once. One with several readers is stored, so that it is also computed
+  /// once.
   [[nodiscard]] StepPtr plan(const NodePtr& root);
 
   /// Runs a barrier if it has not run. A dry run measures nothing, and notes that `choice` waits for the size.
   Measures measure(const StepPtr& barrier, const char* choice = "");
+  /// Says in a dry run what was chosen.
+  void note(const std::string& choice);
+  /// A planner that runs stages even during a dry run. It is for the sizes of results that are stored already.
+  [[nodiscard]] Planner measuring() const { return {backend_, resources_, nullptr}; }
   /// Computes a node, and returns the barrier that holds it.
   [[nodiscard]] StepPtr materialize(const NodePtr& node);
   /// Streams a result to `receive` in the driver. `action` says what that does, for `explain`.

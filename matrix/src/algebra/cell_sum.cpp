@@ -33,7 +33,7 @@ void CellSum::end_strips() {
 
 void CellSum::merge_pieces() {
   if (pieces_.size() == 2) {
-    pieces_ = {kernels_.merge(pieces_[0], pieces_[1], rule_)};
+    pieces_ = {concatenate(kernels_.merge(pieces_[0], pieces_[1], rule_, true))};
   } else {
     for (Tile& piece : pieces_) piece = kernels_.compressed(piece);
     pieces_ = {sort_together(pieces_)};

@@ -3,28 +3,17 @@
 
 #include <fmt/core.h>
 
-#include "algebra/reductions.hpp"
-#include "io/split_line.hpp"
+#include "algebra/lowering.hpp"
+#include "kernels/moments.hpp"
 #include "kernels/norms.hpp"
+#include "trivet/io/shown.hpp"
+#include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
 namespace {
 
-constexpr std::array<const char*, 2> group_by_band = {"group by row band", "group by column band"};
-
-/// The grid of a vector that lies along `axis`.
-Grid along(Axis axis, Grid grid) { return axis == row_axis ? Grid{grid[0], 1} : Grid{1, grid[1]}; }
-
-MatrixType along(Axis axis, MatrixType type) {
-  type.keys[1 - axis] = &key_type<Unit>;
-  return type;
-}
-
-Tile ones_along(Axis axis, const DictionaryPtr& keys, const Kernels& kernels) {
-  const Tile column = dense_tile(keys, Dictionary::unit(), kernels.ones(keys->size()));
-  return axis == row_axis ? column : transpose(column);
-}
+Tile scalar_tile(Values value) { return dense_tile(Dictionary::unit(), Dictionary::unit(), std::move(value)); }
 
 /// Folds the tiles that a task reads.
 template <class Add>
@@ -36,117 +25,150 @@ TilePipe::Reduce folding(Add add) {
   };
 }
 
+TilePipe::Reduce adding_dense(const Kernels* kernels) {
+  return folding([=](const Tile& a, const Tile& b) { return kernels->merge(a, b, Repeats::plus, true)[0]; });
+}
+
 TilePipe::Reduce adding_norms(Norm norm) {
   return folding([norm](const Tile& a, const Tile& b) { return add_partial_norms(a, b, norm); });
 }
 
-/// Sends the piece of a vector for each band on `axis` to all cells of that band. The vector lies along `lies`.
-Placement to_each_cell_of_band(Grid grid, Axis axis, Axis lies) {
-  const std::array<std::uint32_t, 2> strides = {grid[1], 1};
-  Placement placement{{0, 0}, grid[1 - axis], strides[1 - axis]};
-  placement.strides[lies] = strides[axis];
-  return placement;
+/// Columns of partial norms, one for each band on `axis`.
+TilePipe lower_partial_norms(const TilePipe& matrix, Axis axis, Norm norm) {
+  const auto partials = [=, kernels = &matrix.kernels()](const Tile& tile) {
+    return partial_norms(kernels->compressed(tile), axis, norm);
+  };
+  return matrix.map_cells("partial norms", partials, axis == col_axis)
+      .yielding(&Tiles::decode<Partial>)
+      .group_by(group_by_band[axis], {matrix.grid()[axis], 1}, adding_norms(norm));
+}
+
+/// `of_rows`, for either axis.
+template <class F>
+Formula by_axis(const Formula& a, Axis axis, Where where, const F& of_rows) {
+  return axis == row_axis ? of_rows(a) : transpose(of_rows(transpose(a, where)), where);
 }
 
 }  // namespace
 
-TilePipe lower_keys(const TilePipe& matrix, Axis axis) {
-  const Kernels* kernels = &matrix.kernels();
-  return matrix
-      .map_cells("take the keys", [=](const Tile& tile) { return ones_along(axis, tile.keys(axis), *kernels); })
-      .group_by(group_by_band[axis], along(axis, matrix.grid()), [=](Task& task) {
-        Tile all = folding([=](const Tile& a, const Tile& b) { return kernels->merge(a, b, Repeats::first); })(task);
-        task.count(key_counter, all.values.count);
-        return all;
-      });
-}
-
-Formula keys(const Formula& a, Axis axis, Where where) {
-  return make_formula({&a}, along(axis, a.type), where, [axis](Planner&, auto in) { return lower_keys(in[0], axis); });
-}
-
-Formula with_keys(const Formula& a, Axis axis, const Formula& column, Where where) {
-  return make_formula({&a, &column}, a.type, where, [axis, kernels = a.type.kernels](Planner&, auto in) {
-    Grid grid = in[0].grid();
-    grid[axis] = std::max(grid[axis], in[1].grid()[0]);
-    return in[0].refined(grid).join_cells("join on the band, add the keys", in[1].refined({grid[axis], 1}),
-                                          to_each_cell_of_band(grid, axis, row_axis),
-                                          [=](Task&, const Tile& tile, const Tile& more, StripSink emit) {
-                                            std::array<DictionaryPtr, 2> keys = {tile.rows, tile.cols};
-                                            keys[axis] = unite(more.rows, keys[axis]);
-                                            emit({rekey(kernels->compressed(tile), keys[row_axis], keys[col_axis])});
-                                          });
-  });
-}
-
 Formula sums(const Formula& a, Axis axis, Where where) {
-  return make_formula({&a}, along(axis, a.type), where, [axis, kernels = a.type.kernels](Planner&, auto in) {
-    const auto sum_cell = [=](Tile tile) {
-      tile.cache = nullptr;  // one product does not pay for a layout
-      const Tile ones =
-          axis == row_axis ? ones_along(row_axis, tile.cols, *kernels) : ones_along(col_axis, tile.rows, *kernels);
-      Tile sum;
-      kernels->multiply(axis == row_axis ? tile : ones, axis == row_axis ? ones : tile, 0,
-                        [&](std::vector<Tile> only) { sum = only[0]; });
-      return sum;
+  const auto lower = [axis, kernels = a.type.kernels](Planner&, auto in) {
+    const auto of_rows = [=](const Tile& tile) {
+      return kernels->without_zeros(column_beside(tile, kernels->row_sums(tile)));
     };
-    return in[0].map_cells("sum within the cell", sum_cell).sum_by(group_by_band[axis], along(axis, in[0].grid()));
+    const auto of_cols = [=](std::span<const Tile> strips) {
+      return dense_tile(Dictionary::unit(), strips[0].cols, kernels->col_sums(strips));
+    };
+    const Grid grid = along(axis, in[0].grid());
+    return axis == row_axis
+               ? in[0].map("sum each row", of_rows).sum_by(group_by_band[axis], grid)
+               : in[0].map_runs("sum each column", of_cols).group_by(group_by_band[axis], grid, adding_dense(kernels));
+  };
+  const auto on_factor = [where](const Formula& factor, Axis summed) { return sums(factor, across(summed), where); };
+  return make_formula({a}, a.type.along(axis), where, lower,
+                      {.kind = Operation::on_axis, .streams = true, .axis = across(axis), .on_factor = on_factor});
+}
+
+Formula sizes(const Formula& a, Axis axis, Where where) {
+  return sums(pattern(a, real_type(), single(1.0), where), axis, where);
+}
+
+Formula norms(const Formula& a, Axis axis, Norm norm, Where where) {
+  const MatrixType type = a.type.along(axis);
+  return make_formula({a}, type, where, [=](Planner&, auto in) {
+    const auto finish = [=](const Tile& partials) { return finish_norms(partials, norm, type.values()); };
+    const TilePipe column = lower_partial_norms(in[0], axis, norm).map("finish the norms", finish).as(type);
+    return axis == row_axis ? column : lower_transpose(column);
   });
 }
 
 Formula normalize(const Formula& a, Axis axis, Norm norm, Where where) {
-  return make_formula({&a}, a.type, where, [=, type = a.type](Planner&, auto in) {
-    const TilePipe matrix = in[0].stored();
-    const TilePipe norms =
-        matrix
-            .map_cells("partial norms",
-                       [=](const Tile& tile) { return partial_norms(type.kernels->compressed(tile), axis, norm); })
-            .yielding(&Tiles::decode<Partial>)
-            .group_by(group_by_band[axis], along(axis, matrix.grid()), adding_norms(norm));
-    const auto divide = [=](Task&, const Tile& tile, const Tile& partials, StripSink emit) {
-      try {
-        emit({type.kernels->without_zeros(divide_by_norms(type.kernels->compressed(tile), axis, partials, norm))});
-      } catch (const InfiniteNorm& bad) {
-        throw Error(fmt::format(
-            "{} {} has a value that is not finite, so it cannot be normalized\n  remove or replace that value",
-            axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(bad.key))));
-      }
-    };
-    return matrix.join_cells("join on the band, divide", norms, to_each_cell_of_band(matrix.grid(), axis, axis),
-                             divide);
+  const auto divide = [=, type = a.type](Task&, std::span<const Tile> tiles, StripSink emit) {
+    try {
+      emit({type.kernels->without_zeros(divide_by_norms(type.kernels->compressed(tiles[0]), axis, tiles[1], norm))});
+    } catch (const InfiniteNorm& bad) {
+      throw Error(fmt::format(
+          "{} {} has a value that is not finite, so it cannot be normalized\n  remove or replace that value",
+          axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(bad.key))));
+    }
+  };
+  return make_formula({a}, a.type, where, [=](Planner&, auto in) {
+    const TilePipe stored = in[0].stored();
+    const auto [matrix, norms] = beside_bands(stored, axis, lower_partial_norms(stored, axis, norm));
+    return matrix.join_cells("join on the band, divide", norms, divide);
   });
 }
 
+Formula reduce(const Formula& a, Axis axis, Where where, ValuesOf reduce) {
+  return by_axis(a, axis, where, [&](const Formula& rows) {
+    return map_whole_rows(rows, rows.type.along(row_axis), "reduce each row", where,
+                          [reduce = std::move(reduce)](const Tile& tile) { return column_beside(tile, reduce(tile)); });
+  });
+}
+
+Formula moments(const Formula& a, Axis axis, Moment moment, Where where) {
+  return reduce(a, axis, where, moment == Moment::mean ? row_means : row_deviations);
+}
+
+Formula center(const Formula& a, Axis axis, Where where) {
+  return by_axis(a, axis, where, [&](const Formula& rows) {
+    return map_whole_rows(rows, rows.type, "center each row", where, center_rows);
+  });
+}
+
+Formula main_diagonal(const Formula& a, Where where) {
+  const auto pick = [kernels = a.type.kernels](const Tile& tile) {
+    Tile column = with_own_values(mask_diagonal(kernels->compressed(tile), true));
+    column.cols = Dictionary::unit();
+    column.ids = Buffer<std::uint32_t>(column.entries(), 0);
+    column.cache = nullptr;
+    return column;
+  };
+  return make_formula({a}, a.type.along(row_axis), where,
+                      [pick](Planner&, auto in) { return in[0].map("take the diagonal", pick).in_whole(row_axis); },
+                      {.kind = Operation::main_diagonal, .streams = true});
+}
+
+TilePipe lower_total(const TilePipe& matrix, const MatrixType& result, ValuesOf of_strip) {
+  return matrix
+      .map("sum within the strip",
+           [of_strip = std::move(of_strip)](const Tile& tile) { return scalar_tile(of_strip(tile)); })
+      .as(result)
+      .group_by("group all, sum", {1, 1}, adding_dense(result.kernels));
+}
+
 Formula total(const Formula& a, Where where) {
-  return make_formula(
-      {&a}, along(row_axis, along(col_axis, a.type)), where, [kernels = a.type.kernels](Planner&, auto in) {
-        return in[0]
-            .map("sum within the strip",
-                 [=](const Tile& tile) {
-                   return dense_tile(Dictionary::unit(), Dictionary::unit(), kernels->total(tile));
-                 })
-            .group_by("group all, sum", {1, 1},
-                      folding([=](const Tile& x, const Tile& y) { return kernels->merge(x, y, Repeats::plus); }));
-      });
+  const auto lower = [type = a.type](Planner&, auto in) {
+    return lower_total(in[0], type, [type](const Tile& tile) { return type.kernels->total(tile); });
+  };
+  return make_formula({a}, a.type.scalar(), where, lower, {.kind = Operation::total, .streams = true});
 }
 
 Formula norm(const Formula& a, Norm norm, Where where) {
-  return make_formula({&a}, along(row_axis, along(col_axis, a.type)), where, [norm, type = a.type](Planner&, auto in) {
+  const auto lower = [norm, type = a.type](Planner&, auto in) {
     return in[0]
         .map("partial norm", [=](const Tile& tile) { return partial_norm(tile, norm); })
         .yielding(&Tiles::decode<Partial>)
         .group_by("group all, norm", {1, 1},
-                  [=](Task& task) {
-                    const Values value = finish_norm(adding_norms(norm)(task), norm, *type.kernels->zero().type);
-                    return dense_tile(Dictionary::unit(), Dictionary::unit(), value);
-                  })
-        .yielding(type.decode);
-  });
+                  [=](Task& task) { return finish_norms(adding_norms(norm)(task), norm, type.values()); })
+        .as(type);
+  };
+  return make_formula({a}, a.type.scalar(), where, lower, {.streams = true});
 }
 
-Values evaluate_scalar(Planner& planner, const Formula& a) {
-  const std::vector<BlockPtr> blocks = planner.collect(planner.plan(a.node));
-  return blocks.empty() ? a.type.kernels->zero() : a.type.kernels->dense(Tiles::of(*blocks[0]).strips[0]).values;
+Formula compute_scalar(std::vector<Formula> scalars, const MatrixType& type, Where where,
+                       std::function<Values(std::span<const Values>)> compute) {
+  return make_formula(
+      std::move(scalars), type.scalar(), where, [=, compute = std::move(compute)](Planner& planner, auto in) {
+        std::vector<Values> values;
+        for (const TilePipe& scalar : in) values.push_back(value_of(planner, scalar));
+        const auto run = [=](Task& task) {
+          task.emit(std::make_shared<Tiles>(Cell{0, 0}, std::vector{scalar_tile(compute(values))}));
+        };
+        return TilePipe(
+            std::make_shared<Step>(Step{.name = "compute a scalar", .where = where, .decode = type.decode, .run = run}),
+            *type.kernels, where);
+      });
 }
 
 }  // namespace trivet::detail

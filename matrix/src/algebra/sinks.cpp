@@ -23,10 +23,8 @@ std::string header_line(const WriteOptions& options) {
   return {text.begin(), text.end()};
 }
 
-TilePipe plan_tiles(Planner& planner, const Formula& a) { return {planner.plan(a.node), *a.type.kernels, a.where}; }
-
 Execution<void> write_native_file(const Formula& a, std::string path) {
-  const TileTypes types{a.type.keys, a.type.kernels};
+  const TileTypes types = a.type;
   if (types.values().number == nullptr)
     throw UsageError(path + ": a native file holds only numbers and Booleans as values");
   return Execution<void>([whole = in_one_cell(a), types, path = std::move(path)](Planner& planner) {
@@ -43,7 +41,7 @@ Execution<void> write_native_file(const Formula& a, std::string path) {
 void check_text_form(const Formula& a, const std::string& path) {
   TextOutput::check_name(path);
   if (a.type.keys[row_axis]->write == nullptr || a.type.keys[col_axis]->write == nullptr ||
-      a.type.kernels->zero().type->format == nullptr) {
+      a.type.values().format == nullptr) {
     throw UsageError(path +
                      ": the matrix's keys or values have no text form\n  map its entries() to records that have one");
   }
@@ -54,14 +52,16 @@ void check_text_form(const Formula& a, const std::string& path) {
 Execution<void> write(const Formula& a, std::string path, WriteOptions options) {
   if (has_native_name(path)) return write_native_file(a, std::move(path));
   check_text_form(a, path);
-  const Formula upright = a.type.keys[row_axis]->kind == KeyType::Kind::unit ? transpose(a, a.where) : a;
+  if (a.type.is_scalar() && a.type.values().number != nullptr)  // also a zero gets its line
+    return write_ranking(a, std::move(path), {}, std::move(options));
+  const Formula upright = a.type.is_unit(row_axis) ? transpose(a, a.where) : a;
   return Execution<void>([upright, path = std::move(path), options = std::move(options)](Planner& planner) {
     check_output(planner, path);
     const TilePipe tiles = plan_tiles(planner, upright);
     const TilePipe bands = tiles.sum_by("group by row band", {tiles.grid()[0], 1});
     StepPtr lines = apply(bands.step(), "format rows", upright.where, decode_lines,
                           [type = upright.type, one_band = bands.grid()[0] == 1](Task& task) {
-                            RowFormatter formatter({type.keys, type.kernels}, one_band);
+                            RowFormatter formatter(type, one_band);
                             task.read(0, [&](const BlockPtr& block) {
                               formatter.format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
                             });

@@ -16,10 +16,13 @@ Cell cell_of_task(std::size_t task, Grid grid) {
   return {static_cast<std::uint32_t>(task / grid[1]), static_cast<std::uint32_t>(task % grid[1])};
 }
 
-struct WholeCell {
-  Cell cell = {};
-  Tile tile = {};
-};
+void emit_mapped(Task& task, const Tiles& in, const Transform& transform) {
+  std::vector<Tile> out(in.strips.size());
+  parallel_for(out.size(), [&](std::size_t i) { out[i] = transform(in.strips[i]); });
+  emit(task, in.cell, std::move(out));
+}
+
+}  // namespace
 
 WholeCell read_cell(Task& task, std::size_t input, const Kernels& kernels) {
   WholeCell whole;
@@ -33,48 +36,42 @@ WholeCell read_cell(Task& task, std::size_t input, const Kernels& kernels) {
   return whole;
 }
 
-}  // namespace
-
 void read_strips(Task& task, std::size_t input, FunctionRef<void(const Tile&)> use) {
   task.read(input, [&](const BlockPtr& block) {
     for (const Tile& strip : Tiles::of(*block).strips) use(strip);
   });
 }
 
-TilePipe TilePipe::yielding(Decode decode) && {
+TilePipe TilePipe::yielding(Decode decode) const {
   step_->decode = decode;
-  return std::move(*this);
+  return *this;
 }
 
 TilePipe TilePipe::map(const char* name, Transform transform) const {
   return with(apply(step_, name, where_, step_->decode, [transform = std::move(transform)](Task& task) {
-    task.read(0, [&](const BlockPtr& block) {
-      const Tiles& in = Tiles::of(*block);
-      std::vector<Tile> out(in.strips.size());
-      parallel_for(out.size(), [&](std::size_t i) { out[i] = transform(in.strips[i]); });
-      emit(task, in.cell, std::move(out));
-    });
+    task.read(0, [&](const BlockPtr& block) { emit_mapped(task, Tiles::of(*block), transform); });
   }));
 }
 
-TilePipe TilePipe::map_cells(const char* name, Transform transform) const {
-  return with(
-      apply(step_, name, where_, step_->decode, [kernels = kernels_, transform = std::move(transform)](Task& task) {
-        WholeCell whole = read_cell(task, 0, *kernels);
-        whole.tile = transform(whole.tile);
-        emit(task, whole.cell, {std::move(whole.tile)});
-      }));
+TilePipe TilePipe::map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform) const {
+  return with(apply(step_, name, where_, step_->decode, [transform = std::move(transform)](Task& task) {
+    task.read(
+        0, [&](const BlockPtr& block) { emit(task, Tiles::of(*block).cell, {transform(Tiles::of(*block).strips)}); });
+  }));
 }
 
-TilePipe TilePipe::map_transposing(const char* name, Transform transform) const {
+TilePipe TilePipe::map_cells(const char* name, Transform transform, bool transposing) const {
   StepPtr step =
-      apply(step_, name, where_, step_->decode, [kernels = kernels_, transform = std::move(transform)](Task& task) {
+      apply(step_, name, where_, step_->decode, [=, kernels = kernels_, transform = std::move(transform)](Task& task) {
         WholeCell whole = read_cell(task, 0, *kernels);
         whole.tile = transform(whole.tile);
-        emit(task, {whole.cell[1], whole.cell[0]}, {std::move(whole.tile)});
+        if (transposing) std::ranges::reverse(whole.cell);
+        emit(task, whole.cell, {std::move(whole.tile)});
       });
-  std::ranges::reverse(step->layout.bands);
-  std::ranges::reverse(step->layout.strides);
+  if (transposing) {
+    std::ranges::reverse(step->layout.bands);
+    std::ranges::reverse(step->layout.strides);
+  }
   return with(std::move(step));
 }
 
@@ -114,34 +111,62 @@ TilePipe TilePipe::sum_by(const char* name, Grid target) const {
   return with(std::move(step));
 }
 
-TilePipe TilePipe::join(const char* name, const TilePipe& right, std::array<Placement, 2> placements, std::size_t tasks,
-                        Grid result, std::function<Cell(std::size_t)> cell_of, Join join) const {
-  std::vector<StepPtr> inputs = {placed(placements[0], tasks), right.placed(placements[1], tasks)};
-  const bool left_stays = inputs[0] == step_;
-  const bool right_stays = inputs[1] == right.step_;
-  return with(std::make_shared<Step>(Step{
-      .name = name,
-      .remark = left_stays && right_stays ? no_shuffle
-                : left_stays              ? "the left side stays in place"
-                : right_stays             ? "the right side stays in place"
-                                          : "",
-      .where = where_,
-      .partitions = tasks,
-      .inputs = std::move(inputs),
-      .decode = step_->decode,
-      .layout = {result, by_cell(result).strides},
-      .run = [kernels = kernels_, cell_of = std::move(cell_of), join = std::move(join)](Task& task) {
-        const Tile a = read_cell(task, 0, *kernels).tile;
-        const Tile b = read_cell(task, 1, *kernels).tile;
-        join(task, a, b, [&](std::vector<Tile> strips) { emit(task, cell_of(task.partition()), std::move(strips)); });
-      }}));
+TilePipe TilePipe::in_whole(Axis axis) const {
+  if (grid()[across(axis)] == 1) return *this;
+  return sum_by(axis == row_axis ? "group by row band" : "group by column band", along(axis, grid()));
 }
 
-TilePipe TilePipe::join_cells(const char* name, const TilePipe& right, Placement right_placement, Join join) const {
+TilePipe TilePipe::joined(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result, Operator run) {
+  std::vector<StepPtr> inputs;
+  for (const Side& side : sides) inputs.push_back(side.pipe.placed(side.placement, tasks));
+  const auto stays = [&](std::size_t i) { return inputs[i] == sides[i].pipe.step_; };
+  const char* const remark = stays(0) && stays(1) ? no_shuffle
+                             : stays(0)           ? "the left side stays in place"
+                             : stays(1)           ? "the right side stays in place"
+                                                  : "";
+  const TilePipe& first = sides[0].pipe;
+  return first.with(std::make_shared<Step>(Step{.name = std::move(name),
+                                                .remark = remark,
+                                                .where = first.where_,
+                                                .partitions = tasks,
+                                                .inputs = std::move(inputs),
+                                                .decode = first.step_->decode,
+                                                .layout = {result, by_cell(result).strides},
+                                                .run = std::move(run)}));
+}
+
+TilePipe TilePipe::join(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
+                        std::function<Cell(std::size_t)> cell_of, Join join) {
+  std::vector<const Kernels*> kernels;
+  for (const Side& side : sides) kernels.push_back(side.pipe.kernels_);
+  return joined(std::move(name), sides, tasks, result,
+                [kernels = std::move(kernels), cell_of = std::move(cell_of), join = std::move(join)](Task& task) {
+                  std::vector<Tile> tiles(kernels.size());
+                  for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i] = read_cell(task, i, *kernels[i]).tile;
+                  join(task, tiles,
+                       [&](std::vector<Tile> strips) { emit(task, cell_of(task.partition()), std::move(strips)); });
+                });
+}
+
+TilePipe TilePipe::join_cells(const char* name, const Side& right, Join join) const {
   const Grid own = grid();
-  return this->join(
-      name, right, {by_cell(own), right_placement}, std::size_t{own[0]} * own[1], own,
+  return TilePipe::join(
+      name, std::array{Side{*this, by_cell(own)}, right}, std::size_t{own[0]} * own[1], own,
       [own](std::size_t task) { return cell_of_task(task, own); }, std::move(join));
+}
+
+TilePipe TilePipe::join_strips(const char* name, const Side& right,
+                               std::function<Transform(const Tile&, const Tile&)> prepare) const {
+  const Grid own = grid();
+  return joined(name, std::array{Side{*this, by_cell(own)}, right}, std::size_t{own[0]} * own[1], own,
+                [kernels = right.pipe.kernels_, prepare = std::move(prepare)](Task& task) {
+                  const Tile other = read_cell(task, 1, *kernels).tile;
+                  Transform transform;
+                  task.read(0, [&](const BlockPtr& block) {
+                    if (!transform) transform = prepare(Tiles::of(*block).strips[0], other);
+                    emit_mapped(task, Tiles::of(*block), transform);
+                  });
+                });
 }
 
 TilePipe TilePipe::cut(Grid finer) const {
@@ -169,21 +194,12 @@ TilePipe TilePipe::refined(Grid finer) const {
   return map_cells("join the strips", std::identity{}).cut(finer).sum_by("group by cell", finer);
 }
 
-Formula make_formula(std::initializer_list<const Formula*> operands, const MatrixType& type, Where where,
-                     TileLowering lower) {
-  std::vector<NodePtr> nodes;
-  std::array<const Kernels*, 2> kernels{};
-  for (const Formula* operand : operands) {
-    kernels.at(nodes.size()) = operand->type.kernels;
-    nodes.push_back(operand->node);
-  }
-  auto lowering = [kernels, where, lower = std::move(lower)](Planner& planner, std::vector<StepPtr> inputs) {
-    std::vector<TilePipe> pipes;
-    pipes.reserve(inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) pipes.emplace_back(std::move(inputs[i]), *kernels[i], where);
-    return lower(planner, pipes).step();
-  };
-  return {make_node(std::move(nodes), where, std::move(lowering)), type, where};
+std::pair<TilePipe, TilePipe::Side> beside_bands(const TilePipe& matrix, Axis axis, const TilePipe& column) {
+  Grid grid = matrix.grid();
+  grid[axis] = std::max(grid[axis], column.grid()[0]);
+  const std::array<std::uint32_t, 2> strides = {grid[1], 1};
+  return {matrix.refined(grid),
+          {column.refined({grid[axis], 1}), {{strides[axis], 0}, grid[across(axis)], strides[across(axis)]}}};
 }
 
 }  // namespace trivet::detail

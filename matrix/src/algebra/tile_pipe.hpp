@@ -22,6 +22,9 @@ struct Placement {
 /// together.
 [[nodiscard]] inline Placement by_cell(Grid grid) { return {{grid[0] == 1 ? 0 : grid[1], grid[1] == 1 ? 0U : 1U}}; }
 
+/// The grid of a vector that lies along `axis`.
+[[nodiscard]] inline Grid along(Axis axis, Grid grid) { return axis == row_axis ? Grid{grid[0], 1} : Grid{1, grid[1]}; }
+
 /// A matrix while it is being lowered: a step that yields `Tiles`. Each cell has at least one strip, and all of a
 /// cell's strips come from one partition, in order.
 ///
@@ -29,7 +32,7 @@ struct Placement {
 /// is known, and a shuffle is dropped wherever the tiles already lie where it would send them.
 class TilePipe {
  public:
-  using Transform = std::function<Tile(const Tile&)>;
+  struct Side;
   /// Makes a cell from the tiles of input 0.
   using Reduce = std::function<Tile(Task&)>;
 
@@ -42,30 +45,41 @@ class TilePipe {
 
   /// For a pipe that is read twice.
   [[nodiscard]] TilePipe stored() const { return with(detail::stored(step_)); }
-  /// Declares that the tiles now have other values.
-  [[nodiscard]] TilePipe yielding(Decode decode) &&;
+  // These three declare that the tiles of the operator just made have other values: ones that are only passed on, those
+  // of a type, or those of another pipe.
+  [[nodiscard]] TilePipe yielding(Decode decode) const;
+  [[nodiscard]] TilePipe as(const MatrixType& type) const {
+    return {yielding(type.decode).step_, *type.kernels, where_};
+  }
+  [[nodiscard]] TilePipe like(const TilePipe& other) const {
+    return {yielding(other.step_->decode).step_, *other.kernels_, where_};
+  }
 
   /// Transforms each strip as it comes.
   [[nodiscard]] TilePipe map(const char* name, Transform transform) const;
-  /// Transforms each cell as one whole tile.
-  [[nodiscard]] TilePipe map_cells(const char* name, Transform transform) const;
-  /// The same, for a transform that swaps rows and columns.
-  [[nodiscard]] TilePipe map_transposing(const char* name, Transform transform) const;
+  /// Makes one tile of each run of strips.
+  [[nodiscard]] TilePipe map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform) const;
+  /// Transforms each cell as one whole tile. With `transposing`, the result belongs to the cell across the diagonal.
+  [[nodiscard]] TilePipe map_cells(const char* name, Transform transform, bool transposing = false) const;
 
   /// Brings together the tiles for each cell of `target`, whose axes have this grid's bands or just one.
   [[nodiscard]] TilePipe group_by(const char* name, Grid target, Reduce reduce) const;
   /// A group-by that adds up the tiles. Where each cell has one source, its strips stream through.
   [[nodiscard]] TilePipe sum_by(const char* name, Grid target) const;
+  /// The same matrix with whole rows, or whole columns, in each cell.
+  [[nodiscard]] TilePipe in_whole(Axis axis) const;
 
-  /// Gets a tile of each side, and emits strips.
-  using Join = std::function<void(Task&, const Tile& left, const Tile& right, StripSink)>;
+  /// Gets a whole tile of each side, and emits strips.
+  using Join = std::function<void(Task&, std::span<const Tile>, StripSink)>;
   /// `tasks` tasks, in which task t makes (a part of) cell `cell_of(t)` of `result`.
-  [[nodiscard]] TilePipe join(const char* name, const TilePipe& right, std::array<Placement, 2> placements,
-                              std::size_t tasks, Grid result, std::function<Cell(std::size_t)> cell_of,
-                              Join join) const;
-  /// A join that keeps this grid, and gives each cell the tile that `right_placement` sends to it.
-  [[nodiscard]] TilePipe join_cells(const char* name, const TilePipe& right, Placement right_placement,
-                                    Join join) const;
+  [[nodiscard]] static TilePipe join(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
+                                     std::function<Cell(std::size_t)> cell_of, Join join);
+  /// A join that keeps this grid, and gives each cell the tile that `right` sends to it.
+  [[nodiscard]] TilePipe join_cells(const char* name, const Side& right, Join join) const;
+  /// The same, where this side streams. `prepare` gets a cell's first strip and the other tile, and returns what to do
+  /// with each strip.
+  [[nodiscard]] TilePipe join_strips(const char* name, const Side& right,
+                                     std::function<Transform(const Tile&, const Tile&)> prepare) const;
 
   /// The same matrix on a grid with at least as many bands.
   [[nodiscard]] TilePipe refined(Grid finer) const;
@@ -75,18 +89,37 @@ class TilePipe {
  private:
   [[nodiscard]] TilePipe with(StepPtr step) const { return {std::move(step), *kernels_, where_}; }
   [[nodiscard]] StepPtr placed(const Placement& placement, std::size_t tasks) const;
+  [[nodiscard]] static TilePipe joined(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
+                                       Operator run);
 
   StepPtr step_;
   const Kernels* kernels_;
   Where where_;
 };
 
+/// An input of a join.
+struct TilePipe::Side {
+  TilePipe pipe;
+  Placement placement;
+};
+
+/// `matrix`, and a column vector over its keys on `axis` that goes to all cells of each band, both with the same bands.
+[[nodiscard]] std::pair<TilePipe, TilePipe::Side> beside_bands(const TilePipe& matrix, Axis axis,
+                                                               const TilePipe& column);
+
+[[nodiscard]] inline TilePipe plan_tiles(Planner& planner, const Formula& a) {
+  return {planner.plan(a.node), *a.type.kernels, a.where};
+}
+
+struct WholeCell {
+  Cell cell = {};
+  Tile tile = {};
+};
+
+/// All that an input has, as one tile.
+[[nodiscard]] WholeCell read_cell(Task& task, std::size_t input, const Kernels& kernels);
+
 /// Calls `use` with each strip of an input.
 void read_strips(Task& task, std::size_t input, FunctionRef<void(const Tile&)> use);
-
-/// Makes the formula that `lower` describes, from the pipes of its operands.
-using TileLowering = std::function<TilePipe(Planner&, std::span<const TilePipe>)>;
-[[nodiscard]] Formula make_formula(std::initializer_list<const Formula*> operands, const MatrixType& type, Where where,
-                                   TileLowering lower);
 
 }  // namespace trivet::detail

@@ -1,4 +1,4 @@
-#include "trivet/algebra/formula.hpp"
+#include "trivet/algebra/tiles.hpp"
 
 namespace trivet::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "formats/tile_types.hpp"
 #include "io/input.hpp"
+#include "trivet/kernels/tile_types.hpp"
 
 // The native file: HDF5 that is valid AnnData, whose matrix is valid Binsparse, with the keys and a checksum inside.
 

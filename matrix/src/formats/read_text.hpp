@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/tile_types.hpp"
 #include "io/delimited.hpp"
+#include "trivet/kernels/tile_types.hpp"
 
 namespace trivet::detail {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "formats/tile_types.hpp"
+#include "trivet/kernels/tile_types.hpp"
 #include "trivet/pipe/batch.hpp"
 
 // Tiles as text. Lines leave as `Keyed` blocks of texts in key order, so that the bands of a grid can be merged.

@@ -16,14 +16,6 @@ Buffer<std::uint32_t> bands_of(const Dictionary& keys, BandRange range) {
 /// Every piece of a vector keeps the one key of its short side.
 bool is_short_side(const Dictionary& keys, BandRange range) { return keys.size() == 1 && range.total == 1; }
 
-/// The dictionary of some ascending ids.
-DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids) {
-  if (ids.size() == all->size()) return all;
-  Texts keys;
-  for (const std::uint32_t id : ids) keys.push_back(all->keys()[id]);
-  return std::make_shared<Dictionary>(std::move(keys));
-}
-
 /// A piece while it still has the ids of the whole tile.
 struct Piece {
   Buffer<std::uint32_t> rows;

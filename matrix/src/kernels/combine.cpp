@@ -16,21 +16,4 @@ Array<std::uint64_t> distinct_offsets(const Tile& sorted) {
   });
 }
 
-Array<std::uint64_t> union_offsets(const Tile& a, const Tile& b) {
-  return offsets_from(a.entries() >= b.entries() ? a.offsets : b.offsets, [&](std::size_t row) {
-    std::size_t i = a.offsets[row];
-    std::size_t j = b.offsets[row];
-    const std::size_t a_end = a.offsets[row + 1];
-    const std::size_t b_end = b.offsets[row + 1];
-    std::uint64_t cells = 0;
-    for (; i < a_end && j < b_end; ++cells) {
-      const std::uint32_t left = a.ids[i];
-      const std::uint32_t right = b.ids[j];
-      i += left <= right ? 1 : 0;
-      j += right <= left ? 1 : 0;
-    }
-    return cells + (a_end - i) + (b_end - j);
-  });
-}
-
 }  // namespace trivet::detail

@@ -124,6 +124,13 @@ void Dictionary::remember(const Alignment& alignment) const {
 
 Array<std::uint32_t> Dictionary::ids_in(const Dictionary& other) const { return align(other).ids; }
 
+DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids) {
+  if (ids.size() == all->size()) return all;
+  Texts keys;
+  for (const std::uint32_t id : ids) keys.push_back(all->keys()[id]);
+  return std::make_shared<Dictionary>(std::move(keys));
+}
+
 DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
   if (a->equals(*b)) return a;
   const DictionaryPtr& small = a->size() < b->size() ? a : b;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/sums.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -19,12 +19,12 @@ T add(Norm norm, T a, T b) {
 
 template <class T, class V>
 [[gnu::always_inline]] inline T fold(const V* values, std::size_t count, Norm norm) {
-  const auto sum_of = [&](const auto& term) { return fold_in_lanes<T>(0, count, 0, term, std::plus<>()); };
-  const auto magnitude = [values](std::size_t i) { return std::abs(T{values[i]}); };
-  if (norm == Norm::l0) return sum_of([values](std::size_t i) { return values[i] != 0 ? T{1} : T{0}; });
-  if (norm == Norm::l1) return sum_of(magnitude);
-  if (norm == Norm::l2) return sum_of([values](std::size_t i) { return T{values[i]} * T{values[i]}; });
-  return fold_in_lanes<T>(0, count, 0, magnitude, [](T a, T b) { return add(Norm::max, a, b); });
+  const auto sum = [&](const auto& term) { return fold_in_lanes<T>(values, count, 0, term, std::plus<>()); };
+  const auto magnitude = [](V value) { return std::abs(T{value}); };
+  if (norm == Norm::l0) return sum([](V value) { return value != 0 ? T{1} : T{0}; });
+  if (norm == Norm::l1) return sum(magnitude);
+  if (norm == Norm::l2) return sum([](V value) { return T{value} * T{value}; });
+  return fold_in_lanes<T>(values, count, 0, magnitude, [](T a, T b) { return add(Norm::max, a, b); });
 }
 
 template <class V>
@@ -122,9 +122,13 @@ Tile add_partial_norms(const Tile& a, const Tile& b, Norm norm) {
                    }));
 }
 
-Values finish_norm(const Tile& partial, Norm norm, const ValueType& type) {
-  const Partial value = finish(*partial.values.as<Partial>(), norm);
-  return is_float(type) ? single(static_cast<float>(value)) : single(static_cast<double>(value));
+Tile finish_norms(const Tile& partials, Norm norm, const ValueType& type) {
+  const auto finished = [&]<class V>(V) {
+    return erase(tabulate<V>(partials.size(), [&](std::size_t i) {
+      return static_cast<V>(finish(partials.values.as<Partial>()[i], norm));
+    }));
+  };
+  return partials.with_values(is_float(type) ? finished(float{}) : finished(double{}), Spread::dense);
 }
 
 Tile divide_by_norms(const Tile& tile, Axis axis, const Tile& partials, Norm norm) {

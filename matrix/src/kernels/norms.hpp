@@ -17,8 +17,8 @@ using Partial = long double;
 [[nodiscard]] Tile partial_norm(const Tile& tile, Norm norm);
 [[nodiscard]] Tile add_partial_norms(const Tile& a, const Tile& b, Norm norm);
 
-/// The norm that the result of `partial_norm` stands for, as a single value of `type`.
-[[nodiscard]] Values finish_norm(const Tile& partial, Norm norm, const ValueType& type);
+/// The norms that partial ones stand for, with values of `type`.
+[[nodiscard]] Tile finish_norms(const Tile& partials, Norm norm, const ValueType& type);
 
 /// Thrown for the key whose norm is not finite.
 struct InfiniteNorm {

@@ -1,16 +1,12 @@
 #include "trivet/kernels/row_order.hpp"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
 #include "base/radix_sort.hpp"
-#include "trivet/base/cpu.hpp"
+#include "kernels/lanes.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -116,17 +112,6 @@ constexpr auto short_sorts = []<std::size_t... I>(std::index_sequence<I...>) {
   return std::array{&sort_short_avx2<I + 1>...};
 }(std::make_index_sequence<longest_short_sort / 8>{});
 
-/// For each byte, the positions of its set bits.
-constexpr auto set_bits = [] {
-  std::array<std::array<std::uint8_t, 8>, 256> table{};
-  for (std::size_t byte = 0; byte < table.size(); ++byte) {
-    for (std::uint8_t bit = 0, count = 0; bit < 8; ++bit) {
-      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
-    }
-  }
-  return table;
-}();
-
 [[TRIVET_AVX2]] std::uint64_t take_bits_avx2(Mark* marks) {
   auto* const memory = reinterpret_cast<__m256i*>(marks);
   const auto low = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_loadu_si256(memory)));
@@ -136,16 +121,7 @@ constexpr auto set_bits = [] {
   return low | std::uint64_t{high} << 32;
 }
 
-// These two write a fixed number of positions, surplus included, so that no branch depends on each bit.
-
-[[TRIVET_AVX2]] std::uint32_t* write_byte_avx2(std::uint64_t byte, std::uint32_t base, std::uint32_t* out) {
-  const __m256i positions =
-      _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(set_bits[byte].data())));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                      _mm256_add_epi32(_mm256_set1_epi32(static_cast<int>(base)), positions));
-  return out + _mm_popcnt_u64(byte);
-}
-
+/// As `write_byte_avx2`, for 64 bits.
 [[TRIVET_AVX2]] std::uint32_t* write_bits_avx2(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
   const auto count = _mm_popcnt_u64(bits);
   if (count == 0) return out;

@@ -198,10 +198,6 @@ class Sorter {
   std::vector<std::uint64_t> bucket_starts_;
 };
 
-Values one_or_each(const Tile& tile) {
-  return tile.spread == Spread::one ? tile.values : with_entry_values(tile).values;
-}
-
 }  // namespace
 
 Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols) {
@@ -222,17 +218,26 @@ Tile sort_together(std::span<const Tile> tiles) {
   }
   std::vector<Triples> parts(tiles.size());
   parallel_for(tiles.size(), [&](std::size_t i) {
-    const auto translate = [&](Axis axis, std::span<const std::uint32_t> ids) {
-      return tabulate<std::uint32_t>(
-          ids.size(), [to = united[axis].ids.data() + starts[axis][i], ids](std::size_t at) { return to[ids[at]]; });
-    };
-    parts[i] = {translate(row_axis, row_ids(tiles[i])), translate(col_axis, tiles[i].ids), one_or_each(tiles[i])};
+    const auto numbers = [&](Axis axis) { return united[axis].ids.data() + starts[axis][i]; };
+    parts[i] = {translate(row_ids(tiles[i]), numbers(row_axis)), translate(tiles[i].ids, numbers(col_axis)),
+                with_own_values(tiles[i]).values};
   });
   return sort_triples(std::move(parts), united[row_axis].dictionary, united[col_axis].dictionary);
 }
 
+Tile rename(const Tile& tile, const Dictionary::Numbering& rows, const Dictionary::Numbering& cols) {
+  std::vector<Triples> parts;
+  parts.push_back(
+      {translate(row_ids(tile), rows.ids.data()), translate(tile.ids, cols.ids.data()), with_own_values(tile).values});
+  return sort_triples(std::move(parts), rows.dictionary, cols.dictionary);
+}
+
 Tile transpose(const Tile& tile) {
-  if (tile.is_dense()) return dense_tile(tile.cols, tile.rows, tile.values);
+  if (tile.is_dense()) {
+    const bool is_vector = tile.rows->size() <= 1 || tile.cols->size() <= 1;
+    return dense_tile(tile.cols, tile.rows,
+                      is_vector ? tile.values : tile.values.type->transpose(tile.values, tile.cols->size()));
+  }
   // Only values that go with entries travel. The others stay as they are, behind a stand-in.
   const bool travel = tile.spread == Spread::by_entry;
   std::vector<Triples> parts;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "trivet/kernels/selection.hpp"
+
 namespace trivet::detail {
 namespace {
 
@@ -10,14 +12,18 @@ Values gather(const Values& values, std::span<const std::uint64_t> positions) {
   return values.type->gather(values, positions);
 }
 
-/// Values that go with keys, moved to the ids of `wider`. A new key has no entry, so any value will do for it.
-Values spread_over(const Values& values, const Dictionary& own, const Dictionary& wider) {
-  const Array<std::uint32_t> from = wider.ids_in(own);
+/// Values that go with keys, moved to the ids of `other`. A new key has no entry, so any value will do for it.
+Values spread_over(const Values& values, const Dictionary& own, const Dictionary& other) {
+  const Array<std::uint32_t> from = other.ids_in(own);
   return gather(values,
                 tabulate<std::uint64_t>(from.size(), [&](std::size_t id) { return from[id] == no_id ? 0 : from[id]; }));
 }
 
 }  // namespace
+
+Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length) {
+  return tabulate<std::uint64_t>(rows + 1, [length](std::size_t row) { return row * length; });
+}
 
 Buffer<std::uint32_t> cut_rows(const Array<std::uint64_t>& offsets, std::size_t grain) {
   const auto rows = static_cast<std::uint32_t>(offsets.size() - 1);
@@ -53,129 +59,99 @@ Buffer<std::uint32_t> row_ids(const Tile& tile) {
   return rows;
 }
 
+Buffer<std::uint32_t> translate(std::span<const std::uint32_t> ids, const std::uint32_t* to) {
+  return tabulate<std::uint32_t>(ids.size(), [ids, to](std::size_t at) { return to[ids[at]]; });
+}
+
 Tile with_entry_values(const Tile& tile) {
   if (tile.spread == Spread::by_entry) return tile;
-  Buffer<std::uint64_t> positions(tile.entries());
-  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at)
-        positions[at] = tile.value_index(row, at);
-    }
-  });
-  return tile.with_values(gather(tile.values, positions), Spread::by_entry);
+  const bool are_words = tile.values.type->is_word;  // those are copied at once, and others by their positions
+  Buffer<std::uint64_t> words(tile.entries());
+  parallel_rows(tile.offsets,
+                [&, out = words.data(), from = tile.values.as<Word>()](std::size_t begin, std::size_t end) {
+                  const auto word = [&](std::size_t index) { return are_words ? from[index].bits : index; };
+                  if (tile.spread == Spread::by_col) {
+                    std::transform(tile.ids.data() + tile.offsets[begin], tile.ids.data() + tile.offsets[end],
+                                   out + tile.offsets[begin], word);
+                    return;
+                  }
+                  for (std::size_t row = begin; row < end; ++row)
+                    std::fill(out + tile.offsets[row], out + tile.offsets[row + 1], word(tile.value_index(row, 0)));
+                });
+  return tile.with_values(are_words ? Values{tile.values.type, Array(std::move(words)).shared(), tile.entries()}
+                                    : gather(tile.values, words),
+                          Spread::by_entry);
+}
+
+Tile with_own_values(const Tile& tile) {
+  return tile.spread == Spread::one && tile.entries() > 0 ? tile : with_entry_values(tile);
 }
 
 Tile concatenate(std::span<const Tile> strips) {
   const Tile& first = strips.front();
   if (strips.size() == 1 && first.is_whole()) return first;
-  Buffer<std::uint64_t> offsets;
-  offsets.reserve(first.rows->size() + 1);
-  std::vector<Values> values;
   std::vector<std::uint64_t> starts = {0};
-  const auto skip_to = [&](std::size_t row) {
-    while (offsets.size() < row) offsets.push_back(starts.back());
-  };
-  for (const Tile& strip : strips) {
-    skip_to(strip.first_row);
-    for (std::size_t row = 0; row < strip.row_count(); ++row) offsets.push_back(starts.back() + strip.offsets[row]);
-    starts.push_back(starts.back() + strip.entries());
-    values.push_back(with_entry_values(strip).values);
-  }
-  skip_to(first.rows->size() + 1);
+  for (const Tile& strip : strips) starts.push_back(starts.back() + strip.entries());
+  const bool one_value = std::ranges::all_of(
+      strips, [&](const Tile& strip) { return strip.spread == Spread::one && strip.values.data == first.values.data; });
+  Buffer<std::uint64_t> offsets(first.rows->size() + 1);
+  std::fill_n(offsets.data(), first.first_row, 0);
   Buffer<std::uint32_t> ids(starts.back());
-  parallel_for(strips.size(), [&](std::size_t i) { std::ranges::copy(strips[i].ids, ids.data() + starts[i]); });
+  std::vector<Values> values(strips.size());
+  parallel_for(strips.size(), [&](std::size_t i) {
+    const Tile& strip = strips[i];
+    std::uint64_t* const own = offsets.data() + strip.first_row;
+    for (std::size_t row = 0; row < strip.row_count(); ++row) own[row] = starts[i] + strip.offsets[row];
+    std::fill(own + strip.row_count(), i + 1 < strips.size() ? offsets.data() + strips[i + 1].first_row : offsets.end(),
+              starts[i + 1]);
+    std::ranges::copy(strip.ids, ids.data() + starts[i]);
+    if (!one_value) values[i] = with_entry_values(strip).values;
+  });
   return {first.rows,
           first.cols,
           0,
           std::move(offsets),
           std::move(ids),
-          Spread::by_entry,
-          first.values.type->concatenate(values)};
+          one_value ? Spread::one : Spread::by_entry,
+          one_value ? first.values : first.values.type->concatenate(values)};
 }
 
-Tile rekey(const Tile& tile, const DictionaryPtr& rows, const DictionaryPtr& cols) {
-  Tile wider = tile.entries() == 0 ? with_entry_values(tile) : tile;
+Tile rekey(const Tile& given, const DictionaryPtr& rows, const DictionaryPtr& cols) {
+  Tile tile = given;
+  for (const Axis axis : {row_axis, col_axis}) {
+    const Dictionary& wanted = axis == row_axis ? *rows : *cols;
+    if (tile.keys(axis)->is_within(wanted)) continue;
+    const Array<std::uint32_t> to = tile.keys(axis)->ids_in(wanted);
+    tile = keep_by_key(tile, axis, tabulate<bool>(to.size(), [&](std::size_t id) { return to[id] != no_id; }));
+  }
+  if (tile.entries() == 0) tile = with_entry_values(tile);
   if (!rows->equals(*tile.rows)) {
     const Array<std::uint32_t> to = tile.rows->ids_in(*rows);
     Buffer<std::uint64_t> offsets(rows->size() + 1);
     std::size_t next = 0;
     for (std::size_t row = 0; row <= to.size(); ++row) {
-      for (const std::size_t last = row < to.size() ? to[row] : rows->size(); next <= last; ++next)
-        offsets[next] = tile.offsets[row];
+      const std::size_t last = row < to.size() ? to[row] : rows->size();
+      for (; last != no_id && next <= last; ++next) offsets[next] = tile.offsets[row];
     }
-    wider.offsets = std::move(offsets);
-    if (wider.spread == Spread::by_row) wider.values = spread_over(tile.values, *tile.rows, *rows);
-    wider.cache = nullptr;
+    tile.offsets = std::move(offsets);
+    if (tile.spread == Spread::by_row) tile.values = spread_over(tile.values, *tile.rows, *rows);
+    tile.cache = nullptr;
   }
   if (!cols->equals(*tile.cols)) {
-    const Array<std::uint32_t> to = tile.cols->ids_in(*cols);
-    wider.ids = tabulate<std::uint32_t>(
-        tile.entries(), [map = to.data(), ids = tile.ids.data()](std::size_t at) { return map[ids[at]]; });
-    if (wider.spread == Spread::by_col) wider.values = spread_over(tile.values, *tile.cols, *cols);
-    wider.cache = nullptr;
+    tile.ids = translate(tile.ids, tile.cols->ids_in(*cols).data());
+    if (tile.spread == Spread::by_col) tile.values = spread_over(tile.values, *tile.cols, *cols);
+    tile.cache = nullptr;
   }
-  wider.rows = rows;
-  wider.cols = cols;
-  return wider;
+  tile.rows = rows;
+  tile.cols = cols;
+  return tile;
 }
 
-Tile keep_entries(const Tile& tile, const Buffer<bool>& keep) {
-  const Array<std::uint64_t> offsets = offsets_from(tile.offsets, [&](std::size_t row) {
-    return static_cast<std::uint64_t>(
-        std::count(keep.data() + tile.offsets[row], keep.data() + tile.offsets[row + 1], true));
-  });
-  const std::size_t kept = offsets[tile.row_count()];
-  if (kept == tile.entries()) return tile;
-  Buffer<std::uint64_t> positions(kept);
-  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t at = tile.offsets[begin], next = offsets[begin]; next < offsets[end]; ++at) {
-      positions[next] = at;
-      next += keep[at] ? 1 : 0;
-    }
-  });
-  return {tile.rows,
-          tile.cols,
-          tile.first_row,
-          offsets,
-          tabulate<std::uint32_t>(kept, [&](std::size_t i) { return tile.ids[positions[i]]; }),
-          tile.spread,
-          tile.spread == Spread::by_entry ? gather(tile.values, positions) : tile.values};
-}
-
-Tile without_diagonal(const Tile& tile) {
-  const Array<std::uint32_t> own_col = tile.rows->ids_in(*tile.cols);
-  Buffer<bool> keep(tile.entries());
-  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::uint32_t diagonal = own_col[tile.first_row + row];
-      for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at)
-        keep[at] = tile.ids[at] != diagonal;
-    }
-  });
-  return keep_entries(tile, keep);
-}
-
-Tile top_per_row(const Tile& tile, std::size_t count, bool largest) {
-  Buffer<std::uint64_t> ranks = tile.values.type->number->best_first(with_entry_values(tile).values);
-  if (!largest) std::ranges::transform(ranks, ranks.begin(), std::bit_not<>());
-  Buffer<bool> keep(tile.entries(), false);
-  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    std::vector<std::pair<std::uint64_t, std::uint64_t>> best;  // a heap of (rank, position), the worst on top
-    for (std::size_t row = begin; row < end && count > 0; ++row) {
-      best.clear();
-      for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at) {
-        if (best.size() == count) {
-          if (ranks[at] >= best.front().first) continue;
-          std::ranges::pop_heap(best);
-          best.pop_back();
-        }
-        best.emplace_back(ranks[at], at);
-        std::ranges::push_heap(best);
-      }
-      for (const auto& [rank, at] : best) keep[at] = true;
-    }
-  });
-  return keep_entries(tile, keep);
+Tile column_beside(const Tile& tile, Values values) {
+  if (tile.is_whole()) return dense_tile(tile.rows, Dictionary::unit(), std::move(values));
+  const std::size_t rows = tile.row_count();
+  return {tile.rows,        Dictionary::unit(), tile.first_row, even_offsets(rows, 1), Buffer<std::uint32_t>(rows, 0),
+          Spread::by_entry, std::move(values)};
 }
 
 }  // namespace trivet::detail

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "trivet/algebra/matrix.hpp"
+#include "trivet/algebra/operators.hpp"
 #include "trivet/engine/engine.hpp"
 #include "trivet/io/shown.hpp"
 

@@ -3,6 +3,7 @@
 #include <concepts>
 
 #include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/matching.hpp"
 
 // Kernels for cells that occur more than once: repeats within a sorted tile, and the union of two tiles.
 
@@ -10,11 +11,9 @@ namespace trivet::detail {
 
 /// The offsets that are left when each run of equal ids in a row counts once.
 [[nodiscard]] Array<std::uint64_t> distinct_offsets(const Tile& sorted);
-/// The offsets of the union of two whole tiles with equal dictionaries.
-[[nodiscard]] Array<std::uint64_t> union_offsets(const Tile& a, const Tile& b);
 
 /// Two values of one cell as one. The cell's place is for the error.
-template <Semiring S, class V = typename S::Value>
+template <Monoid S, class V = typename S::Value>
 V combine(Repeats rule, const V& earlier, const V& later, const Tile& tile, std::size_t row, std::uint32_t col) {
   if (rule == Repeats::plus) return S::plus(earlier, later);
   if (rule == Repeats::first) return earlier;
@@ -31,7 +30,7 @@ V combine(Repeats rule, const V& earlier, const V& later, const Tile& tile, std:
   }
 }
 
-template <Semiring S>
+template <Monoid S>
 Tile combine_repeats(const Tile& sorted, Repeats rule) {
   using V = typename S::Value;
   const Array<std::uint64_t> offsets = distinct_offsets(sorted);
@@ -66,67 +65,127 @@ Tile combine_repeats(const Tile& sorted, Repeats rule) {
           stays_one ? sorted.values : erase(std::move(values))};
 }
 
-template <Semiring S>
-Tile merge_dense(const Tile& a, const Tile& b, const DictionaryPtr& rows, const DictionaryPtr& cols, Repeats rule) {
-  using V = typename S::Value;
-  const Axis along = rows->size() == 1 ? col_axis : row_axis;
-  const Tile result = dense_tile(rows, cols, {});
-  const auto aligned = [&](const Tile& tile) {
-    if (!tile.is_dense()) return dense<S>(rekey(tile, rows, cols)).values;
-    return values_for<V>(tile.values, *tile.keys(along), *result.keys(along), S::zero());
-  };
-  const Values left = aligned(a);
-  const Values right = aligned(b);
-  const V* const x = left.as<V>();
-  const V* const y = right.as<V>();
-  if (rule == Repeats::plus) {
-    return dense_tile(rows, cols,
-                      erase(tabulate_wide<V>(left.count, [x, y](std::size_t i) { return S::plus(x[i], y[i]); })));
+/// The rows from `begin` to `end` of the union of two whole tiles with equal dictionaries and their own values, in one
+/// pass. `write(out, row, col, x, y, order)` makes a cell from the next value of each tile; `order` compares their
+/// columns, so it is negative where the cell is in `a` alone. It may use the place behind `out`. `alone(side, value)`
+/// does so where the other tile's row has ended.
+template <class A, class B, class U, class Write, class Alone>
+Tile unite_rows(const Tile& a, const Tile& b, std::size_t begin, std::size_t end, const Write& write,
+                const Alone& alone) {
+  const std::size_t most = a.offsets[end] - a.offsets[begin] + b.offsets[end] - b.offsets[begin];
+  Buffer<std::uint64_t> offsets(end - begin + 1);
+  Buffer<std::uint32_t> ids(most);
+  Buffer<U> values(most + 1);
+  const EntryValues<A> x(a, 0);
+  const EntryValues<B> y(b, 0);
+  const std::uint32_t* const a_ids = a.ids.data();
+  const std::uint32_t* const b_ids = b.ids.data();
+  std::uint32_t* const out_ids = ids.data();
+  U* const out = values.data();
+  std::size_t count = 0;
+  for (std::size_t row = begin, i = a.offsets[begin], j = b.offsets[begin]; row < end; ++row) {
+    offsets[row - begin] = count;
+    const std::size_t a_end = a.offsets[row + 1];
+    const std::size_t b_end = b.offsets[row + 1];
+    for (; i < a_end && j < b_end; ++count) {
+      const std::uint32_t left = a_ids[i];
+      const std::uint32_t right = b_ids[j];
+      out_ids[count] = std::min(left, right);
+      write(out + count, row, left, x[i], y[j], std::int64_t{left} - right);
+      i += left <= right ? 1 : 0;
+      j += right <= left ? 1 : 0;
+    }
+    for (; i < a_end; ++i, ++count) {
+      out_ids[count] = a_ids[i];
+      out[count] = alone(std::false_type{}, x[i]);
+    }
+    for (; j < b_end; ++j, ++count) {
+      out_ids[count] = b_ids[j];
+      out[count] = alone(std::true_type{}, y[j]);
+    }
   }
-  return dense_tile(rows, cols, erase(tabulate<V>(left.count, [&](std::size_t i) {
-                      if (is_zero<S>(x[i]) || is_zero<S>(y[i])) return is_zero<S>(x[i]) ? y[i] : x[i];
-                      return combine<S>(rule, x[i], y[i], result, along == row_axis ? i : 0,
-                                        static_cast<std::uint32_t>(along == row_axis ? 0 : i));
-                    })));
+  offsets[end - begin] = count;
+  return {a.rows,
+          a.cols,
+          static_cast<std::uint32_t>(begin),
+          std::move(offsets),
+          std::move(ids).fitted(count),
+          Spread::by_entry,
+          erase(std::move(values).fitted(count))};
 }
 
-template <Semiring S>
-Tile merge(const Tile& first, const Tile& second, Repeats rule) {
+/// `f(x, y)` for each cell that either of two whole tiles has, with a side's zero where it has none. Zeros among the
+/// results are still there.
+template <class U, class A, class B, class F>
+std::vector<Tile> zip_cells(const Tile& first, const A& a_zero, const Tile& second, const B& b_zero, const F& f) {
+  const DictionaryPtr rows = unite(first.rows, second.rows);
+  const DictionaryPtr cols = unite(first.cols, second.cols);
+  const Tile a = with_own_values(rekey(compressed(first, a_zero), rows, cols));
+  const Tile b = with_own_values(rekey(compressed(second, b_zero), rows, cols));
+  const auto write = [&](U* out, std::size_t, std::uint32_t, const A& x, const B& y, std::int64_t order) {
+    *out = f(order <= 0 ? x : a_zero, order >= 0 ? y : b_zero);
+  };
+  const auto alone = [&](auto is_right, const auto& value) -> U {
+    if constexpr (is_right) {
+      return f(a_zero, value);
+    } else {
+      return f(value, b_zero);
+    }
+  };
+  return strips_of_both(
+      a, b, [&](std::size_t begin, std::size_t end) { return unite_rows<A, B, U>(a, b, begin, end, write, alone); });
+}
+
+/// Of two tiles whose values lie side by side.
+template <Monoid S>
+Tile add_values(const Tile& a, const Tile& b) {
+  using V = typename S::Value;
+  const auto sum = [x = a.values.as<V>(), y = b.values.as<V>()](std::size_t i) -> V { return S::plus(x[i], y[i]); };
+  return a.with_values(erase(tabulate_wide<V>(a.values.count, sum)), a.spread);
+}
+
+template <Monoid S>
+Tile merge_dense(const Tile& a, const Tile& b, Repeats rule) {
+  using V = typename S::Value;
+  if (rule == Repeats::plus) return add_values<S>(a, b);
+  const auto merged = [&, x = a.values.as<V>(), y = b.values.as<V>(), width = a.cols->size()](std::size_t i) {
+    if (is_zero<S>(x[i]) || is_zero<S>(y[i])) return is_zero<S>(x[i]) ? y[i] : x[i];
+    if (rule != Repeats::error) return combine<S>(rule, x[i], y[i], a, 0, 0);
+    return combine<S>(rule, x[i], y[i], a, i / width, static_cast<std::uint32_t>(i % width));
+  };
+  return dense_tile(a.rows, a.cols, erase(tabulate<V>(a.values.count, merged)));
+}
+
+template <Monoid S>
+std::vector<Tile> merge(const Tile& first, const Tile& second, Repeats rule, bool keep_zeros) {
   using V = typename S::Value;
   const DictionaryPtr rows = unite(first.rows, second.rows);
   const DictionaryPtr cols = unite(first.cols, second.cols);
-  // A dense tile lies along the union only if it has the same single key across.
-  const auto lies_along = [&](const Tile& tile) {
-    return !tile.is_dense() ||
-           (rows->size() == 1 ? tile.rows->size() == 1 : cols->size() == 1 && tile.cols->size() == 1);
-  };
-  if ((first.is_dense() || second.is_dense()) && lies_along(first) && lies_along(second)) {
-    return merge_dense<S>(first, second, rows, cols, rule);
-  }
+  if ((first.is_dense() || second.is_dense()) && fills_enough(first, second, *rows, *cols))
+    return {merge_dense<S>(dense<V>(first, rows, cols, S::zero()), dense<V>(second, rows, cols, S::zero()), rule)};
 
-  const Tile a = rekey(compressed<S>(first), rows, cols);
-  const Tile b = rekey(compressed<S>(second), rows, cols);
-  const Array<std::uint64_t> offsets = union_offsets(a, b);
-  Buffer<std::uint32_t> ids(offsets[rows->size()]);
-  Buffer<V> values(ids.size());
-  parallel_rows(offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      std::size_t i = a.offsets[row];
-      std::size_t j = b.offsets[row];
-      for (std::size_t next = offsets[row]; next < offsets[row + 1]; ++next) {
-        const std::uint32_t left = i < a.offsets[row + 1] ? a.ids[i] : no_id;
-        const std::uint32_t right = j < b.offsets[row + 1] ? b.ids[j] : no_id;
-        const auto take = [row](const Tile& tile, std::size_t& at) -> const V& {
-          return tile.values.as<V>()[tile.value_index(row, at++)];
-        };
-        ids[next] = std::min(left, right);
-        values[next] = left == right  ? combine<S>(rule, take(a, i), take(b, j), a, row, left)
-                       : left < right ? take(a, i)
-                                      : take(b, j);
-      }
+  const Tile a = with_own_values(rekey(compressed<V>(first, S::zero()), rows, cols));
+  const Tile b = with_own_values(rekey(compressed<V>(second, S::zero()), rows, cols));
+  const auto finish = [keep_zeros](const Tile& tile) { return keep_zeros ? tile : without_zeros<S>(tile); };
+  if (rule == Repeats::plus && have_same_cells(a, b))
+    return {
+        finish(a.spread == b.spread ? add_values<S>(a, b) : add_values<S>(with_entry_values(a), with_entry_values(b)))};
+
+  const auto alone = [](auto, const V& value) -> const V& { return value; };
+  return strips_of_both(a, b, [&](std::size_t begin, std::size_t end) {
+    if constexpr (std::floating_point<V>) {
+      // No branch depends on the columns: where they differ, the sum goes to the next place, and is overwritten.
+      const auto add = [](V* out, std::size_t, std::uint32_t, const V& x, const V& y, std::int64_t order) {
+        out[0] = *(order <= 0 ? &x : &y);
+        out[order == 0 ? 0 : 1] = S::plus(x, y);
+      };
+      if (rule == Repeats::plus) return finish(unite_rows<V, V, V>(a, b, begin, end, add, alone));
     }
+    const auto write = [&](V* out, std::size_t row, std::uint32_t col, const V& x, const V& y, std::int64_t order) {
+      *out = order == 0 ? combine<S>(rule, x, y, a, row, col) : *(order < 0 ? &x : &y);
+    };
+    return finish(unite_rows<V, V, V>(a, b, begin, end, write, alone));
   });
-  return {rows, cols, 0, offsets, std::move(ids), Spread::by_entry, erase(std::move(values))};
 }
 
 }  // namespace trivet::detail

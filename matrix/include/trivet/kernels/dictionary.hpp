@@ -35,10 +35,11 @@ class Dictionary {
   /// By fingerprint, so it costs nothing, also after a shuffle.
   [[nodiscard]] bool equals(const Dictionary& other) const { return fingerprint_ == other.fingerprint_; }
 
-  // Loops align the same dictionaries at every step, so the last few answers of these two are remembered.
+  // Loops align the same dictionaries at every step, so the last few answers of these three are remembered.
 
   /// For each key here, its id in `other`, or `no_id`.
   [[nodiscard]] Array<std::uint32_t> ids_in(const Dictionary& other) const;
+  [[nodiscard]] bool is_within(const Dictionary& other) const { return equals(other) || align(other).missing == 0; }
   /// The keys of both; one of the two if it has them all.
   friend DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
 
@@ -60,5 +61,8 @@ class Dictionary {
 };
 
 DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
+
+/// The dictionary of some ascending ids.
+[[nodiscard]] DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids);
 
 }  // namespace trivet::detail

@@ -35,10 +35,23 @@ struct ProductPlan {
   Buffer<std::uint32_t> strips;  ///< the row where each strip begins, then the end; at least one strip
 
   ProductPlan(const Tile& a, const Tile& b);
+
+  /// Fetches what the left factor's entries after `at` will need. `values` are the right factor's, by entry, or null.
+  template <class V>
+  [[gnu::always_inline]] void prefetch(const Tile& a, const Tile& b, std::size_t at, const V* values) const {
+    if (at + 2 * look_ahead >= a.entries()) return;
+    __builtin_prefetch(&partners[a.ids[at + 2 * look_ahead]]);
+    const std::uint64_t soon = partners[a.ids[at + look_ahead]].begin;
+    __builtin_prefetch(b.ids.data() + soon);
+    __builtin_prefetch(b.ids.data() + soon + 7);
+    if (values == nullptr) return;
+    __builtin_prefetch(values + soon);
+    __builtin_prefetch(values + soon + 7);
+  }
 };
 
 /// One thread's share of a product.
-template <Semiring S>
+template <Monoid S>
 class ProductWorker {
   using V = typename S::Value;
 
@@ -91,6 +104,10 @@ class ProductWorker {
   [[nodiscard]] std::size_t work_of(std::size_t row) const { return plan_.work[row + 1] - plan_.work[row]; }
 
   void make_room(std::size_t entries) {
+    if (slab_.use_count() == 1) {  // no strip was kept, and this memory is still in the cache
+      std::atomic_thread_fence(std::memory_order_acquire);
+      used_ = 0;
+    }
     if (slab_ && used_ + entries <= slab_->ids.size()) return;
     const std::size_t size = std::max(entries, std::min(slab_ ? 4 * slab_->ids.size() : 0, slab_entries));
     slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size + 8), Buffer<V>(size + 8)});
@@ -126,18 +143,8 @@ class ProductWorker {
     const V* const right = b_.values.template as<V>();
     const V* const lefts = a_.values.template as<V>();
     const bool own_values = a_.spread == Spread::by_entry;
-    const std::size_t entries = a_.entries();
     for (std::size_t at = a_.offsets[row], end = a_.offsets[row + 1]; at < end; ++at) {
-      if (at + 2 * ProductPlan::look_ahead < entries) {
-        __builtin_prefetch(partners + inner[at + 2 * ProductPlan::look_ahead]);
-        const ProductPlan::Span soon = partners[inner[at + ProductPlan::look_ahead]];
-        __builtin_prefetch(ids + soon.begin);
-        __builtin_prefetch(ids + soon.begin + 7);
-        if constexpr (PerEntry) {
-          __builtin_prefetch(right + soon.begin);
-          __builtin_prefetch(right + soon.begin + 7);
-        }
-      }
+      plan_.prefetch<V>(a_, b_, at, PerEntry ? right : nullptr);
       const auto [begin, stop] = partners[inner[at]];
       if (begin == stop) continue;
       const V& left = lefts[own_values ? at : a_.value_index(row, at)];
@@ -182,7 +189,7 @@ class ProductWorker {
     for (const K key : keys) {
       const auto col = static_cast<std::uint32_t>(key >> Bits);
       V& term = terms[key & ((K{1} << Bits) - 1)];
-      if (col == previous) term = S::plus(values[--count], term);
+      if (col == previous) term = S::plus(std::move(values[--count]), term);
       zeros |= is_zero<S>(term);
       ids[count] = previous = col;
       values[count++] = std::move(term);
@@ -225,7 +232,7 @@ class ProductWorker {
 #pragma GCC unroll 4
         for (; i < size; ++i) {
           const std::size_t col = cols[i];
-          sums[col] = S::plus(sums[col], term(i));
+          sums[col] = S::plus(std::move(sums[col]), term(i));
           mark(col);
         }
       });
@@ -265,12 +272,12 @@ class ProductWorker {
 };
 
 /// The product of two whole tiles that are not dense.
-template <Semiring S>
-void multiply_sparse(const Tile& a, const Tile& right, std::size_t run_bytes, StripSink emit) {
+template <Monoid S>
+void multiply_sparse(const Tile& a, const Tile& right, const ProductOutput& output) {
   const Tile b = right.spread == Spread::by_col ? with_entry_values(right) : right;
   const ProductPlan plan(a, b);
   const std::size_t strips = plan.strips.size() - 1;
-  const std::size_t run_entries = run_bytes / (sizeof(std::uint32_t) + sizeof(typename S::Value));
+  const std::size_t run_entries = output.run_bytes / (sizeof(std::uint32_t) + sizeof(typename S::Value));
   std::size_t strip_entries = ProductPlan::strip_work;  // expected: fewer where the last run merged many terms
   std::vector<std::unique_ptr<ProductWorker<S>>> workers(worker_count());
   for (std::size_t first = 0; first < strips;) {
@@ -278,12 +285,12 @@ void multiply_sparse(const Tile& a, const Tile& right, std::size_t run_bytes, St
     parallel_for(made.size(), [&](std::size_t i) {
       auto& worker = workers[worker_index()];
       if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan);
-      made[i] = worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]);
+      made[i] = output.finish(worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]));
     });
     first += made.size();
     strip_entries =
         std::max(ProductPlan::strip_work / 4, std::ranges::max(made | std::views::transform(&Tile::entries)));
-    emit(std::move(made));
+    output.emit(std::move(made));
   }
 }
 

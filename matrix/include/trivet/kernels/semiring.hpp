@@ -3,23 +3,33 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <tuple>
+#include <utility>
 
 #include "trivet/base/arithmetic.hpp"
 
 namespace trivet {
 
-/// The arithmetic of a matrix. `plus` is associative and commutative, with identity `zero`; `times` is associative,
-/// with identity `one`, and need not commute. An absent cell is `zero`, which is never stored.
+/// How values add up: `plus` is associative and commutative, with identity `zero`. An absent cell is `zero`, which is
+/// never stored. That is all that sums, masks and `propagate` need.
 ///
-/// Optional members: `static constexpr bool commutative = true` allows faster products with a column vector, and
-/// `static constexpr const char* name` goes into native files.
+/// Optional member: `static constexpr const char* name` goes into native files.
 template <class S>
-concept Semiring = std::semiregular<typename S::Value> && requires(const typename S::Value& a) {
+concept Monoid = std::semiregular<typename S::Value> && requires(const typename S::Value& a) {
   { S::zero() } -> std::convertible_to<typename S::Value>;
-  { S::one() } -> std::convertible_to<typename S::Value>;
   { S::plus(a, a) } -> std::convertible_to<typename S::Value>;
-  { S::times(a, a) } -> std::convertible_to<typename S::Value>;
   { a == a } -> std::convertible_to<bool>;
+};
+
+/// The arithmetic of products: `times` is associative, has the identity `one` and distributes over `plus`. It need not
+/// commute.
+///
+/// Optional members: `static constexpr bool commutative = true` lets products swap their factors, and
+/// `static constexpr bool regroups = false` keeps them in the order in which they are written.
+template <class S>
+concept Semiring = Monoid<S> && requires(const typename S::Value& a) {
+  { S::one() } -> std::convertible_to<typename S::Value>;
+  { S::times(a, a) } -> std::convertible_to<typename S::Value>;
 };
 
 namespace detail {
@@ -29,6 +39,27 @@ inline constexpr V greatest =
     std::numeric_limits<V>::has_infinity ? std::numeric_limits<V>::infinity() : std::numeric_limits<V>::max();
 template <class V>
 inline constexpr V least = std::numeric_limits<V>::has_infinity ? -greatest<V> : std::numeric_limits<V>::lowest();
+
+template <class S>
+inline constexpr bool is_commutative = requires { requires S::commutative; };
+template <class S>
+inline constexpr bool regroups = !requires { requires !S::regroups; };
+
+template <Monoid S>
+bool is_zero(const typename S::Value& value) {
+  return value == S::zero();
+}
+
+/// `times`, for values that may be zero. An absent entry stays absent even beside an infinite one.
+template <Semiring S>
+typename S::Value times_if_present(const typename S::Value& a, const typename S::Value& b) {
+  if constexpr (std::floating_point<typename S::Value>) {
+    const auto product = S::times(a, b);  // harmless on any input, and so the loop has no branch
+    return is_zero<S>(a) || is_zero<S>(b) ? S::zero() : product;
+  } else {
+    return is_zero<S>(a) || is_zero<S>(b) ? S::zero() : S::times(a, b);
+  }
+}
 
 template <class V>
 struct BuiltIn {
@@ -48,6 +79,41 @@ struct PlusTimes : detail::BuiltIn<V> {
   static V plus(const V& a, const V& b) { return detail::checked_plus(a, b); }
   static V times(const V& a, const V& b) { return detail::checked_times(a, b); }
 };
+
+/// A pair or tuple `V` whose members each have their own arithmetic.
+template <class V, Monoid... S>
+struct Componentwise {
+  using Value = V;
+  static constexpr bool commutative = (detail::is_commutative<S> && ...);
+  static constexpr bool regroups = (detail::regroups<S> && ...);
+  static V zero() { return {S::zero()...}; }
+  static V one()
+    requires(Semiring<S> && ...)
+  {
+    return {S::one()...};
+  }
+  static V plus(const V& a, const V& b) { return plus(a, b, std::index_sequence_for<S...>{}); }
+  static V times(const V& a, const V& b)
+    requires(Semiring<S> && ...)
+  {
+    return times(a, b, std::index_sequence_for<S...>{});
+  }
+
+ private:
+  template <std::size_t... I>
+  static V plus(const V& a, const V& b, std::index_sequence<I...>) {
+    return {S::plus(std::get<I>(a), std::get<I>(b))...};
+  }
+  template <std::size_t... I>
+  static V times(const V& a, const V& b, std::index_sequence<I...>) {
+    return {detail::times_if_present<S>(std::get<I>(a), std::get<I>(b))...};
+  }
+};
+
+template <class... V>
+struct PlusTimes<std::tuple<V...>> : Componentwise<std::tuple<V...>, PlusTimes<V>...> {};
+template <class A, class B>
+struct PlusTimes<std::pair<A, B>> : Componentwise<std::pair<A, B>, PlusTimes<A>, PlusTimes<B>> {};
 
 /// Shortest paths. Its zero is infinity, so a length of 0 is stored.
 template <class V>
@@ -73,6 +139,7 @@ struct MaxPlus : detail::BuiltIn<V> {
 template <class V>
 struct MaxTimes : detail::BuiltIn<V> {
   static constexpr const char* name = "max-times";
+  static constexpr bool regroups = std::is_unsigned_v<V>;  // a negative factor does not distribute over max
   static V zero() { return V(0); }
   static V one() { return V(1); }
   static V plus(V a, V b) { return a == V(0) || (b != V(0) && a < b) ? b : a; }

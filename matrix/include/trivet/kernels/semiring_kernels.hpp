@@ -1,56 +1,120 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "trivet/kernels/combine.hpp"
+#include "trivet/kernels/dense_product.hpp"
 #include "trivet/kernels/kernels.hpp"
+#include "trivet/kernels/masked_product.hpp"
 #include "trivet/kernels/product.hpp"
+#include "trivet/kernels/scaling.hpp"
+#include "trivet/kernels/sums.hpp"
 #include "trivet/kernels/vector_product.hpp"
 
 namespace trivet::detail {
 
-template <Semiring S>
-class SemiringKernels final : public Kernels {
+/// A monoid as it is multiplied by a pattern on its left.
+template <Monoid S>
+struct Propagated : S {
+  static typename S::Value times(const typename S::Value&, const typename S::Value& right) { return right; }
+};
+
+template <Monoid S>
+class MonoidKernels : public Kernels {
   using V = typename S::Value;
 
  public:
-  [[nodiscard]] const char* semiring() const override {
+  [[nodiscard]] const char* semiring() const final {
     if constexpr (requires { S::name; }) return S::name;
     return "custom";
   }
-  [[nodiscard]] Values zero() const override { return single<V>(S::zero()); }
-  [[nodiscard]] Values ones(std::size_t count) const override { return erase(Buffer<V>(count, S::one())); }
-  [[nodiscard]] Repeats stronger() const override {
-    if constexpr (std::is_arithmetic_v<V>) return S::one() < S::zero() ? Repeats::min : Repeats::max;
+  [[nodiscard]] Laws laws() const final { return {is_commutative<S>, regroups<S>}; }
+  [[nodiscard]] Values zero() const final { return single<V>(S::zero()); }
+  [[nodiscard]] Repeats stronger() const final {
+    if constexpr (std::is_arithmetic_v<V> && Semiring<S>) return S::one() < S::zero() ? Repeats::min : Repeats::max;
     return Repeats::first;
   }
 
-  [[nodiscard]] Tile compressed(const Tile& tile) const override { return detail::compressed<S>(tile); }
-  [[nodiscard]] Tile dense(const Tile& tile) const override { return detail::dense<S>(tile); }
-  [[nodiscard]] Tile without_zeros(const Tile& tile) const override { return detail::without_zeros<S>(tile); }
-  [[nodiscard]] Tile combine_repeats(const Tile& sorted, Repeats rule) const override {
+  [[nodiscard]] Tile compressed(const Tile& tile) const final { return detail::compressed<V>(tile, S::zero()); }
+  [[nodiscard]] Tile dense(const Tile& tile, const DictionaryPtr& rows, const DictionaryPtr& cols) const final {
+    return detail::dense<V>(tile, rows, cols, S::zero());
+  }
+  [[nodiscard]] Tile without_zeros(const Tile& tile) const final { return detail::without_zeros<S>(tile); }
+  [[nodiscard]] Tile combine_repeats(const Tile& sorted, Repeats rule) const final {
     return detail::combine_repeats<S>(sorted, rule);
   }
-  [[nodiscard]] Tile merge(const Tile& a, const Tile& b, Repeats rule) const override {
-    return detail::merge<S>(a, b, rule);
+  [[nodiscard]] std::vector<Tile> merge(const Tile& a, const Tile& b, Repeats rule, bool keep_zeros) const final {
+    return detail::merge<S>(a, b, rule, keep_zeros);
+  }
+  [[nodiscard]] Values total(const Tile& tile) const final { return single<V>(detail::total<S>(tile)); }
+  [[nodiscard]] Values row_sums(const Tile& tile) const final { return detail::row_sums<S>(compressed(tile)); }
+  [[nodiscard]] Values col_sums(std::span<const Tile> strips) const final { return detail::col_sums<S>(strips); }
+
+ protected:
+  ~MonoidKernels() = default;
+};
+
+template <Monoid S>
+class SemiringKernels final : public MonoidKernels<S> {
+ public:
+  void multiply(const Tile& a, const Tile& b, const ProductOutput& output) const override {
+    multiply_sparse<Propagated<S>>(a.with_values(this->zero(), Spread::one), this->compressed(b), output);
+  }
+
+  [[nodiscard]] Values ones(std::size_t) const override { refuse(); }
+  [[nodiscard]] Tile multiply_masked(const Tile&, const Tile&, const Tile&) const override { refuse(); }
+  [[nodiscard]] std::vector<Tile> hadamard(const Tile&, const Tile&, const DictionaryPtr&,
+                                           const DictionaryPtr&) const override {
+    refuse();
+  }
+  [[nodiscard]] Tile scale(const Tile&, const Values&, bool) const override { refuse(); }
+  [[nodiscard]] Tile scale_along(const Tile&, Axis, const Tile&) const override { refuse(); }
+
+ private:
+  [[noreturn]] static void refuse() { throw std::logic_error("a monoid has no multiplication"); }
+};
+
+template <Semiring S>
+class SemiringKernels<S> final : public MonoidKernels<S> {
+  using V = typename S::Value;
+  static constexpr bool on_eigen = std::same_as<S, PlusTimes<double>> || std::same_as<S, PlusTimes<float>>;
+
+ public:
+  void multiply(const Tile& a, const Tile& b, const ProductOutput& output) const override {
+    if constexpr (on_eigen) {
+      if (multiply_dense<V>(*this, a, b, output)) return;
+    }
+    constexpr std::size_t sparsest_dense = 16;  // a row vector with fewer entries than this share is a sparse factor
+    const bool full_row = a.rows->size() == 1 && (a.is_dense() || a.entries() * sparsest_dense > b.rows->size());
+    if (b.cols->size() == 1) {
+      output.emit({output.finish(tile_times_column<S>(this->compressed(a), this->dense(b, b.rows, b.cols)))});
+    } else if (full_row) {
+      output.emit({output.finish(row_times_tile<S>(this->dense(a, a.rows, a.cols), this->compressed(b)))});
+    } else {
+      multiply_sparse<S>(this->compressed(a), this->compressed(b), output);
+    }
+  }
+
+  [[nodiscard]] Values ones(std::size_t count) const override { return erase(Buffer<V>(count, S::one())); }
+  [[nodiscard]] Tile multiply_masked(const Tile& a, const Tile& b, const Tile& mask) const override {
+    if constexpr (on_eigen) {
+      if (const std::optional<Tile> sampled = sample_dense<V>(*this, a, b, mask)) return *sampled;
+    }
+    return detail::multiply_masked<S>(this->compressed(a), this->compressed(b), mask);
+  }
+  [[nodiscard]] std::vector<Tile> hadamard(const Tile& a, const Tile& b, const DictionaryPtr& rows,
+                                           const DictionaryPtr& cols) const override {
+    return detail::hadamard<S>(a, b, rows, cols);
   }
   [[nodiscard]] Tile scale(const Tile& tile, const Values& factor, bool from_left) const override {
     return detail::scale<S>(tile, *factor.as<V>(), from_left);
   }
-  [[nodiscard]] Values total(const Tile& tile) const override { return single<V>(detail::total<S>(tile)); }
-
-  void multiply(const Tile& a, const Tile& b, std::size_t run_bytes, StripSink emit) const override {
-    constexpr std::size_t sparsest_dense = 16;  // a row vector with fewer entries than this share is a sparse factor
-    const bool full_row = a.rows->size() == 1 && (a.is_dense() || a.entries() * sparsest_dense > b.rows->size());
-    if (b.cols->size() == 1) {
-      emit({tile_times_column<S>(compressed(a), dense(b))});
-    } else if (full_row) {
-      emit({row_times_tile<S>(dense(a), compressed(b))});
-    } else {
-      multiply_sparse<S>(compressed(a), compressed(b), run_bytes, emit);
-    }
+  [[nodiscard]] Tile scale_along(const Tile& tile, Axis axis, const Tile& column) const override {
+    return detail::scale_along<S>(tile, axis, this->dense(column, column.rows, column.cols));
   }
 };
 
-template <Semiring S>
+template <Monoid S>
 const Kernels& kernels_of() {
   static const SemiringKernels<S> kernels;
   return kernels;

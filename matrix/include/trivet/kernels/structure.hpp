@@ -13,19 +13,17 @@ namespace trivet::detail {
 /// The same tile with a value for each entry.
 [[nodiscard]] Tile with_entry_values(const Tile& tile);
 
+/// The same tile with values that all belong to entries: one for all, or one for each.
+[[nodiscard]] Tile with_own_values(const Tile& tile);
+
 /// One whole tile from strips that have equal dictionaries and ascending, disjoint rows.
 [[nodiscard]] Tile concatenate(std::span<const Tile> strips);
 
-/// A whole tile under dictionaries that contain its own.
+/// A whole tile under other dictionaries. Entries whose keys they lack are dropped.
 [[nodiscard]] Tile rekey(const Tile& tile, const DictionaryPtr& rows, const DictionaryPtr& cols);
 
-/// The entries whose flag is set.
-[[nodiscard]] Tile keep_entries(const Tile& tile, const Buffer<bool>& keep);
-
-[[nodiscard]] Tile without_diagonal(const Tile& tile);
-
-/// The `count` largest or smallest entries of each row; ties go to the smaller column. The values must be numbers.
-[[nodiscard]] Tile top_per_row(const Tile& tile, std::size_t count, bool largest);
+/// A column vector with a value for each row that `tile` covers, zeros included. `tile` may be dense.
+[[nodiscard]] Tile column_beside(const Tile& tile, Values values);
 
 /// Of a whole tile, which may be dense.
 [[nodiscard]] Tile transpose(const Tile& tile);
@@ -42,6 +40,12 @@ struct Triples {
 
 /// The same from tiles with any dictionaries.
 [[nodiscard]] Tile sort_together(std::span<const Tile> tiles);
+
+/// A whole tile under other keys, which `rows` and `cols` give for each of its own. Repeats are as for `sort_triples`.
+[[nodiscard]] Tile rename(const Tile& tile, const Dictionary::Numbering& rows, const Dictionary::Numbering& cols);
+
+/// `to[id]` for each id.
+[[nodiscard]] Buffer<std::uint32_t> translate(std::span<const std::uint32_t> ids, const std::uint32_t* to);
 
 /// For each entry, the id of its row.
 [[nodiscard]] Buffer<std::uint32_t> row_ids(const Tile& tile);

@@ -15,10 +15,13 @@ enum class Spread : std::uint8_t {
   by_row,    ///< one value for each row: what normalizing a pattern gives
   by_col,    ///< one for each column
   by_entry,  ///< one for each entry
-  dense,     ///< a vector with a value for every key, in which a zero means "absent"; it has no offsets or ids
+  dense,  ///< one for every cell, row by row, where a zero means "absent"; such a tile is whole, and has no offsets or
+          ///< ids
 };
 
 enum Axis : std::uint8_t { row_axis = 0, col_axis = 1 };
+
+[[nodiscard]] constexpr Axis across(Axis axis) { return axis == row_axis ? col_axis : row_axis; }
 
 struct TileCache;
 
@@ -38,6 +41,10 @@ struct Tile {
   [[nodiscard]] bool is_dense() const { return spread == Spread::dense; }
   [[nodiscard]] std::size_t row_count() const { return offsets.size() - 1; }
   [[nodiscard]] std::size_t entries() const { return ids.size(); }
+  /// Its entries or, if it is dense, its cells.
+  [[nodiscard]] std::size_t size() const { return is_dense() ? values.count : entries(); }
+  /// Whether every cell has an entry with a value of its own, so that the values lie as those of a dense tile do.
+  [[nodiscard]] bool is_full() const { return spread == Spread::by_entry && entries() == rows->size() * cols->size(); }
   [[nodiscard]] bool is_whole() const { return is_dense() || row_count() == rows->size(); }
   [[nodiscard]] const DictionaryPtr& keys(Axis axis) const { return axis == row_axis ? rows : cols; }
 
@@ -70,6 +77,8 @@ void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::si
 
 /// Where those runs begin, and then the number of rows.
 [[nodiscard]] Buffer<std::uint32_t> cut_rows(const Array<std::uint64_t>& offsets, std::size_t grain);
+
+[[nodiscard]] Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length);
 
 /// The offsets of rows whose lengths are `length(row)`. `work` has the offsets by which the threads share the rows.
 template <class F>

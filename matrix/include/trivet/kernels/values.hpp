@@ -46,6 +46,8 @@ struct ValueType {
   bool is_word;  ///< plain, and of exactly eight bytes
   Values (*gather)(const Values& values, std::span<const std::uint64_t> positions);
   Values (*concatenate)(std::span<const Values> parts);
+  /// Of a row-major array with rows of `width` values.
+  Values (*transpose)(const Values& values, std::size_t width);
   void (*encode)(Encoder& out, const Values& values);
   Values (*decode)(Decoder& in);
   std::size_t (*heap_bytes)(const Values& values);
@@ -95,6 +97,25 @@ struct ValueTypeOf {
     parallel_for(parts.size(),
                  [&](std::size_t i) { std::copy_n(parts[i].as<V>(), parts[i].count, all.data() + starts[i]); });
     return erase(std::move(all));
+  }
+
+  static Values transpose(const Values& values, std::size_t width) {
+    constexpr std::size_t side = 64;  // a square of this size stays in the cache
+    const std::size_t height = values.count / width;
+    const std::size_t squares_across = divide_up(width, side);
+    Buffer<V> turned(values.count);
+    const auto turn = [&, from = values.as<V>(), to = turned.data()](std::size_t begin, std::size_t end) {
+      for (std::size_t square = begin; square < end; ++square) {
+        const std::size_t top = square / squares_across * side;
+        const std::size_t left = square % squares_across * side;
+        for (std::size_t col = left; col < std::min(width, left + side); ++col) {
+          for (std::size_t row = top; row < std::min(height, top + side); ++row)
+            to[col * height + row] = from[row * width + col];
+        }
+      }
+    };
+    parallel_ranges(divide_up(height, side) * squares_across, turn, light_grain / side / side);
+    return erase(std::move(turned));
   }
 
   static void encode(Encoder& out, const Values& values) { put_array(out, values.as<V>(), values.count); }
@@ -155,8 +176,8 @@ const ValueType& value_type() {
   using Of = ValueTypeOf<V>;
   static constexpr ValueType type = [] {
     constexpr bool is_word = std::is_trivially_copyable_v<V> && sizeof(V) == sizeof(Word);
-    ValueType result{sizeof(V),   is_word,         &Of::gather, &Of::concatenate, &Of::encode,
-                     &Of::decode, &Of::heap_bytes, nullptr,     nullptr};
+    ValueType result{sizeof(V),   is_word,     &Of::gather,     &Of::concatenate, &Of::transpose,
+                     &Of::encode, &Of::decode, &Of::heap_bytes, nullptr,          nullptr};
     if constexpr (is_writable<V>() && !std::same_as<V, long double>) result.format = &Of::format;
     if constexpr (Number<V>) result.number = &number_type<V>;
     return result;

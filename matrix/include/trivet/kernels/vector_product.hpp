@@ -98,7 +98,7 @@ Tile tile_times_column(const Tile& a, const Tile& x) {
   using V = typename S::Value;
   const Values aligned = values_for<V>(x.values, *x.rows, *a.cols, S::zero());
   const V* const right = aligned.as<V>();
-  if constexpr (requires { requires S::commutative; }) {
+  if constexpr (is_commutative<S>) {
     if (const VectorLayout* layout = a.cache ? a.cache->layout(a, col_axis) : nullptr) {
       return dense_tile(a.rows, x.cols, erase(multiply_by_layout<S>(right, *layout, a.rows->size())));
     }

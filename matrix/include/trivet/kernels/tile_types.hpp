@@ -7,12 +7,15 @@
 
 namespace trivet::detail {
 
-/// The types of a matrix in a file.
+/// The types of a matrix, as compiled code knows them.
 struct TileTypes {
   std::array<const KeyType*, 2> keys;
   const Kernels* kernels;
 
   [[nodiscard]] bool is_unit(Axis axis) const { return keys[axis]->kind == KeyType::Kind::unit; }
+  /// Whether it is a vector or a scalar.
+  [[nodiscard]] bool has_unit() const { return is_unit(row_axis) || is_unit(col_axis); }
+  [[nodiscard]] bool is_scalar() const { return is_unit(row_axis) && is_unit(col_axis); }
   [[nodiscard]] const ValueType& values() const { return *kernels->zero().type; }
   /// The number 1, which is not every semiring's one.
   [[nodiscard]] Values number_one() const {

@@ -1,0 +1,124 @@
+#include "workspace.hpp"
+
+#include <fmt/core.h>
+
+#include "io/output.hpp"
+#include "trivet/algebra/sources.hpp"
+#include "trivet/io/shown.hpp"
+
+namespace trivet::cli {
+namespace {
+
+using detail::MatrixType;
+
+template <class... S>
+std::vector<MatrixType> types_of() {
+  return {detail::matrix_type<Key, Key, S>()...};
+}
+
+/// The ordinary one first.
+std::vector<MatrixType> known_types() {
+  return types_of<PlusTimes<double>, MinPlus<double>, MaxPlus<double>, MaxTimes<double>, MaxMin<double>,
+                  OrAnd<double>>();
+}
+
+std::optional<MatrixType> type_named(std::string_view semiring) {
+  for (const MatrixType& type : known_types()) {
+    if (type.kernels->semiring() == semiring) return type;
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse_semiring(const std::string& file, const std::string& stored) {
+  throw Error(fmt::format("{}: the file was written under the semiring {}\n  say which to use with --semiring", file,
+                          shown(stored)));
+}
+
+}  // namespace
+
+std::vector<std::string> semiring_names() {
+  std::vector<std::string> names;
+  for (const MatrixType& type : known_types()) names.emplace_back(type.kernels->semiring());
+  return names;
+}
+
+Workspace::Workspace(Job& job, const Request& request, bool has_choice)
+    : job_(job), request_(request), type_(known_types()[0]) {
+  std::optional<std::string> chosen = request.semiring;
+  for (const std::string& name : request.inputs) {
+    const auto [path, is_new] = paths_.try_emplace(name, name);
+    if (!is_new || !has_choice || request.semiring) continue;
+    const std::optional<std::string> stored = job.engine().run(stored_semiring(path->second));
+    if (!stored) continue;
+    if (!type_named(*stored) || chosen.value_or(*stored) != *stored) refuse_semiring(name, *stored);
+    chosen = stored;
+  }
+  if (chosen) type_ = type_named(*chosen).value();
+  if (request.nodes) {
+    const ReadOptions one_key_a_line = {.text = {.fields = {"1"}, .separator = '\t'}, .binary = true};
+    nodes_ = detail::transpose(
+        detail::from_file(*request.nodes, type_.along(detail::col_axis), reporting(one_key_a_line), {}), {});
+  }
+}
+
+bool Workspace::is_ordinary() const { return type_.kernels == known_types()[0].kernels; }
+
+void Workspace::check_semiring(const std::string& name, const InputPath& path) const {
+  if (request_.semiring) return;
+  const std::optional<std::string> stored = job_.engine().run(stored_semiring(path));
+  if (stored && *stored != type_.kernels->semiring()) refuse_semiring(name, *stored);
+}
+
+ReadOptions Workspace::reporting(ReadOptions options) const {
+  if (request_.quiet) return options;
+  options.on_read = [options, semiring = type_.kernels->semiring()](const ReadAccount& account) {
+    std::fputs(describe(account, options, semiring).c_str(), stderr);
+  };
+  return options;
+}
+
+Formula Workspace::input(const std::string& path, bool as_vector) {
+  return inputs_.try_emplace({path, as_vector}, read(paths_.at(path), as_vector)).first->second;
+}
+
+Formula Workspace::read(const InputPath& path, bool as_vector) const {
+  if (as_vector) {  // the options that name or turn a matrix's fields are not for it
+    ReadOptions options = {.text = request_.read.text, .repeats = request_.read.repeats};
+    options.text.fields.clear();
+    return detail::transpose(detail::from_file(path, type_.along(detail::col_axis), reporting(options), {}), {});
+  }
+  const Formula matrix = detail::from_file(path, type_, reporting(request_.read), {});
+  return nodes_ ? with_keys(with_keys(matrix, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {}) : matrix;
+}
+
+WriteOptions Workspace::header(std::vector<std::string> names) const {
+  return {request_.write_header ? std::move(names) : std::vector<std::string>()};
+}
+
+Execution<void> Workspace::write(Formula result, const std::string& path) const {
+  if (result.type.is_unit(detail::col_axis)) result = transpose(result, {});
+  if (request_.top && !result.type.is_scalar())
+    result = top_per_row(result, *request_.top, type_.kernels->stronger() == Repeats::max, {});
+  using Names = std::vector<std::string>;
+  return detail::write(result, path,
+                       header(result.type.is_scalar()  ? Names{"value"}
+                              : result.type.has_unit() ? Names{"key", "value"}
+                                                       : Names{"row", "col", "value"}));
+}
+
+void Workspace::print(const std::string& text, const std::string& path) const {
+  job_.engine().run(Execution<void>([&](detail::Planner& planner) {
+    if (planner.is_dry()) return;
+    planner.once([&] {
+      detail::OutputFile file(path);
+      file.write(text);
+      file.commit();
+    });
+  }));
+}
+
+void Workspace::tell(const std::string& text) const {
+  job_.once([&] { std::fputs(text.c_str(), stderr); });
+}
+
+}  // namespace trivet::cli

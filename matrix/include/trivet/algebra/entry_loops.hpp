@@ -1,0 +1,122 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "trivet/algebra/formula.hpp"
+#include "trivet/kernels/semiring_kernels.hpp"
+#include "trivet/pipe/emit.hpp"
+
+// The typed loops that carry a user's function into the untyped algebra, and a matrix's entries out of it.
+
+namespace trivet::detail {
+
+template <class Row, class Col, Monoid S>
+MatrixType matrix_type() {
+  return {{{&key_type<Row>, &key_type<Col>}, &kernels_of<S>()}, &Tiles::decode<typename S::Value>};
+}
+
+/// The arithmetic of the values that `F` returns: `To` if it is given, `S` if they are of its type, or else the
+/// ordinary one.
+template <class To, class S, class F, class... Arguments>
+struct ArithmeticOf {
+  using Returned = std::decay_t<std::invoke_result_t<const F&, const Arguments&...>>;
+  using type =
+      std::conditional_t<!std::is_void_v<To>, To,
+                         std::conditional_t<std::same_as<Returned, typename S::Value>, S, PlusTimes<Returned>>>;
+};
+
+template <class K>
+K key_from(std::string_view bytes) {
+  return K(decode_key<K>(bytes));
+}
+
+template <class K>
+std::string bytes_of(const K& key) {
+  Texts keys;
+  encode_key<K>(key, keys);
+  return std::string(keys[0]);
+}
+
+/// `f(row, col, value)` for each entry of a tile that is not dense.
+template <class Row, class Col, class V, class U, class F>
+Buffer<U> tabulate_keyed(const Tile& tile, const F& f) {
+  return tabulate_entries<V, U>(tile, [&](std::size_t row) {
+    return [&, key = key_from<Row>(tile.rows->keys()[tile.first_row + row])](std::uint32_t col, const V& value) -> U {
+      return checked_cast<U>(f(key, key_from<Col>(tile.cols->keys()[col]), value));
+    };
+  });
+}
+
+/// For each row of a tile that is not dense, its entries folded from the left; `zero` for an empty one.
+template <class V, class F>
+Values fold_rows(const Tile& tile, const V& zero, const F& f) {
+  Buffer<V> results(tile.row_count());
+  parallel_rows(tile.offsets, [&, from = tile.values.as<V>()](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const std::size_t first = tile.offsets[row];
+      const std::size_t last = tile.offsets[row + 1];
+      V state = first == last ? zero : from[tile.value_index(row, first)];
+      for (std::size_t at = first + 1; at < last; ++at) state = f(std::move(state), from[tile.value_index(row, at)]);
+      results[row] = std::move(state);
+    }
+  });
+  return erase(std::move(results));
+}
+
+/// A node of the records that `visit(row key, entries, emit)` makes for each row with entries. `entries(use)` calls
+/// `use(col key, value)` for each, in order.
+template <class Record, class Row, class Col, class V, class Visit>
+NodePtr records_by_row(const Formula& formula, const char* name, Where where, Visit visit) {
+  const auto loop = [visit, kernels = formula.type.kernels](const BlockPtr& block, BlockSink out) {
+    Emit<Record> emit(out);
+    for (const Tile& strip : Tiles::of(*block).strips) {
+      const Tile tile = kernels->compressed(strip);
+      for (std::size_t row = 0; row < tile.row_count(); ++row) {
+        const auto entries = [&](const auto& use) {
+          for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at)
+            use(key_from<Col>(tile.cols->keys()[tile.ids[at]]), tile.values.as<V>()[tile.value_index(row, at)]);
+        };
+        if (tile.offsets[row] < tile.offsets[row + 1])
+          visit(key_from<Row>(tile.rows->keys()[tile.first_row + row]), entries, emit);
+      }
+    }
+    emit.flush();
+  };
+  return map_node(formula.node, name, where, &Batch<Record>::decode, loop);
+}
+
+template <std::size_t I, class T>
+using Member = std::remove_cvref_t<std::tuple_element_t<I, decltype(members(std::declval<T&>()))>>;
+
+template <class T>
+inline constexpr std::size_t member_count = std::tuple_size_v<decltype(members(std::declval<T&>()))>;
+
+/// The formula of a node of records whose members are the row key, the column key and the value. A vector's have no
+/// row.
+template <class Row, class Col, Monoid S, class T>
+Formula formula_of_records(NodePtr records, Repeats repeats, Where where) {
+  using V = typename S::Value;
+  constexpr std::size_t last = member_count<T> - 1;
+  const auto read = [](const Block& block, Texts& rows, Texts& cols) {
+    const Column<T>& column = Batch<T>::of(block);
+    Buffer<V> values;
+    values.reserve(column.size());
+    for (std::size_t i = 0; i < column.size(); ++i) {
+      const auto& record = column[i];
+      const auto parts = members(record);
+      if constexpr (last == 2) {
+        encode_key<Row>(std::get<0>(parts), rows);
+      } else {
+        rows.push_back({});
+      }
+      encode_key<Col>(std::get<last - 1>(parts), cols);
+      values.push_back(checked_cast<V>(std::get<last>(parts)));
+    }
+    return erase(std::move(values));
+  };
+  return from_triples(std::move(records), matrix_type<Row, Col, S>(), repeats, read, where);
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "trivet/kernels/tile.hpp"
+
+// Kernels that keep some of the entries of a tile that is not dense, and all of its keys. They are compiled once.
+
+namespace trivet::detail {
+
+[[nodiscard]] Tile without_entries(const Tile& tile);
+
+/// The entries whose flag is set.
+[[nodiscard]] Tile keep_entries(const Tile& tile, const Buffer<bool>& keep);
+
+/// The entries whose key on `axis` has its flag set.
+[[nodiscard]] Tile keep_by_key(const Tile& tile, Axis axis, const Buffer<bool>& keep);
+
+/// The entries whose row and column keys are equal or, unless `keep`, differ.
+[[nodiscard]] Tile mask_diagonal(const Tile& tile, bool keep);
+
+/// The first `count` entries.
+[[nodiscard]] Tile first_entries(const Tile& tile, std::size_t count);
+
+/// The `count` entries of each row with the largest or the smallest `scores`, which are numbers, one for each entry.
+/// Ties go to the smaller column.
+[[nodiscard]] Tile top_per_row(const Tile& tile, const Values& scores, std::size_t count, bool largest);
+
+}  // namespace trivet::detail

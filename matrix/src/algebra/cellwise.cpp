@@ -1,0 +1,115 @@
+// Operations on two operands that meet cell by cell, or key by key: a join on the cell, or on the band.
+
+#include "algebra/lowering.hpp"
+#include "trivet/kernels/matching.hpp"
+#include "trivet/kernels/selection.hpp"
+#include "trivet/kernels/structure.hpp"
+
+namespace trivet::detail {
+namespace {
+
+/// Both on the finer of their grids.
+std::pair<TilePipe, TilePipe::Side> beside_cells(const TilePipe& a, const TilePipe& b) {
+  const Grid grid = {std::max(a.grid()[0], b.grid()[0]), std::max(a.grid()[1], b.grid()[1])};
+  return {a.refined(grid), {b.refined(grid), by_cell(grid)}};
+}
+
+template <class Combine>
+TileLowering joining_cells(const char* name, const MatrixType& result, Combine combine) {
+  return [=](Planner&, auto in) {
+    const auto [left, right] = beside_cells(in[0], in[1]);
+    const auto join = [combine](Task&, std::span<const Tile> tiles, StripSink emit) {
+      emit(combine(tiles[0], tiles[1]));
+    };
+    return left.join_cells(name, right, join).as(result);
+  };
+}
+
+}  // namespace
+
+Formula add(const Formula& a, const Formula& b, Repeats rule) {
+  const auto merge = [rule, kernels = a.type.kernels](const Tile& x, const Tile& y) {
+    return kernels->merge(x, y, rule, false);
+  };
+  return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, add", a.type, merge));
+}
+
+Formula hadamard(const Formula& a, const Formula& b, Where where, bool unite_keys) {
+  const auto multiply = [unite_keys, kernels = a.type.kernels](const Tile& x, const Tile& y) {
+    return kernels->hadamard(x, y, unite_keys ? unite(x.rows, y.rows) : x.rows,
+                             unite_keys ? unite(x.cols, y.cols) : x.cols);
+  };
+  return make_formula({a, b}, a.type, where, joining_cells("join on the cell, multiply", a.type, multiply),
+                      {Operation::hadamard});
+}
+
+Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where where,
+            std::function<std::vector<Tile>(const Tile&, const Tile&)> zip) {
+  const auto combine = [kernels = result.kernels, zip = std::move(zip)](const Tile& x, const Tile& y) {
+    std::vector<Tile> strips = zip(x, y);
+    parallel_for(strips.size(), [&](std::size_t i) { strips[i] = kernels->without_zeros(strips[i]); });
+    return strips;
+  };
+  return make_formula({a, b}, result, where, joining_cells("join on the cell, zip", result, combine));
+}
+
+Formula mask_cells(const Formula& a, const Formula& mask, bool keep, Where where) {
+  const auto prepare = [keep, own = a.type.kernels, other = mask.type.kernels](const Tile& first,
+                                                                               const Tile& whole) -> Transform {
+    return [=, cells = rekey(other->compressed(whole), first.rows, first.cols)](const Tile& strip) {
+      return mask_cells(own->compressed(strip), cells, keep);
+    };
+  };
+  const auto lower = [=](Planner&, auto in) {
+    const auto [left, right] = beside_cells(in[0], in[1]);
+    return left.join_strips(
+        keep ? "join on the cell, keep the mask's cells" : "join on the cell, drop the mask's cells", right, prepare);
+  };
+  return make_formula({a, mask}, a.type, where, lower,
+                      {.kind = keep ? Operation::keep_cells : Operation::other, .streams = true});
+}
+
+Formula mask_keys(const Formula& a, Axis axis, const Formula& column, bool keep, Where where) {
+  const auto prepare = [=, own = a.type.kernels, other = column.type.kernels](const Tile& first,
+                                                                              const Tile& vector) -> Transform {
+    const Tile present = rekey(other->compressed(vector), first.keys(axis), vector.cols);
+    const auto flags = std::make_shared<const Buffer<bool>>(tabulate<bool>(present.row_count(), [&](std::size_t key) {
+      return (present.offsets[key + 1] > present.offsets[key]) == keep;
+    }));
+    return [=](const Tile& strip) { return keep_by_key(own->compressed(strip), axis, *flags); };
+  };
+  const auto lower = [=](Planner&, auto in) {
+    const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
+    return matrix.join_strips("join on the band, mask by key", side, prepare);
+  };
+  const auto on_factor = [=](const Formula& factor, Axis its) { return mask_keys(factor, its, column, keep, where); };
+  return make_formula({a, column}, a.type, where, lower,
+                      {.kind = Operation::on_axis, .streams = true, .axis = axis, .on_factor = on_factor});
+}
+
+Formula zip_along(const Formula& a, Axis axis, const Formula& column, const MatrixType& result, Where where,
+                  TransformWith zip) {
+  const auto prepare = [=, own = a.type.kernels, other = column.type.kernels, zip = std::move(zip)](
+                           const Tile& first, const Tile& vector) -> Transform {
+    return [=, keyed = other->dense(vector, first.keys(axis), Dictionary::unit()).values](const Tile& strip) {
+      return result.kernels->without_zeros(zip(own->compressed(strip), keyed));
+    };
+  };
+  const auto lower = [=](Planner&, auto in) {
+    const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
+    return matrix.join_strips("join on the band, zip", side, prepare).as(result);
+  };
+  return make_formula({a, column}, result, where, lower, {.streams = true});
+}
+
+Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where, TransformWith zip) {
+  const auto lower = [=, own = a.type.kernels, zip = std::move(zip)](Planner& planner, auto in) {
+    const auto zip_strip = [=, value = value_of(planner, in[1])](const Tile& strip) {
+      return result.kernels->without_zeros(zip(own->compressed(strip), value));
+    };
+    return in[0].map("zip with the scalar", zip_strip).as(result);
+  };
+  return make_formula({a, scalar}, result, where, lower, {.streams = true});
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,143 @@
+// Operations on the keys of a matrix. They work on its dictionaries, and so meet each key once for a cell.
+
+#include <fmt/core.h>
+
+#include "algebra/assembly.hpp"
+#include "algebra/lowering.hpp"
+#include "trivet/io/shown.hpp"
+#include "trivet/kernels/structure.hpp"
+
+namespace trivet::detail {
+namespace {
+
+constexpr const char* key_counter = "keys";
+
+Tile rekey(const Tile& tile, Axis axis, const DictionaryPtr& keys) {
+  return rekey(tile, axis == row_axis ? keys : tile.rows, axis == row_axis ? tile.cols : keys);
+}
+
+/// Its last stage counts them.
+TilePipe lower_keys(const TilePipe& matrix, Axis axis, const MatrixType& values) {
+  const auto vector_of = [axis, kernels = values.kernels](const DictionaryPtr& keys) {
+    const Tile column = dense_tile(keys, Dictionary::unit(), kernels->ones(keys->size()));
+    return axis == row_axis ? column : transpose(column);
+  };
+  return matrix.map_runs("take the keys", [=](std::span<const Tile> strips) { return vector_of(strips[0].keys(axis)); })
+      .as(values)
+      .group_by(group_by_band[axis], along(axis, matrix.grid()), [=](Task& task) {
+        std::optional<Tile> all;
+        read_strips(task, 0,
+                    [&](const Tile& tile) { all = all ? vector_of(unite(all->keys(axis), tile.keys(axis))) : tile; });
+        task.count(key_counter, all.value().size());
+        return all.value();
+      });
+}
+
+}  // namespace
+
+std::uint64_t count_keys(Planner& planner, const TilePipe& matrix, Axis axis) {
+  return planner.measure(lower_keys(matrix, axis, real_type()).stored().step()).counters[key_counter];
+}
+
+Formula keys(const Formula& a, Axis axis, const MatrixType& values, Where where) {
+  return make_formula({a}, a.type.along(axis).with_values_of(values), where,
+                      [=](Planner&, auto in) { return lower_keys(in[0], axis, values); }, {.streams = true});
+}
+
+Formula nodes(const Formula& a, const MatrixType& values, Where where) {
+  return add(transpose(keys(a, row_axis, values, where), where), keys(a, col_axis, values, where), Repeats::first);
+}
+
+Formula with_keys(const Formula& a, Axis axis, const Formula& column, Where where) {
+  return make_formula({a, column}, a.type, where, [axis, kernels = a.type.kernels](Planner&, auto in) {
+    const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
+    return matrix.join_cells(
+        "join on the band, add the keys", side, [=](Task&, std::span<const Tile> tiles, StripSink emit) {
+          emit({rekey(kernels->compressed(tiles[0]), axis, unite(tiles[1].rows, tiles[0].keys(axis)))});
+        });
+  });
+}
+
+Formula with_keys_of(const Formula& a, Axis axis, const Formula& other, Where where) {
+  const Formula vector = keys(other, axis, real_type(), where);
+  return with_keys(a, axis, axis == row_axis ? vector : transpose(vector, where), where);
+}
+
+Formula select_keys(const Formula& a, Axis axis, std::function<bool(std::string_view)> keep, Where where) {
+  const auto select = [=, kernels = a.type.kernels](const Tile& tile) {
+    const Texts& keys = tile.keys(axis)->keys();
+    const Buffer<bool> kept = tabulate<bool>(keys.size(), [&](std::size_t id) { return keep(keys[id]); });
+    Buffer<std::uint32_t> ids;
+    for (std::uint32_t id = 0; id < kept.size(); ++id) {
+      if (kept[id]) ids.push_back(id);
+    }
+    return rekey(kernels->compressed(tile), axis, subset(tile.keys(axis), ids));
+  };
+  const auto on_factor = [where, keep = std::move(keep)](const Formula& factor, Axis its) {
+    return select_keys(factor, its, keep, where);
+  };
+  return make_formula({a}, a.type, where,
+                      [select](Planner&, auto in) { return in[0].map_cells("select keys", select); },
+                      {.kind = Operation::on_axis, .axis = axis, .on_factor = on_factor});
+}
+
+Formula slice(const Formula& a, Axis axis, std::string key, Where where) {
+  const auto lower = [=, type = a.type](Planner& planner, auto in) {
+    const auto pick = [=](const Tile& tile) {
+      Texts one;
+      one.push_back(key);
+      const auto wanted = std::make_shared<const Dictionary>(std::move(one));
+      const std::uint32_t id = wanted->ids_in(*tile.keys(axis))[0];
+      return rekey(type.kernels->compressed(tile), axis, subset(tile.keys(axis), {&id, id == no_id ? 0U : 1U}));
+    };
+    const TilePipe picked = in[0].map_cells(axis == row_axis ? "pick a row" : "pick a column", pick).stored();
+    if (count_keys(planner, picked, axis) == 0 && !planner.is_dry()) {
+      throw Error(fmt::format("the matrix has no {} {}\n  keys must match exactly, in case and spelling",
+                              axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(key))));
+    }
+    const auto drop_key = [axis](Tile tile) {
+      if (tile.keys(axis)->size() == 0) return rekey(tile, axis, Dictionary::unit());
+      (axis == row_axis ? tile.rows : tile.cols) = Dictionary::unit();
+      return tile;
+    };
+    return picked.map("drop its key", drop_key).in_whole(across(axis));
+  };
+  const auto on_factor = [where, key = std::move(key)](const Formula& factor, Axis its) {
+    return slice(factor, its, key, where);
+  };
+  return make_formula({a}, a.type.along(across(axis)), where, lower,
+                      {.kind = Operation::on_axis, .axis = axis, .on_factor = on_factor});
+}
+
+Formula rename_keys(const Formula& a, Axis axis, const KeyType* type,
+                    std::function<void(std::string_view, Texts&)> rename, Where where) {
+  const Assembly assembly{a.type.with_key(axis, type), Repeats::plus};
+  const auto renamed = [=](const Tile& tile) {
+    const Texts& old = tile.keys(axis)->keys();
+    std::vector<Texts> parts(divide_up(old.size(), light_grain));
+    parallel_ranges(old.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t id = begin; id < end; ++id) rename(old[id], parts[begin / light_grain]);
+    });
+    Texts keys;
+    for (const Texts& part : parts) keys.append(part);
+    std::array<Dictionary::Numbering, 2> numberings;
+    numberings[axis] = Dictionary::of(keys);
+    if (assembly.type.is_unit(axis)) numberings[axis].dictionary = Dictionary::unit();
+    const DictionaryPtr& kept = tile.keys(across(axis));
+    numberings[across(axis)] = {
+        kept, tabulate<std::uint32_t>(kept->size(), [](std::size_t id) { return static_cast<std::uint32_t>(id); })};
+    return detail::rename(assembly.type.kernels->compressed(tile), numberings[row_axis], numberings[col_axis]);
+  };
+  const auto lower = [=](Planner& planner, auto in) {
+    const auto run = [=](Task& task) { assembly.emit(task, renamed(read_cell(task, 0, *assembly.type.kernels).tile)); };
+    Counters counted;
+    return assembly.lower(planner, apply(in[0].step(), "rename keys", where, assembly.type.decode, run), counted);
+  };
+  const auto on_factor = [type, where, rename = std::move(rename)](const Formula& factor, Axis its) {
+    return rename_keys(factor, its, type, rename, where);
+  };
+  return make_formula({a}, assembly.type, where, lower,
+                      {.kind = Operation::on_axis, .axis = axis, .on_factor = on_factor});
+}
+
+}  // namespace trivet::detail

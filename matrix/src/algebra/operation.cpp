@@ -1,0 +1,47 @@
+#include "algebra/operation.hpp"
+
+#include "trivet/kernels/semiring_kernels.hpp"
+
+namespace trivet::detail {
+
+MatrixType real_type() {
+  return {{{&key_type<Unit>, &key_type<Unit>}, &kernels_of<PlusTimes<double>>()}, &Tiles::decode<double>};
+}
+
+const FormulaMeaning* meaning_of(const Formula& formula) {
+  return dynamic_cast<const FormulaMeaning*>(formula.node->meaning.get());
+}
+
+Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Where where, TileLowering lower,
+                     Operation operation) {
+  std::vector<NodePtr> nodes;
+  std::vector<const Kernels*> kernels;
+  for (const Formula& operand : operands) {
+    kernels.push_back(operand.type.kernels);
+    nodes.push_back(operand.node);
+  }
+  auto lowering = [kernels = std::move(kernels), where, lower = std::move(lower)](Planner& planner,
+                                                                                  std::vector<StepPtr> inputs) {
+    std::vector<TilePipe> pipes;
+    pipes.reserve(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) pipes.emplace_back(std::move(inputs[i]), *kernels[i], where);
+    return lower(planner, pipes).step();
+  };
+  std::shared_ptr<const Meaning> meaning;
+  if (operation.kind != Operation::other || operation.streams || operation.map.transform)
+    meaning = std::make_shared<FormulaMeaning>(std::move(operation), std::move(operands), type, where);
+  return {make_node(std::move(nodes), where, std::move(lowering), std::move(meaning)), type, where};
+}
+
+Formula make_map(const Formula& a, Where where, StripMap map, Operation operation) {
+  // A user's function may have large captures, and plans are made at every step of a loop.
+  map.transform = [shared = std::make_shared<const Transform>(std::move(map.transform))](const Tile& tile) {
+    return (*shared)(tile);
+  };
+  operation.map = map;
+  return make_formula(
+      {a}, map.result, where, [map](Planner&, auto in) { return in[0].map(map.name, map.transform).as(map.result); },
+      std::move(operation));
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Eigen fixes its instruction set when it is compiled. So eigen_routines.cpp is compiled once for each, under a
+// namespace of its own, and only plain pointers cross this boundary: the linker would mix any inline function that two
+// of them share.
+
+namespace trivet::detail {
+
+/// A part of a row-major array.
+template <class T>
+struct Panel {
+  T* data;
+  std::size_t rows, cols, stride;
+};
+
+/// Compressed rows. Entry `at` has the value `values[at * step]`.
+template <class T>
+struct SparsePanel {
+  const std::uint64_t* offsets;
+  const std::uint32_t* ids;
+  const T* values;
+  std::size_t step;
+};
+
+/// Each runs on the calling thread, and overwrites `out`.
+template <class T>
+struct DenseRoutines {
+  void (*multiply)(Panel<const T> a, Panel<const T> b, Panel<T> out);
+  void (*multiply_sparse)(SparsePanel<T> a, Panel<const T> b, Panel<T> out);
+  /// For each entry of `mask`, the dot product of its row of `a` and the row of `b` that its column names.
+  void (*sample)(SparsePanel<T> mask, Panel<const T> a, Panel<const T> b, T* out);
+};
+
+struct EigenRoutines {
+  DenseRoutines<float> floats;
+  DenseRoutines<double> doubles;
+};
+
+extern const EigenRoutines eigen_portable, eigen_avx2, eigen_avx512;
+
+}  // namespace trivet::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "trivet/kernels/tile.hpp"
+
+// Means and deviations of the entries in each row of a `float` or `double` tile that is not dense. They are summed in
+// `long double`, around the row's first value, so that nothing overflows and a constant row has exactly its value.
+
+namespace trivet::detail {
+
+/// For each row that the tile covers; 0 for an empty one.
+[[nodiscard]] Values row_means(const Tile& tile);
+[[nodiscard]] Values row_deviations(const Tile& tile);
+
+/// Each entry less its row's mean. Zeros may result.
+[[nodiscard]] Tile center_rows(const Tile& tile);
+
+}  // namespace trivet::detail
