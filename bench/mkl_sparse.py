@@ -47,6 +47,11 @@ class Description(ctypes.Structure):
     _fields_ = (("type", ctypes.c_int), ("mode", ctypes.c_int), ("diag", ctypes.c_int))
 
 
+def prepare_for_dense(handle: ctypes.c_void_p, width: int) -> None:
+    call("mkl_sparse_set_mm_hint", handle, NON_TRANSPOSE, Description(GENERAL), ROW_MAJOR, width, 100)
+    call("mkl_sparse_optimize", handle)
+
+
 def times_dense(handle: ctypes.c_void_p, rows: int, x: np.ndarray) -> np.ndarray:
     out = np.empty((rows, x.shape[1]))
     one, zero, width = ctypes.c_double(1), ctypes.c_double(0), x.shape[1]

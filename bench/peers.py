@@ -144,6 +144,7 @@ def times_dense_mkl(file: str, _: str) -> Result:
     mkl_sparse.times_dense(mkl_sparse.handle_of(small), 1000, np.ones((1000, 64)))
     a, cols = compact(file)
     handle, x = mkl_sparse.handle_of(a), dense_values(cols, 64)
+    mkl_sparse.prepare_for_dense(handle, 64)
     seconds, product = timed(lambda: mkl_sparse.times_dense(handle, a.shape[0], x))
     return seconds, *summary(product.ravel())
 

@@ -6,6 +6,7 @@ import select
 import termios
 import time
 import unittest
+from pathlib import Path
 
 from support import BIN, ProgramTest
 
@@ -48,6 +49,10 @@ class Terminal:
     def wait_until(self, editing):
         """The editor reads single keys, and a computation runs with the terminal back in lines."""
         while bool(termios.tcgetattr(self.side)[3] & termios.ICANON) == editing:
+            time.sleep(0.01)
+
+    def wait_until_asleep(self):
+        while Path(f"/proc/{self.pid}/stat").read_text().split()[2] != "S":
             time.sleep(0.01)
 
     def status(self):
@@ -107,6 +112,7 @@ class ShellTest(ProgramTest):
         shell.wait_until(editing=True)
         shell.press("dropped")
         shell.expect("dropped")
+        shell.wait_until_asleep()
         shell.press("\x03")
         shell.expect(PROMPT)
         shell.wait_until(editing=True)

@@ -19,7 +19,10 @@ template <class T, class V, class Term, class Fold>
     constexpr std::size_t lanes = 8;
     std::array<T, lanes> sums;
     sums.fill(identity);
+    constexpr std::size_t ahead = 256;  // the processor's own prefetch falls behind at each mispredicted row end
+    __builtin_prefetch(values + ahead);
     for (; count > lanes; count -= lanes, values += lanes) {
+      __builtin_prefetch(values + ahead + lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] = fold(sums[lane], term(values[lane]));
     }
     const auto rest = static_cast<T>(static_cast<int>(count));
@@ -122,14 +125,17 @@ Values col_sums(std::span<const Tile> given) {
   for (const Tile& strip : given) strips.push_back(with_own_values(compressed<V>(strip, S::zero())));
   const std::vector<std::vector<RowRun>> shares = share_rows(strips);
   const std::size_t width = strips[0].cols->size();
-  std::vector<Buffer<V>> parts(shares.size());
+  constexpr std::size_t ahead = 32;
+ std::vector<Buffer<V>> parts(shares.size());
   parallel_for(shares.size(), [&](std::size_t share) {
     V* const sums = (parts[share] = Buffer<V>(width, S::zero())).data();
     for (const auto& [tile, begin, end] : shares[share]) {
       const EntryValues<V> values(*tile, 0);
       const std::uint32_t* const ids = tile->ids.data();
-      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at)
+      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at) {
+        __builtin_prefetch(sums + ids[std::min(at + ahead, last - 1)], 1);
         sums[ids[at]] = S::plus(std::move(sums[ids[at]]), values[at]);
+      }
     }
   });
   parallel_ranges(width, [&](std::size_t begin, std::size_t end) {
