@@ -49,8 +49,7 @@ char separator_named(const std::string& name) {
   return name[0];
 }
 
-void add_reading(CLI::App& command, Request& request) {
-  ReadOptions& read = request.read;
+void add_reading(CLI::App& command, ReadOptions& read) {
   TextOptions& text = read.text;
   command.option_defaults()->group("Reading");
   command
@@ -86,10 +85,6 @@ void add_reading(CLI::App& command, Request& request) {
                    "Every listed cell is 1, whatever its value and however often it is listed");
   command.add_flag("--transpose", read.transpose, "Swap rows and columns on reading");
   command.add_flag("--undirected", read.undirected, "Each edge runs both ways; one listed both ways counts once");
-  command
-      .add_option_function<std::string>(
-          "--nodes", [&](const std::string& path) { request.nodes = path; }, "More nodes, one a line")
-      ->type_name("FILE");
 }
 
 void add_writing(CLI::App& command, Request& request) {
@@ -151,8 +146,9 @@ void add_binding(Request& request, const std::string& given, bool is_vector) {
   const std::size_t sign = given.find('=');
   const std::string name = given.substr(0, sign);
   if (sign == std::string::npos || sign + 1 == given.size() || !is_name(name))
-    throw CLI::ValidationError(
-        given, "an input is given as NAME=FILE, such as A=edges.tsv; the formula is one argument, in quotes");
+    throw CLI::ValidationError(given,
+                               "an input is given as NAME=FILE, such as A=edges.tsv; a formula is one argument, in "
+                               "quotes, and a script comes through < FILE");
   if (std::ranges::count(request.bindings, name, &Binding::name) > 0)
     throw CLI::ValidationError(given, "that name is given twice");
   request.bindings.push_back({name, given.substr(sign + 1), is_vector});
@@ -199,14 +195,22 @@ void add_picture(CLI::App& command, Request& request) {
       ->type_name("FILE");
 }
 
-/// CLI11 would take a formula such as `-A` for an option, so it gets a stand-in.
-std::optional<std::string> hide_negative_formula(std::vector<const char*>& words) {
-  if (words.size() < 3 || std::string_view(words[1]) != "eval") return std::nullopt;
-  const std::string word = words[2];
-  if (!word.starts_with('-') || word.starts_with("--") || word == "-o" || word == "-q" || word == "-h")
-    return std::nullopt;
-  words[2] = "0";
-  return word;
+void add_script(CLI::App& command, Request& request) {
+  add_bindings(command, request);
+  command.add_flag("--stop-on-error", request.stop_on_error, "End a script at its first error");
+}
+
+/// CLI11 would take a formula such as `-A` for an option, so it gets a space in front.
+void shield_negative_formula(std::vector<std::string>& words) {
+  for (std::size_t i = 2; i < words.size() && words[1] == "eval" && words[i] != "--"; ++i) {
+    const std::string& word = words[i];
+    const bool is_output = word.starts_with("-o") && i > 2 && !words[2].starts_with('-');
+    if (word.size() > 1 && word[0] == '-' && word[1] != '-' && word != "-o" && word != "-q" && word != "-h" &&
+        !is_output) {
+      words[i].insert(0, " ");
+      return;
+    }
+  }
 }
 
 void add_command(CLI::App& app, Request& request, Command which, const std::string& name, const std::string& help,
@@ -223,7 +227,11 @@ void add_command(CLI::App& app, Request& request, Command which, const std::stri
   }
   command.callback([&request, which] { request.command = which; });
   add_own(command, request);
-  add_reading(command, request);
+  add_reading(command, request.read);
+  command
+      .add_option_function<std::string>(
+          "--nodes", [&](const std::string& path) { request.nodes = path; }, "More nodes, one a line")
+      ->type_name("FILE");
   if (which != Command::shell && which != Command::info && which != Command::spy) add_writing(command, request);
   add_running(command, request);
 }
@@ -232,6 +240,19 @@ void add_command(CLI::App& app, Request& request, Command which, const std::stri
 
 std::vector<std::pair<std::string, Norm>> norm_names() {
   return {{"l0", Norm::l0}, {"l1", Norm::l1}, {"l2", Norm::l2}, {"max", Norm::max}};
+}
+
+ReadOptions parse_read_options(const std::string& text) {
+  ReadOptions options;
+  CLI::App app;
+  app.set_help_flag();
+  add_reading(app, options);
+  try {
+    app.parse(text);
+  } catch (const CLI::Error& error) {
+    throw UsageError(error.what());
+  }
+  return options;
 }
 
 std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
@@ -252,17 +273,18 @@ std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
   add_command(app, request, Command::eval, "eval", "Compute a formula, such as \"top(A * A', 10)\" A=FILE", {},
               add_formula);
   add_command(app, request, Command::shell, "shell", "Compute formulas at a prompt, or from a script on standard input",
-              {}, add_bindings);
+              {}, add_script);
   add_command(app, request, Command::info, "info", "Shape, density, values, degrees and heaviest keys", {"A"},
               add_summary);
   add_command(app, request, Command::spy, "spy", "A picture of where the entries are", {"A"}, add_picture);
   add_command(app, request, Command::pagerank, "pagerank", "Rank the nodes of a graph: node, score, best first",
               {"GRAPH"}, add_ranking);
   try {
-    std::vector<const char*> words(argv, argv + argc);
-    const std::optional<std::string> hidden = hide_negative_formula(words);
-    app.parse(argc, words.data());
-    if (hidden) request.formula = *hidden;
+    const std::vector<std::string> given(argv, argv + argc);
+    std::vector<std::string> words = given;
+    shield_negative_formula(words);
+    app.parse(std::vector(words.rbegin(), words.rend() - std::min(argc, 1)));
+    if (words != given && request.formula.starts_with(" -")) request.formula.erase(0, 1);
     if (!app.get_subcommands().empty()) return std::nullopt;
     std::cerr << app.help();
   } catch (const CLI::Success& answer) {

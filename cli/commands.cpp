@@ -32,7 +32,7 @@ Status rank(Workspace& workspace) {
   return done;
 }
 
-Formula result_of(Workspace& workspace) {
+std::optional<Formula> result_of(Workspace& workspace) {
   const Request& request = workspace.request();
   if (request.command == Command::eval) return Interpreter(workspace, false).evaluate(request.formula);
   Formula a = workspace.input(request.inputs[0]);
@@ -55,15 +55,15 @@ Status run_command(Job& job, const Request& request) {
                                   : "standard input can be read only once\n  give --nodes a file");
   }
   const bool is_summary = command == Command::info || command == Command::spy;
-  if (!is_summary) job.engine().run(check_writable(request.output));
+  job.engine().run(check_writable(request.output));
   Workspace workspace(job, request, command != Command::pagerank && command != Command::normalize);
   if (command == Command::pagerank) return rank(workspace);
   if (command == Command::shell) return run_shell(workspace);
   if (is_summary) {
     (command == Command::info ? print_info : draw_entries)(workspace, workspace.input(request.inputs[0]),
                                                            request.output);
-  } else {
-    job.run(workspace.write(result_of(workspace), request.output));
+  } else if (const std::optional<Formula> result = result_of(workspace)) {
+    job.run(workspace.write(*result, request.output));
   }
   return done;
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "io/text_output.hpp"
 #include "summaries.hpp"
 #include "trivet/matrix.hpp"
 
@@ -90,12 +91,20 @@ Formula stored_with_keys(const Workspace& workspace, Formula matrix) {
       Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, matrix); }));
 }
 
+void require_text_name(const std::string& path, std::string_view way_out) {
+  if (const std::string extension = detail::extension_of(path); !extension.empty() && extension != ".txt")
+    throw UsageError(fmt::format("{}: cannot write this as {}\n  {}", path, extension, way_out));
+}
+
 Matrix<Key, Key> cells_of(const Formula& matrix) {
   return Matrix<Key, Key>(pattern(matrix, detail::real_type(), detail::single(1.0), {}));
 }
 
 void print_info(const Workspace& workspace, const Formula& matrix, const std::string& path) {
   Engine& engine = workspace.job().engine();
+  require_text_name(path, "name it .txt");
+  const bool has_rows = !matrix.type.is_unit(detail::row_axis);
+  const bool has_cols = !matrix.type.is_unit(detail::col_axis);
   const Formula stored = stored_with_keys(workspace, matrix);
   const Matrix<Key, Key> cells = cells_of(stored);
   const auto count = [&](const auto& some) { return static_cast<std::uint64_t>(engine.run(some.sum())); };
@@ -107,6 +116,7 @@ void print_info(const Workspace& workspace, const Formula& matrix, const std::st
       fmt::format("rows      {}\ncolumns   {}\nkeys      {} in all, {} of them both a row and a column\n", rows, cols,
                   nodes, rows + cols - nodes);
   text += fmt::format("entries   {}, {} of them on the diagonal\n", entries, count(cells.diagonal().to_col()));
+  if (!has_rows || !has_cols) text = fmt::format("keys      {}\nentries   {}\n", rows * cols, entries);
   if (!workspace.is_ordinary()) text += fmt::format("semiring  {}\n", workspace.type().kernels->semiring());
 
   const Matrix<Key, Key> values = under<PlusTimes<double>>(stored);
@@ -120,11 +130,12 @@ void print_info(const Workspace& workspace, const Formula& matrix, const std::st
   }
   const auto row_degrees = engine.run(cells.row_sums().materialize());
   const auto col_degrees = engine.run(cells.col_sums().transpose().materialize());
-  text += describe_degrees(engine, row_degrees, rows, "row") + describe_degrees(engine, col_degrees, cols, "column");
+  if (has_rows && has_cols)
+    text += describe_degrees(engine, row_degrees, rows, "row") + describe_degrees(engine, col_degrees, cols, "column");
   const auto magnitudes = values.map_values([](double value) { return std::abs(value); });
   const std::size_t heaviest = workspace.request().top.value_or(usual_heaviest);
-  text += describe_heaviest(engine, magnitudes.row_sums(), row_degrees, heaviest, "row");
-  text += describe_heaviest(engine, magnitudes.col_sums().transpose(), col_degrees, heaviest, "column");
+  if (has_rows) text += describe_heaviest(engine, magnitudes.row_sums(), row_degrees, heaviest, "row");
+  if (has_cols) text += describe_heaviest(engine, magnitudes.col_sums().transpose(), col_degrees, heaviest, "column");
   workspace.print(text, path);
 }
 

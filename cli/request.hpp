@@ -36,7 +36,8 @@ struct Request {
   bool by_cols = false;
 
   std::string formula;
-  std::vector<Binding> bindings;    ///< their files are among the inputs
+  std::vector<Binding> bindings;  ///< their files are among the inputs
+  bool stop_on_error = false;
   std::optional<std::size_t> size;  ///< of a picture
 
   double damping = 0.85;
@@ -50,6 +51,9 @@ struct Request {
 std::optional<Status> parse_arguments(int argc, char** argv, Request& request);
 
 Status run_command(Job& job, const Request& request);
+
+/// The options for reading a file, from one text such as `--fields 3,5 --binary`. Throws `UsageError`.
+ReadOptions parse_read_options(const std::string& text);
 
 /// The names that `--semiring` takes.
 std::vector<std::string> semiring_names();

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <png.h>
 
+#include "io/text_output.hpp"
 #include "summaries.hpp"
 #include "trivet/matrix.hpp"
 
@@ -19,12 +20,28 @@ struct Bins {
   std::size_t keys;
   std::string range;
 
-  Bins(const std::vector<Entry<Key, Unit>>& all, std::size_t most) : keys(all.size()) {
-    std::vector<Key> chosen;
+  /// The keys pass by in order, and only those that are needed are held.
+  Bins(Engine& engine, const ColVector<Key>& all, std::size_t most)
+      : keys(static_cast<std::size_t>(engine.run(all.sum()))) {
     const std::size_t count = std::min(most, keys);
-    for (std::size_t bin = 0; bin < count; ++bin) chosen.push_back(all[detail::divide_up(bin * keys, count)].row);
+    const Pipe<Key> in_order = all.pairs().map([](const auto& pair) { return pair.first; }).sorted();
+    std::vector<Key> chosen = engine.run(Execution<std::vector<Key>>([&](detail::Planner& planner) {
+      std::vector<Key> found;
+      std::size_t place = 0;
+      const auto pick = [&](const detail::BlockPtr& block) {
+        const auto& batch = detail::Batch<Key>::of(*block);
+        for (std::size_t i = 0; i < batch.size(); ++i, ++place) {
+          if (place == detail::divide_up(found.size() * keys, count)) found.push_back(batch[i]);
+          if (place + 1 == keys) found.push_back(batch[i]);
+        }
+      };
+      planner.deliver(planner.plan(in_order.node()), "pick the first key of each bin",
+                      [&](detail::BlockStream stream) { stream(pick); });
+      return planner.once([&] { return found; });
+    }));
+    if (keys > 0) range = fmt::format(", from {} to {}", shown(chosen.front()), shown(chosen.back()));
+    chosen.resize(count);
     firsts = std::make_shared<const std::vector<Key>>(std::move(chosen));
-    if (keys > 0) range = fmt::format(", from {} to {}", shown(all.front().row), shown(all.back().row));
   }
   [[nodiscard]] std::size_t size() const { return firsts->size(); }
   std::size_t operator()(const Key& key) const {
@@ -87,20 +104,20 @@ std::string as_png(const Picture& picture, std::size_t side) {
 }  // namespace
 
 void draw_entries(const Workspace& workspace, const Formula& matrix, const std::string& path) {
-  const bool is_png = path.ends_with(".png") || path.ends_with(".PNG");
-  if (!is_png && path != "-" && !path.ends_with(".txt"))
-    throw UsageError(path + ": a picture is a .png file, or text in a .txt file");
+  const bool is_png = detail::extension_of(path) == ".png";
+  if (!is_png) require_text_name(path, "a picture is a .png file, or text in a .txt file");
   Engine& engine = workspace.job().engine();
   const Matrix<Key, Key> cells = cells_of(stored_with_keys(workspace, matrix));
-  auto row_keys = engine.run(cells.row_keys().collect());
-  auto col_keys = engine.run(cells.col_keys().transpose().collect());
+  const ColVector<Key> row_keys = cells.row_keys().persist();
+  const ColVector<Key> col_keys = cells.col_keys().transpose().persist();
+  const ColVector<Key> nodes = (row_keys + col_keys).pattern();
   // Where most keys are on both axes, both get all of them, so that the diagonal is straight.
-  const auto nodes = engine.run(cells.nodes().transpose().collect());
-  const bool is_graph = 2 * (row_keys.size() + col_keys.size() - nodes.size()) >= nodes.size();
+  const bool is_graph = 2 * engine.run(row_keys.hadamard(col_keys).sum()) >= engine.run(nodes.sum());
 
   const std::size_t side = workspace.request().size.value_or(is_png ? usual_pixels : usual_characters);
-  const Bins rows(is_graph ? nodes : row_keys, is_png ? side : side / 2);  // a character is twice as tall as wide
-  const Bins cols(is_graph ? nodes : col_keys, side);
+  const Bins rows(engine, is_graph ? nodes : row_keys,
+                  is_png ? side : side / 2);  // a character is twice as tall as wide
+  const Bins cols(engine, is_graph ? nodes : col_keys, side);
   const Picture picture = picture_of(engine, cells, rows, cols);
   if (is_png) {
     workspace.print(as_png(picture, side), path);

@@ -19,6 +19,9 @@ void print_preview(const Workspace& workspace, const Formula& matrix, std::size_
 /// Computed and stored, with `Key` on both axes: the short side of a vector gets the key `value`.
 [[nodiscard]] Formula stored_with_keys(const Workspace& workspace, Formula matrix);
 
+/// Throws `UsageError` unless the name is one for plain text.
+void require_text_name(const std::string& path, std::string_view way_out);
+
 /// A 1 for each entry.
 [[nodiscard]] Matrix<Key, Key> cells_of(const Formula& matrix);
 

@@ -48,10 +48,11 @@ Workspace::Workspace(Job& job, const Request& request, bool has_choice)
   for (const std::string& name : request.inputs) {
     const auto [path, is_new] = paths_.try_emplace(name, name);
     if (!is_new || !has_choice || request.semiring) continue;
-    const std::optional<std::string> stored = job.engine().run(stored_semiring(path->second));
+    const std::optional<StoredType> stored = job.engine().run(stored_type(path->second));
     if (!stored) continue;
-    if (!type_named(*stored) || chosen.value_or(*stored) != *stored) refuse_semiring(name, *stored);
-    chosen = stored;
+    if (!type_named(stored->semiring) || chosen.value_or(stored->semiring) != stored->semiring)
+      refuse_semiring(name, stored->semiring);
+    chosen = stored->semiring;
   }
   if (chosen) type_ = type_named(*chosen).value();
   if (request.nodes) {
@@ -63,12 +64,6 @@ Workspace::Workspace(Job& job, const Request& request, bool has_choice)
 
 bool Workspace::is_ordinary() const { return type_.kernels == known_types()[0].kernels; }
 
-void Workspace::check_semiring(const std::string& name, const InputPath& path) const {
-  if (request_.semiring) return;
-  const std::optional<std::string> stored = job_.engine().run(stored_semiring(path));
-  if (stored && *stored != type_.kernels->semiring()) refuse_semiring(name, *stored);
-}
-
 ReadOptions Workspace::reporting(ReadOptions options) const {
   if (request_.quiet) return options;
   options.on_read = [options, semiring = type_.kernels->semiring()](const ReadAccount& account) {
@@ -78,17 +73,34 @@ ReadOptions Workspace::reporting(ReadOptions options) const {
 }
 
 Formula Workspace::input(const std::string& path, bool as_vector) {
-  return inputs_.try_emplace({path, as_vector}, read(paths_.at(path), as_vector)).first->second;
+  if (const auto known = inputs_.find({path, as_vector}); known != inputs_.end()) return known->second;
+  ReadOptions options = request_.read;
+  if (as_vector) {  // the options that name or turn a matrix's fields are not for it
+    options = {.text = options.text, .repeats = options.repeats};
+    options.text.fields.clear();
+  }
+  Formula matrix = read(paths_.at(path), options, as_vector);
+  if (nodes_ && !matrix.type.has_unit())
+    matrix = with_keys(with_keys(matrix, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {});
+  return inputs_.emplace(std::pair(path, as_vector), matrix).first->second;
 }
 
-Formula Workspace::read(const InputPath& path, bool as_vector) const {
-  if (as_vector) {  // the options that name or turn a matrix's fields are not for it
-    ReadOptions options = {.text = request_.read.text, .repeats = request_.read.repeats};
-    options.text.fields.clear();
-    return detail::transpose(detail::from_file(path, type_.along(detail::col_axis), reporting(options), {}), {});
+Formula Workspace::load(const std::string& name, const ReadOptions& options, bool as_vector) const {
+  const InputPath path(name);
+  const std::optional<StoredType> stored = request_.semiring ? std::nullopt : job_.engine().run(stored_type(path));
+  if (stored && stored->semiring != type_.kernels->semiring()) refuse_semiring(name, stored->semiring);
+  return read(path, options, as_vector);
+}
+
+Formula Workspace::read(const InputPath& path, const ReadOptions& options, bool as_vector) const {
+  if (as_vector) return transpose(detail::from_file(path, type_.along(detail::col_axis), reporting(options), {}), {});
+  MatrixType type = type_;
+  const bool in_formula = request_.command == Command::eval || request_.command == Command::shell;
+  if (const std::optional<StoredType> stored = in_formula ? job_.engine().run(stored_type(path)) : std::nullopt) {
+    if (!stored->has_rows) type = type.along(detail::col_axis);
+    if (!stored->has_cols) type = type.along(detail::row_axis);
   }
-  const Formula matrix = detail::from_file(path, type_, reporting(request_.read), {});
-  return nodes_ ? with_keys(with_keys(matrix, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {}) : matrix;
+  return detail::from_file(path, options.transpose ? type.transposed() : type, reporting(options), {});
 }
 
 WriteOptions Workspace::header(std::vector<std::string> names) const {
@@ -96,9 +108,12 @@ WriteOptions Workspace::header(std::vector<std::string> names) const {
 }
 
 Execution<void> Workspace::write(Formula result, const std::string& path) const {
-  if (result.type.is_unit(detail::col_axis)) result = transpose(result, {});
-  if (request_.top && !result.type.is_scalar())
-    result = top_per_row(result, *request_.top, type_.kernels->stronger() == Repeats::max, {});
+  if (request_.top && !result.type.is_scalar()) {
+    const auto best = [&](const Formula& rows) {
+      return top_per_row(rows, *request_.top, type_.kernels->stronger() == Repeats::max, {});
+    };
+    result = result.type.is_unit(detail::col_axis) ? transpose(best(transpose(result, {})), {}) : best(result);
+  }
   using Names = std::vector<std::string>;
   return detail::write(result, path,
                        header(result.type.is_scalar()  ? Names{"value"}

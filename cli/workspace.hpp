@@ -25,10 +25,8 @@ class Workspace {
 
   /// One of the request's inputs. One that is named twice is read once.
   [[nodiscard]] Formula input(const std::string& path, bool as_vector = false);
-  /// Any file, with the request's options. A vector has lines of key and value, and is a column.
-  [[nodiscard]] Formula read(const InputPath& path, bool as_vector) const;
-  /// Throws if a native file was written under another semiring, unless the request names one.
-  void check_semiring(const std::string& name, const InputPath& path) const;
+  /// Any other file, with options of its own. Throws if it is a native one of another semiring than was found.
+  [[nodiscard]] Formula load(const std::string& name, const ReadOptions& options, bool as_vector) const;
 
   /// With the request's `--top` and `--write-header`.
   [[nodiscard]] Execution<void> write(Formula result, const std::string& path) const;
@@ -40,6 +38,8 @@ class Workspace {
 
  private:
   [[nodiscard]] ReadOptions reporting(ReadOptions options) const;
+  /// A vector from text is a column. In a formula, a native file keeps the shape that it was saved with.
+  [[nodiscard]] Formula read(const InputPath& path, const ReadOptions& options, bool as_vector) const;
 
   Job& job_;
   const Request& request_;

@@ -30,10 +30,10 @@ void formulas(trivet::Engine& engine, const Graph& follows) {
   const auto mutual = follows.hadamard(follows.transpose());
   print(engine, shared.top_per_row(1) + two_steps.keep_rows(mutual.row_sums()));
 
-  const auto out_degrees = follows.row_sizes();                           // a ColVector<std::string>
-  const auto walk = out_degrees.as_diagonal().inverse() * follows;        // scales the rows
-  const auto from_ann = follows.row("ann").normalize(Norm::l1) * walk;    // a RowVector<std::string>
-  const double cycles = engine.run(follows.power(3).trace() / 3);         // a Scalar runs to its value
+  const auto out_degrees = follows.row_sizes();                         // a ColVector<std::string>
+  const auto walk = out_degrees.as_diagonal().inverse() * follows;      // scales the rows
+  const auto from_ann = follows.row("ann").normalize(Norm::l1) * walk;  // a RowVector<std::string>
+  const double cycles = engine.run(follows.power(3).trace() / 3);       // a Scalar runs to its value
   print(engine, from_ann);
   std::cout << cycles << '\n';
 }

@@ -51,6 +51,8 @@ std::string Call::name() const {
   return is_name(instruction_.word) ? instruction_.word : "the operator " + instruction_.word;
 }
 
+std::string Call::placed_name() const { return fmt::format("{} at column {}", name(), instruction_.offset + 1); }
+
 void Call::refuse(std::string cause, std::string way_out) const {
   throw Mistake{instruction_.offset, std::move(cause), std::move(way_out)};
 }
@@ -124,7 +126,9 @@ std::string Call::text(std::size_t i) const {
 
 std::string Call::key(std::size_t i) const {
   const auto* const known = std::get_if<Constant>(&arguments_[i].value);
-  return detail::bytes_of(Key(known != nullptr ? known->spelling : text(i)));
+  return detail::bytes_of(Key(known != nullptr            ? known->spelling
+                              : arguments_[i].is_scalar() ? shown(number(i))
+                                                          : text(i)));
 }
 
 Norm Call::norm(std::size_t i, Norm usual) const {
@@ -138,7 +142,7 @@ Norm Call::norm(std::size_t i, Norm usual) const {
 }
 
 Operand Call::map(std::size_t i, double (*f)(double)) const {
-  const auto of_value = [f, name = name()](double value) { return checked(f(value), name, value); };
+  const auto of_value = [f, name = placed_name()](double value) { return checked(f(value), name, value); };
   if (const auto* const known = std::get_if<Constant>(&arguments_[i].value)) return constant(of_value(known->value));
   const Formula a = formula(i);
   if (a.type.is_scalar())
@@ -148,8 +152,8 @@ Operand Call::map(std::size_t i, double (*f)(double)) const {
                      [=, zero = workspace_.zero()](const detail::Tile& tile) { return mapped(tile, zero, of_value); })};
 }
 
-Operand Call::map_with(std::size_t i, std::size_t other, double (*f)(double, double)) const {
-  const auto of_values = [f, name = name()](double value, double second) {
+Operand Call::map_with(std::size_t i, std::size_t other, double (*f)(double, double), detail::MapKind kind) const {
+  const auto of_values = [f, name = placed_name()](double value, double second) {
     return checked(f(value, second), name, value);
   };
   const auto* const known = std::get_if<Constant>(&arguments_[other].value);
@@ -164,10 +168,19 @@ Operand Call::map_with(std::size_t i, std::size_t other, double (*f)(double, dou
   const auto with = [=, zero = workspace_.zero()](const detail::Tile& tile, const detail::Values& second) {
     return mapped(tile, zero, [&](double value) { return of_values(value, *second.as<double>()); });
   };
-  if (known == nullptr) return {zip_scalar(a, scalar(other), a.type, {}, with)};
+  if (known == nullptr) return {zip_scalar(a, scalar(other), a.type, {}, with, kind)};
   return {map_strips(
       a, a.type, "map values", {},
-      [with, second = detail::single(known->value)](const detail::Tile& tile) { return with(tile, second); })};
+      [with, second = detail::single(known->value)](const detail::Tile& tile) { return with(tile, second); }, kind)};
+}
+
+Operand Call::zip(double (*f)(double, double, double)) const {
+  const auto zip_tiles = [f, zero = workspace_.zero(), name = placed_name()](const detail::Tile& a,
+                                                                             const detail::Tile& b) {
+    return detail::zip_cells<double>(a, zero, b, zero,
+                                     [&](double x, double y) { return checked(f(x, y, zero), name, x); });
+  };
+  return {detail::zip(formula(0), like_first(1), formula(0).type, {}, zip_tiles)};
 }
 
 }  // namespace trivet::cli

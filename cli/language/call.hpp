@@ -55,6 +55,7 @@ class Call {
   [[nodiscard]] double number(std::size_t i) const;
   [[nodiscard]] std::size_t count(std::size_t i) const;
   [[nodiscard]] std::string text(std::size_t i) const;
+  [[nodiscard]] std::string path(std::size_t i) const { return with_home(text(i)); }
   /// Encoded.
   [[nodiscard]] std::string key(std::size_t i) const;
   /// `usual` where the argument is left out.
@@ -67,11 +68,16 @@ class Call {
   /// `f` of each entry of argument `i`, or of its value if it is a scalar.
   [[nodiscard]] Operand map(std::size_t i, double (*f)(double)) const;
   /// The same with the scalar argument `other`, which is the second of `f`.
-  [[nodiscard]] Operand map_with(std::size_t i, std::size_t other, double (*f)(double, double)) const;
+  [[nodiscard]] Operand map_with(std::size_t i, std::size_t other, double (*f)(double, double),
+                                 detail::MapKind kind = detail::MapKind::symmetric) const;
+  /// `f` of each cell that either of two arguments of one shape has, with zero for the one that lacks it.
+  [[nodiscard]] Operand zip(double (*f)(double x, double y, double zero)) const;
 
  private:
   [[noreturn]] void refuse_kind(std::size_t i, std::string_view wanted) const;
   [[nodiscard]] std::string name() const;
+  /// With its place, for an error that comes only when the formula is computed.
+  [[nodiscard]] std::string placed_name() const;
 
   const Workspace& workspace_;
   const Instruction& instruction_;

@@ -36,9 +36,13 @@ Formula extreme(const Call& call, const Formula& a, Axis axis, bool largest) {
 
 Operand extreme(const Call& call, bool largest) {
   if (call.size() == 1) return {extreme(call, extreme(call, call.formula(0), row_axis, largest), col_axis, largest)};
-  if (!call[1].is_scalar()) return {add(call.formula(0), call.like_first(1), largest ? Repeats::max : Repeats::min)};
-  return largest ? call.map_with(0, 1, [](double a, double b) { return std::max(a, b); })
-                 : call.map_with(0, 1, [](double a, double b) { return std::min(a, b); });
+  if (!call[0].is_scalar() && !call[1].is_scalar()) {
+    return largest ? call.zip([](double a, double b, double) { return std::max(a, b); })
+                   : call.zip([](double a, double b, double) { return std::min(a, b); });
+  }
+  const std::size_t limit = call[1].is_scalar() ? 1 : 0;
+  return largest ? call.map_with(1 - limit, limit, [](double a, double b) { return std::max(a, b); })
+                 : call.map_with(1 - limit, limit, [](double a, double b) { return std::min(a, b); });
 }
 
 Formula best(const Call& call, Axis axis, bool largest) {
@@ -70,11 +74,15 @@ Operand selected(const Call& call, Axis axis) {
 }
 
 Operand load(const Call& call, bool as_vector) {
-  const std::string name = call.text(0);
-  if (name == "-") call.refuse("a formula cannot load standard input", "with eval, name it on the command line: A=-");
-  const InputPath path(name);
-  call.workspace().check_semiring(name, path);
-  const Formula lazy = call.workspace().read(path, as_vector);
+  if (call.text(0) == "-")
+    call.refuse("a formula cannot load standard input", "with eval, name it on the command line: A=-");
+  ReadOptions options;
+  try {
+    if (call.size() > 1) options = parse_read_options(call.text(1));
+  } catch (const UsageError& error) {
+    throw Mistake{call[1].offset, error.what(), "these are the options that trivet convert --help lists under Reading"};
+  }
+  const Formula lazy = call.workspace().load(call.path(0), options, as_vector);
   return {call.loads_at_once() ? stored(call.workspace(), lazy) : lazy};
 }
 
@@ -131,7 +139,8 @@ void add_reductions(Table& table) {
   table.add("count(M)", "the number of entries", [](const Call& call) -> Operand {
     return {adopted(call, total(pattern(call.formula(0), detail::real_type(), detail::single(1.0), {}), {}))};
   });
-  table.add("max(M[, N])", "the largest entry; or, cell by cell, the larger of two entries or of an entry and a number",
+  table.add("max(M[, N])",
+            "the largest entry; the larger of each two cells, an absent one being zero; or of each entry and a number",
             [](const Call& call) { return extreme(call, true); });
   table.add("min(M[, N])", "the same for the smallest", [](const Call& call) { return extreme(call, false); });
   table.add("norm(M[, norm])", "the norm of all entries: l0, l1, l2 (the default) or max",
@@ -236,14 +245,21 @@ void add_keys(Table& table) {
 
 void add_actions(Table& table) {
   constexpr std::size_t usual_preview = 10;
-  table.add("load(\"file\")", "the matrix in a file", [](const Call& call) { return load(call, false); });
-  table.add("load_vector(\"file\")", "the column vector in a file of keys and values",
+  table.add("load(\"file\"[, \"options\"])", "the matrix in a file, read with options such as \"--fields 3,5\"",
+            [](const Call& call) { return load(call, false); });
+  table.add("load_vector(\"file\"[, \"options\"])", "the column vector in a file of keys and values",
             [](const Call& call) { return load(call, true); });
   table.add("store(M)", "M, computed now and kept for later formulas",
             [](const Call& call) -> Operand { return {stored(call.workspace(), call.formula(0))}; });
   table.add("save(M, \"file\")", "writes M, in the format of the file's extension",
-            [](const Call& call) { return save(call, call.text(1)); });
+            [](const Call& call) { return save(call, call.path(1)); });
   table.add("dump(M)", "prints all entries", [](const Call& call) { return save(call, "-"); });
+  table.add(
+      "ranking(v[, n])", "prints the keys of a vector with their values, the largest first", [](const Call& call) {
+        call.workspace().job().engine().run(
+            write_ranking(call.column(0), "-", call.size() > 1 ? std::optional(call.count(1)) : std::nullopt, {}));
+        return Operand{};
+      });
   table.add("preview(M[, n])", "prints the shape and the first n entries (default: 10)", [](const Call& call) {
     if (call[0].is_scalar()) return save(call, "-");
     print_preview(call.workspace(), call.formula(0), call.size() > 1 ? call.count(1) : usual_preview);
@@ -254,7 +270,7 @@ void add_actions(Table& table) {
     return Operand{};
   });
   table.add("spy(M[, \"file.png\"])", "draws where the entries are", [](const Call& call) {
-    draw_entries(call.workspace(), call.formula(0), call.size() > 1 ? call.text(1) : "-");
+    draw_entries(call.workspace(), call.formula(0), call.size() > 1 ? call.path(1) : "-");
     return Operand{};
   });
 }

@@ -17,11 +17,12 @@ constexpr std::string_view operators_help = R"(Operators, from the one that bind
   M'  M^n  M.^x              transpose; power; the power of each entry
   -M                         negation
   M*N  M.*N  M/x  M./N       product, also with a number; Hadamard product; division; the same in the cells of both
+  M.*v  M./v                 the same with each row, for a column vector, or with each column
   M+N  M-N                   sum and difference
 )";
 
-constexpr std::string_view statements_help = R"(Statements, one a line or between semicolons:
-  NAME = FORMULA             gives it a name
+constexpr std::string_view statements_help = R"(Statements, one a line or between semicolons; # starts a comment:
+  NAME = FORMULA             gives it a name; a new matrix is computed where it is used, unless you store(...) it
   FORMULA                    shows it
   explain FORMULA            shows its stages, and what the optimizer chose
   names  help [FUNCTION]  quit
@@ -93,7 +94,7 @@ Interpreter::Interpreter(Workspace& workspace, bool is_shell) : workspace_(works
 
 Operand Interpreter::look_up(const Instruction& name) const {
   if (const auto known = names_.find(name.word); known != names_.end()) return known->second;
-  if (name.word == "inf") return constant(HUGE_VAL);
+  if (name.word == "inf" || name.word == "Inf") return constant(HUGE_VAL);
   for (const auto& [word, norm] : norm_names()) {
     if (word == name.word) return {word};
   }
@@ -150,7 +151,10 @@ void Interpreter::assign(const Statement& statement) {
   if (std::holds_alternative<std::monostate>(value.value))
     throw Mistake{value.offset, "this action has no value to assign"};
   if (auto* const formula = std::get_if<Formula>(&value.value)) {
-    if ((is_shell_ && formula->type.has_unit()) || formula->node->depth > longest_named_chain)
+    const bool is_step = std::ranges::any_of(statement.formula, [&](const Instruction& part) {
+      return part.kind == Instruction::name && part.word == statement.name;
+    });
+    if ((is_shell_ && (is_step || formula->type.has_unit())) || formula->node->depth > longest_named_chain)
       *formula = stored(workspace_, *formula);
     formula->name = statement.name;
   }
@@ -172,7 +176,7 @@ void Interpreter::execute(const Statement& statement, bool previews) {
     workspace_.print(workspace_.job().engine().explain_all([&] { show("dump"); }));
   } else if (statement.kind == Statement::names) {
     for (const auto& [name, value] : names_) workspace_.print(fmt::format("{}\t{}\n", name, value.kind()));
-  } else if (statement.name.empty()) {
+  } else if (!is_name(statement.name)) {
     workspace_.print(fmt::format("{}\n{}", describe_language(), statements_help));
   } else if (const Function* const function = function_named(statement.name)) {
     workspace_.print(describe(*function));
@@ -198,7 +202,7 @@ bool Interpreter::run(std::string_view line, std::string_view source, bool previ
   }
 }
 
-Formula Interpreter::evaluate(std::string_view text) {
+std::optional<Formula> Interpreter::evaluate(std::string_view text) {
   std::vector<std::string_view> lines;
   for (const auto line : std::views::split(text, '\n')) lines.emplace_back(line.begin(), line.end());
   const auto source = [&](std::size_t i) {
@@ -213,7 +217,7 @@ Formula Interpreter::evaluate(std::string_view text) {
 
   for (const auto& [i, statement] : statements) {
     const bool is_last = &statement == &statements.back().second;
-    const std::optional<Formula> result =
+    std::optional<Formula> result =
         pointing_in(lines[i], source(i), [&, &each = statement]() -> std::optional<Formula> {
           if (each.kind == Statement::assign) {
             assign(each);
@@ -223,11 +227,12 @@ Formula Interpreter::evaluate(std::string_view text) {
           }
           if (!is_last) return std::nullopt;
           const Operand value = each.kind == Statement::assign ? names_.at(each.name) : compute(each.formula);
+          if (std::holds_alternative<std::monostate>(value.value)) return std::nullopt;
           return Call(workspace_, {Instruction::call, "eval", each.offset}, {&value, 1}, false).formula(0);
         });
-    if (result) return *result;
+    if (result) return result;
   }
-  throw std::logic_error("the last statement gave no result");
+  return std::nullopt;
 }
 
 std::vector<std::string> Interpreter::completions(std::string_view prefix) const {

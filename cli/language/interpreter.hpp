@@ -7,13 +7,13 @@ namespace trivet::cli {
 /// Runs statements, and keeps their names. It starts with those of the request.
 ///
 /// A name stands for a formula, which is computed where it is used, so the optimizer sees through it. In the shell,
-/// files are read at once, and vectors and numbers are computed when they are assigned.
+/// files are read at once, and an assignment computes a vector, a number, or a name that is made from itself.
 class Interpreter {
  public:
   Interpreter(Workspace& workspace, bool is_shell);
 
-  /// Runs the statements of `eval`, and returns the formula of the last.
-  [[nodiscard]] Formula evaluate(std::string_view text);
+  /// Runs the statements of `eval`, and returns the formula of the last, unless that is an action.
+  [[nodiscard]] std::optional<Formula> evaluate(std::string_view text);
 
   /// Runs a line of the shell; `source` names it in errors. Returns false after `quit`. With `previews`, a formula
   /// alone prints its first entries instead of all. Without, an assignment that fails leaves its name undefined, so

@@ -51,15 +51,43 @@ Operand product(const Call& call) {
   return {multiply(a, b)};
 }
 
+/// Whether a vector is to meet each row or each column of a matrix, as in MATLAB.
+bool spreads(const Call& call, std::size_t vector) {
+  return call.formula(vector).type.has_unit() && !call.formula(1 - vector).type.has_unit();
+}
+
+detail::Axis axis_of(const Formula& vector) {
+  return vector.type.is_unit(detail::col_axis) ? detail::row_axis : detail::col_axis;
+}
+
+Operand cell_products(const Call& call) {
+  for (const std::size_t vector : {0, 1}) {
+    if (!spreads(call, vector)) continue;
+    const Formula matrix = call.formula(1 - vector);
+    const Formula diagonal = diagonal_matrix(call.column(vector), {});
+    const detail::Axis axis = axis_of(call.formula(vector));
+    return {with_keys_of(axis == detail::row_axis ? multiply(diagonal, matrix) : multiply(matrix, diagonal), axis,
+                         matrix, {})};
+  }
+  return {hadamard(call.formula(0), call.like_first(1), {})};
+}
+
+double divide_present(double x, double y, double zero) { return x == zero || y == zero ? zero : divide(x, y); }
+
 Operand quotients(const Call& call) {
-  if (call[1].is_scalar()) return call.map_with(0, 1, divide);
+  if (call[1].is_scalar())
+    return call.map_with(0, 1, divide,
+                         call.workspace().is_ordinary() ? detail::MapKind::linear : detail::MapKind::symmetric);
   if (call[0].is_scalar())
     return call.map_with(1, 0, [](double value, double dividend) { return divide(dividend, value); });
-  const auto divide_cells = [zero = call.workspace().zero()](const detail::Tile& a, const detail::Tile& b) {
-    return detail::zip_cells<double>(
-        a, zero, b, zero, [zero](double x, double y) { return x == zero || y == zero ? zero : divide(x, y); });
+  if (!spreads(call, 1)) return call.zip(divide_present);
+  const detail::Axis axis = axis_of(call.formula(1));
+  const auto divide_strip = [axis, zero = call.workspace().zero()](const detail::Tile& tile,
+                                                                   const detail::Values& keyed) {
+    return detail::zip_along<double, double>(tile, axis, keyed.as<double>(),
+                                             [zero](double x, double y) { return divide_present(x, y, zero); });
   };
-  return {zip(call.formula(0), call.like_first(1), call.formula(0).type, {}, divide_cells)};
+  return {zip_along(call.formula(0), axis, call.column(1), call.formula(0).type, {}, divide_strip)};
 }
 
 }  // namespace
@@ -70,10 +98,12 @@ Operand apply_operator(std::string_view symbol, const Call& call) {
   if (symbol == "+" || symbol == "-") return add(call, symbol == "-");
   if (symbol.ends_with('*') && (call[0].is_scalar() || call[1].is_scalar())) return scaled(call);
   if (symbol == "*") return product(call);
-  if (symbol == ".*") return {hadamard(call.formula(0), call.like_first(1), {})};
+  if (symbol == ".*") return cell_products(call);
   if (symbol == "/" && !call[1].is_scalar())
     call.refuse("/ divides by a number, and this is " + call[1].kind(), "./ divides entry by entry");
   if (symbol.ends_with('/')) return quotients(call);
+  if (symbol == ".^" && call[0].is_scalar())
+    return call.map_with(1, 0, [](double b, double a) { return std::pow(a, b); });
   if (symbol == ".^" || call[0].is_scalar())
     return call.map_with(0, 1, [](double a, double b) { return std::pow(a, b); });
   return {power(call.matrix(0), static_cast<std::int64_t>(call.count(1)), {})};

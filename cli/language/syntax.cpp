@@ -15,6 +15,7 @@
 #include <array>
 #include <map>
 
+#include "base/machine.hpp"
 #include "trivet/io/shown.hpp"
 
 namespace trivet::cli {
@@ -48,7 +49,7 @@ class Lexer {
     const auto token = [&](Token::Kind kind) {
       return Token{kind, std::string(line_.substr(start, at_ - start)), start};
     };
-    if (at_ == line_.size() || peek() == '#' || peek() == '%') return token(Token::end);
+    if (at_ == line_.size() || peek() == '#') return token(Token::end);
     if (peek() == '"') return {Token::text, quoted_text(), start};
     if (starts_name(peek())) {
       skip(continues_name);
@@ -62,9 +63,11 @@ class Lexer {
     if (!has_dot && std::string_view("+-*/^'(),;=").find(peek()) == std::string_view::npos) {
       ++at_;
       skip(continues_character);
-      throw Mistake{
-          start, shown(token(Token::symbol).word) + " has no meaning in a formula",
-          "the operators are + - * / ^ .* ./ .^ and ' (a plain apostrophe); text goes in plain double quotes"};
+      throw Mistake{start, shown(token(Token::symbol).word) + " has no meaning in a formula",
+                    line_[start] == '<' || line_[start] == '>'
+                        ? "above, below, at_least and at_most compare entries with a number"
+                        : "the operators are + - * / ^ .* ./ .^ and ' (a plain apostrophe); text goes in plain double "
+                          "quotes, and # starts a comment"};
     }
     at_ += has_dot ? 2 : 1;
     return token(Token::symbol);
@@ -118,7 +121,7 @@ class Parser {
       if (token_.kind != Token::end && !is(";"))
         throw Mistake{token_.offset,
                       is(")") ? "this parenthesis closes nothing" : "expected an operator before " + found(),
-                      is(")") || is(",") || is("=") ? "" : "a product is written with *"};
+                      is(")") || is(",") || is("=") ? "" : "a product is written with *, and a function as name(...)"};
     }
     return all;
   }
@@ -155,7 +158,7 @@ class Parser {
         }
         const bool has_parentheses = take({"("}).has_value();
         const std::string topic = word->second == Statement::help && token_.kind == Token::name ? advance().word : "";
-        if (has_parentheses) take({")"});
+        if (has_parentheses || take({"("})) take({")"});
         return {word->second, first.offset, topic};
       }
     }
@@ -259,6 +262,10 @@ std::vector<std::string> assigned_names(std::string_view line) {
 bool is_name(std::string_view word) {
   return !word.empty() && starts_name(word[0]) && std::ranges::all_of(word, continues_name) &&
          !statement_words.contains(word);
+}
+
+std::string with_home(const std::string& path) {
+  return path.starts_with("~/") ? detail::environment("HOME") + path.substr(1) : path;
 }
 
 std::vector<std::string> keywords() {

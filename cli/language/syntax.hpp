@@ -46,6 +46,9 @@ struct Statement {
 /// Whether a formula can refer to something by this name.
 [[nodiscard]] bool is_name(std::string_view word);
 
+/// The name of a file, with a leading `~/` expanded as a shell would.
+[[nodiscard]] std::string with_home(const std::string& path);
+
 /// The words that start a statement.
 [[nodiscard]] std::vector<std::string> keywords();
 

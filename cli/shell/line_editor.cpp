@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "base/machine.hpp"
-#include "trivet/base/error.hpp"
+#include "language/syntax.hpp"
 
 namespace trivet::cli {
 namespace {
@@ -33,7 +33,7 @@ std::vector<std::string> file_names(std::string_view prefix) {
   const std::string folder(prefix.substr(0, prefix.rfind('/') + 1));
   std::vector<std::string> names;
   std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
+  for (fs::directory_iterator entry(folder.empty() ? "." : with_home(folder), error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = folder + entry->path().filename().string();
     const bool is_printable = std::ranges::none_of(name, [](unsigned char c) { return c < ' ' || c == '"'; });
@@ -54,7 +54,7 @@ LineEditor::LineEditor(Complete complete)
       history_file_(history_file()),
       history_(history_init(), history_end),
       editor_(nullptr, el_end) {
-  std::setlocale(LC_CTYPE, "");  // libedit decodes what is typed by it
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // keys are UTF-8, and libedit drops what its locale cannot decode
   editor_.reset(el_init("trivet", stdin, display(), stderr));
   if (!history_ || !editor_) throw Error("cannot set up the terminal\n  give the shell a script on standard input");
   HistEvent event;
@@ -78,6 +78,8 @@ LineEditor::LineEditor(Complete complete)
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
+  el_set(editor, EL_BIND, "\\e[1;5D", "ed-prev-word", nullptr);
+  el_set(editor, EL_BIND, "\\e[1;5C", "em-next-word", nullptr);
   el_source(editor, nullptr);
 }
 

@@ -32,6 +32,8 @@ std::optional<std::string> next_line_of_script(bool is_first) {
 }  // namespace
 
 Status run_shell(Workspace& workspace) {
+  if (workspace.request().job.explain)
+    throw UsageError("the shell takes no --explain\n  its statement is: explain FORMULA");
   Job& job = workspace.job();
   Interpreter interpreter(workspace, true);
   const bool on_terminal = job.once([] { return ::isatty(STDIN_FILENO) == 1; });
@@ -46,7 +48,7 @@ Status run_shell(Workspace& workspace) {
   }
 
   Status status = done;
-  for (std::size_t number = 1;; ++number) {
+  for (std::size_t number = 1; status == done || !workspace.request().stop_on_error; ++number) {
     const std::optional<std::string> line =
         job.once([&] { return editor ? editor->read() : next_line_of_script(number == 1); });
     interrupt_requested = false;
@@ -66,6 +68,7 @@ Status run_shell(Workspace& workspace) {
       report(error.what(), bad_data);
     }
   }
+  return status;
 }
 
 }  // namespace trivet::cli

@@ -133,6 +133,11 @@ BOOST_AUTO_TEST_CASE(conversions_keep_the_keys_beside_the_values) {
                        Plain<int, Unit>::of({{9, {}, 2}, {4, {}, 10}})));
   });
   const Eigen::Matrix2d square = Eigen::Matrix2d::Ones();
+  const Eigen::SparseMatrix<double> sparse = square.sparseView();
+  const auto count = [](const auto& view) { return Engine().run(from_eigen(view, keys_to(2), keys_to(2)).count()); };
+  BOOST_TEST(count(Eigen::Vector2d(1, 2).asDiagonal()) == 2);
+  BOOST_TEST(count(square.triangularView<Eigen::Lower>()) == 3);
+  BOOST_TEST(count(sparse.selfadjointView<Eigen::Lower>()) == 4);
   BOOST_TEST(contains(error_of([&] { static_cast<void>(from_eigen(square, std::vector{1}, keys_to(2))); }),
                       "has 2 rows, and there are 1"));
   BOOST_TEST(contains(error_of([&] { static_cast<void>(from_eigen(square, keys_to(2), std::vector{1, 1})); }),

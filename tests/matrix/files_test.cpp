@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(the_native_file_keeps_everything_and_has_repeatable_bytes) 
     }
     engine.run(odd.matrix.write(path));
     BOOST_TEST(matches(engine, read_matrix<std::string, Place, double, MinPlus<double>>(path), odd.plain));
-    BOOST_CHECK(engine.run(stored_semiring(path)) == "min-plus");
+    BOOST_CHECK(engine.run(stored_type(path)).value_or(StoredType{}).semiring == "min-plus");
     contents.insert(content_of(path));
   });
   BOOST_TEST(contents.size() == 1U);

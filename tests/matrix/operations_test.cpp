@@ -193,10 +193,22 @@ BOOST_AUTO_TEST_CASE(scalars_have_arithmetic) {
     BOOST_TEST(engine.run((a.matrix.sum() - 2) / a.matrix.trace() * 5 + 1) == 16);
     BOOST_TEST(engine.run(1 - 4 / a.matrix.sum()) == 0.5);
     BOOST_TEST(engine.run(a.matrix.count() / 4) == 0.5);
+    BOOST_TEST(engine.run(a.matrix.sum() / a.matrix.count()) == 4);
+    BOOST_TEST(engine.run(((a.matrix.diagonal() - 3 * a.matrix.diagonal()) / 2).inverse().trace()) == -0.5);
     BOOST_TEST(contains(error_of([&] { engine.run((a.matrix / nothing).sum()); }), "division by zero"));
     BOOST_TEST(contains(error_of([&] { engine.run(nothing / nothing); }), "division by zero"));
     BOOST_TEST(engine.run(((0 * a.matrix) / nothing).count()) == 0);
   });
+}
+
+BOOST_AUTO_TEST_CASE(functions_take_keys_and_values_in_any_way) {
+  using Name = std::pair<std::string, int>;
+  const Both<std::string, Name> a({{"x", {"p", 1}, 1e20}, {"x", {"p", 2}, -1e20}, {"x", {"q", 1}, 3}});
+  Engine engine;
+  BOOST_TEST(engine.run(a.matrix.map_col_keys(&Name::first).at(std::string_view("x"), "q")) == 3);
+  BOOST_TEST(engine.run(a.matrix.filter_cols([](auto& key) { return key.second == 2; }).count()) == 1);
+  BOOST_TEST(engine.run(a.matrix.reduce_rows([](auto& x, auto& y) { return std::min(x, y); }).sum()) == -1e20);
+  BOOST_TEST(engine.run(a.matrix.row_means().sum()) == 1);
 }
 
 // Rows that are long, short and lopsided, in tiles of many strips.

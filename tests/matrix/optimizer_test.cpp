@@ -1,3 +1,4 @@
+#include "algebra/chain_order.hpp"
 #include "support/oracle.hpp"
 #include "support/semirings.hpp"
 
@@ -55,7 +56,7 @@ class Formulas {
     const auto is_even = [](int key) { return key % 2 == 0; };
     const auto halve = [](int key) { return key / 2; };
     const auto times = [](const V& left, const V& right) { return detail::times_if_present<S>(left, right); };
-    switch (random_.below(22)) {
+    switch (random_.below(25)) {
       case 0:
       case 1: return {a.transpose(), p.transpose(), x};
       case 2: return {a + b, p + q, x + y};
@@ -81,6 +82,14 @@ class Formulas {
         if constexpr (std::is_arithmetic_v<V>) return {a.top_per_row(2), p.top_per_row(2), x};
         [[fallthrough]];
       case 19: return {b * a, q * p, x * y * side};
+      case 20:
+        return {b.sum() * a, p.map([&, sum = q.total()](int, int, const V& own) { return times(sum, own); }),
+                x * y * side * side};
+      case 21:
+        return {a * b.trace(),
+                p.map([&, sum = q.diagonal().total()](int, int, const V& own) { return times(own, sum); }),
+                x * y * side};
+      case 22: return {a + b + a.transpose() + b, p + q + p.transpose() + q, 2 * (x + y)};
       default: return {a * b, p * q, x * y * side};
     }
   }
@@ -122,6 +131,8 @@ void check_random_formulas(int rounds, typename S::Value (*value)(Random&)) {
         BOOST_TEST(matches(engine, matrix, plain));
         BOOST_TEST(matches(engine, formulas.vectors.back().matrix, formulas.vectors.back().plain));
         BOOST_CHECK(engine.run(matrix.sum()) == plain.total());
+        BOOST_TEST(engine.run(matrix.row_keys().count()) == std::ssize(plain.rows));
+        BOOST_TEST(engine.run(matrix.col_keys().count()) == std::ssize(plain.cols));
         BOOST_CHECK(engine.run(matrix.trace()) == plain.diagonal().total());
       }
     }
@@ -208,10 +219,39 @@ BOOST_AUTO_TEST_CASE(a_product_that_is_cut_down_is_never_stored) {
     BOOST_TEST(engine.run(gram().sum()) == 7999.0 * 7999 + rows);
     BOOST_TEST(engine.run(gram().trace()) == 1 + 1333 * 14 + rows);
     BOOST_TEST(engine.run(gram().row(5).count()) == rows);
+    BOOST_TEST(engine.run(gram().without_diagonal().col(5).count()) == rows - 1);
+    BOOST_TEST(engine.run(gram().without_diagonal().top_per_col(2).count()) == 2 * rows);
+    BOOST_TEST(engine.run((a.count() / 4 * gram()).top_per_row(1).count()) == rows);
+    BOOST_TEST(engine.run((gram() / 2 * a.row_sums()).count()) == rows);
+    BOOST_TEST(engine.run(gram().row_norms(Norm::l0).sum()) == rows * rows);
+    BOOST_TEST(engine.run(gram().nodes().count()) == rows);
+    const auto corner = to_matrix(from_values<Entry<int, int>>({{0, 0, 1}}));
+    BOOST_TEST(engine.run((gram() * gram() * corner).trace()) == 4 + 1333 * 14);
     if (std::getenv("TRIVET_TEST_SPILL") != nullptr) continue;
     BOOST_TEST(engine.stats().peak_bytes < std::size_t{48} << 20);
     BOOST_TEST(engine.stats().bytes_spilled == 0U);
   }
+}
+
+BOOST_AUTO_TEST_CASE(an_order_with_a_huge_part_is_avoided_where_the_result_is_cut_down) {
+  const std::vector<detail::ChainFactor> factors = {
+      {0, {7e4, 7e3, 7e4}, 1 / 7e3}, {1, {7e3, 16, 7e3 * 16}, 1.0 / 16}, {2, {16, 7e3, 7e3 * 16}, 0}};
+  const std::vector<std::string> names = {"S", "U", "V"};
+  BOOST_TEST(best_order(factors, detail::ChainUse::stored).text(names) == "(S * (U * V))");
+  BOOST_TEST(best_order(factors, detail::ChainUse::cut_down).text(names) == "((S * U) * V)");
+}
+
+BOOST_AUTO_TEST_CASE(a_long_sum_takes_memory_for_its_result) {
+  Engine engine({.partitions = 1});
+  const auto term = [&](int first) {
+    std::vector<Entry<int, int>> cells;
+    for (int key = first; key < first + 500; ++key) cells.push_back({key, -key, 1});
+    return engine.run(to_matrix(from_values(cells)).materialize());
+  };
+  auto sum = term(0);
+  for (int i = 1; i < 300; ++i) sum = sum + term(500 * i);
+  BOOST_TEST(engine.run(sum.sum()) == 150'000);
+  BOOST_TEST(engine.stats().peak_bytes < std::size_t{64} << 20);
 }
 
 BOOST_AUTO_TEST_CASE(a_formula_at_the_limit_of_depth_still_runs) {

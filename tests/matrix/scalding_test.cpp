@@ -311,6 +311,7 @@ BOOST_AUTO_TEST_CASE(a_large_top_follows_the_callers_order) {
   for (int col = 1; col <= 1001; ++col) row.push_back({1, col, static_cast<double>(col)});
   for_each_mistake([&](Engine&, const auto& is) {
     BOOST_TEST(is(matrix_of(row).top_per_row(1000, std::negate<>()), {row.begin(), row.end() - 1}));
+    BOOST_TEST(is(matrix_of(row).top_per_row(1000, std::less<>()), {row.begin(), row.end() - 1}));
   });
 }
 

@@ -22,6 +22,7 @@ BOOST_AUTO_TEST_CASE(mixes_of_weights_near_a_total) {
   BOOST_CHECK(engine.run(weighted_sums({5, 3}, 15).collect()) == (Mixes{{0, 5}, {3, 0}}));
   BOOST_CHECK(engine.run(weighted_sums({5, 3}, 7, 1).collect()) == (Mixes{{0, 2}, {1, 1}}));
   BOOST_CHECK(engine.run(weighted_sums({0.2, 0.1}, 0.3).collect()) == (Mixes{{0, 3}, {1, 1}}));
+  BOOST_TEST(engine.run(weighted_sums({0.1}, 0, 0.3).collect()).size() == 4U);
   BOOST_CHECK_THROW(static_cast<void>(weighted_sums({1, 0}, 3)), UsageError);
 }
 

@@ -21,6 +21,7 @@ RESULTS = {
     "max(v)": "2",
     "min(A)": "1",
     "max(A, 3 * B)": "a a 1 / a b 4 / b b 3 / b c 6",
+    "min(A, A') + max(0, -1 * B)": "a a 1 / b b 3",
     "min(A, 2)": "a a 1 / a b 2 / b b 2",
     "norm(v, l1) + norm(v, inf)": "5",
     "row_sums(A)": "a 5 / b 3",
@@ -57,7 +58,7 @@ RESULTS = {
     "rename_cols(rename_rows(A, B), B)": "b b 1 / b c 4 / c c 3",
     'store(load("b.tsv")) * load_vector("v.tsv")': "b -2",
 }
-ACTIONS = {"save", "dump", "preview", "info", "spy"}
+ACTIONS = {"save", "dump", "ranking", "preview", "info", "spy"}
 
 
 class LanguageTest(ProgramTest):
@@ -89,6 +90,8 @@ class LanguageTest(ProgramTest):
             "A * A .* B": "a b 16",
             "A + B .* B": "a a 1 / a b 5 / b b 3 / b c 4",
             "2.*B./A": "a b 0.5",
+            "A ./ row_sums(A) + v .* A": "a a 2.2 / a b 8.8 / b b 1",
+            "2 .^ (B .* nodes(B))": "a b 2 / b c 4",
             "B^0": "a a 1 / b b 1 / c c 1",
             "A / sum(A) * trace(A)": "a a 0.5 / a b 2 / b b 1.5",
             "v' * A * v": "4",
@@ -105,6 +108,19 @@ class LanguageTest(ProgramTest):
         self.trivet(*self.arguments("-1 * B", "--semiring", "min-plus", "-o", "lengths.h5ad"))
         self.assert_lines(self.trivet("eval", "L^2", "L=lengths.h5ad"), "a c 1")
         self.assert_fails(self.arguments('load("lengths.h5ad")'), "under the semiring", "min-plus")
+
+    def test_what_is_saved_loads_as_it_was(self):
+        for formula, check, expected in [
+            ("row_sums(A)", "A * X", "a 17 / b 9"),
+            ("col_sums(A)", "X * A", "a 1 / b 25"),
+            ("trace(A)", "X * B", "a b 4 / b c 8"),
+        ]:
+            self.trivet(*self.arguments(f'save({formula}, "x.h5ad")'))
+            self.assert_gives(check, expected, "X=x.h5ad")
+        self.assert_gives('A - load("a.tsv", "--transpose --binary")', "", "--transpose", "--binary")
+        self.assert_gives('sum(load("a.tsv"))', "8", "--binary", "--header")
+        self.assert_lines(self.trivet("eval", "-q", "-A'", "A=b.tsv"), "b a -1 / c b -2")
+        self.assert_gives("ranking(v - row_sums(A), 2)", "c -1 / a -3")
 
     def test_keys_are_not_altered(self):
         self.file("n.tsv", '7\tx\t1\n007\tx\t2\n-7\tx\t4\n"say ""hi"""\tx\t8\n')
@@ -127,6 +143,7 @@ class LanguageTest(ProgramTest):
             ("A * C", 5, 'the name "C" is not defined'),
             ("A * (B + A", 5, "never closed"),
             ("A B", 3, "expected an operator"),
+            ("7 % 2", 3, "has no meaning"),
             ("A +", 4, "found the end"),
             ("A)", 2, "closes nothing"),
             ('row(A, "é") ’', 13, "has no meaning"),

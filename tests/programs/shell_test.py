@@ -85,6 +85,8 @@ class ShellTest(ProgramTest):
             self.assertIn(part, done.stderr)
         self.assertFalse((self.folder / "b.tsv").exists())
 
+        self.assertEqual(self.script("1\noops\n2", "--stop-on-error", status=2).stdout, "1\n")
+
     def test_statements_for_looking_around(self):
         self.assertEqual(
             self.script("preview(A * A', 1)").stdout,
@@ -93,7 +95,7 @@ class ShellTest(ProgramTest):
         self.assertEqual(self.script("v = col_sums(A); names").stdout, "A\ta matrix\nv\ta row vector\n")
         self.assertIn("the k largest", self.script("help top").stdout)
         self.assertIn("explain FORMULA", self.script("help").stdout)
-        self.assertIn("entries   2,", self.script("info(row_sums(A))").stdout)
+        self.assertIn("keys      2\nentries   2\n", self.script("info(row_sums(A))").stdout)
         self.assertIn("█", self.script("spy(A)").stdout)
         self.assertIn("multiply as ((A * A) * (A * A)), about", self.script("explain A^4").stdout)
         self.script('explain save(A, "b.tsv")')
@@ -104,6 +106,7 @@ class ShellTest(ProgramTest):
         self.file("hub.tsv", "".join(f"{i}\t0\n{i}\t{i + 1}\n" for i in range(200_000)))
         shell = Terminal(self, "A=a.tsv")
         self.assertEqual(shell.enter("row_sums(A)"), "a column vector over 2 keys, 2 entries\na\t5\nb\t3\n")
+        self.assertEqual(shell.enter('count(rows(A, "aé"))'), "0\n")
         self.assertIn("column 5", shell.enter("A * oops"))
         self.assertEqual(shell.enter("race(A)\x01t"), "4\n")
         self.assertEqual(shell.enter('cou\tload("a.t\t))').splitlines()[-1], "3")

@@ -80,8 +80,8 @@ template <class T>
 [[nodiscard]] inline Pipe<std::vector<std::int64_t>> weighted_sums(std::vector<double> weights, double total,
                                                                    double tolerance = 0,
                                                                    detail::Where where = detail::Where::current()) {
-  const double slack =
-      tolerance + 4 * std::numeric_limits<double>::epsilon() * static_cast<double>(weights.size()) * std::abs(total);
+  const double slack = tolerance + 4 * std::numeric_limits<double>::epsilon() * static_cast<double>(weights.size()) *
+                                       (std::abs(total) + tolerance);
   const auto is_fit = [&](double weight) {
     return weight > 0 && std::isfinite(weight) && (total + slack) / weight < 0x1p53;
   };

@@ -104,7 +104,15 @@ template <class Derived, class Row, class Col>
     ids[1].push_back(col_keys.ids[static_cast<std::size_t>(col)]);
     entries.push_back(value);
   };
-  const auto& plain = values.derived().eval();
+  const auto& plain = [&]() -> decltype(auto) {
+    if constexpr (requires { values.derived().eval(); }) {
+      return values.derived().eval();
+    } else {  // a view, such as a diagonal or a triangle
+      constexpr bool is_dense = std::derived_from<Derived, Eigen::TriangularBase<Derived>>;
+      return std::conditional_t<is_dense, Eigen::Matrix<V, Eigen::Dynamic, Eigen::Dynamic>, Eigen::SparseMatrix<V>>(
+          values.derived());
+    }
+  }();
   for (Eigen::Index outer = 0; outer < plain.outerSize(); ++outer) {
     for (Eigen::InnerIterator entry(plain, outer); entry; ++entry) {
       if (entry.value() != V(0)) add(entry.row(), entry.col(), entry.value());

@@ -31,15 +31,23 @@ Formula add(const Formula& a, const Formula& b, Repeats rule) {
   const auto merge = [rule, kernels = a.type.kernels](const Tile& x, const Tile& y) {
     return kernels->merge(x, y, rule, false);
   };
-  return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, add", a.type, merge));
+  return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, add", a.type, merge),
+                      {rule == Repeats::plus ? Operation::sum : Operation::other});
 }
 
-Formula hadamard(const Formula& a, const Formula& b, Where where, bool unite_keys) {
-  const auto multiply = [unite_keys, kernels = a.type.kernels](const Tile& x, const Tile& y) {
-    return kernels->hadamard(x, y, unite_keys ? unite(x.rows, y.rows) : x.rows,
-                             unite_keys ? unite(x.cols, y.cols) : x.cols);
-  };
-  return make_formula({a, b}, a.type, where, joining_cells("join on the cell, multiply", a.type, multiply),
+TilePipe lower_hadamard(const TilePipe& a, const TilePipe& b, bool unite_keys) {
+  const auto [left, right] = beside_cells(a, b);
+  return left.join_cells("join on the cell, multiply", right,
+                         [unite_keys, kernels = &a.kernels()](Task&, std::span<const Tile> tiles, StripSink emit) {
+                           const auto keys = [&](Axis axis) {
+                             return unite_keys ? unite(tiles[0].keys(axis), tiles[1].keys(axis)) : tiles[0].keys(axis);
+                           };
+                           emit(kernels->hadamard(tiles[0], tiles[1], keys(row_axis), keys(col_axis)));
+                         });
+}
+
+Formula hadamard(const Formula& a, const Formula& b, Where where) {
+  return make_formula({a, b}, a.type, where, [](Planner&, auto in) { return lower_hadamard(in[0], in[1], true); },
                       {Operation::hadamard});
 }
 
@@ -102,14 +110,22 @@ Formula zip_along(const Formula& a, Axis axis, const Formula& column, const Matr
   return make_formula({a, column}, result, where, lower, {.streams = true});
 }
 
-Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where, TransformWith zip) {
+Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where, TransformWith zip,
+                   MapKind kind) {
+  Operation operation = {.streams = true};
+  if (kind == MapKind::linear && result.kernels == a.type.kernels) {
+    operation.kind = Operation::linear;
+    operation.on_factor = [=](const Formula& factor, Axis) {
+      return zip_scalar(factor, scalar, factor.type, where, zip, kind);
+    };
+  }
   const auto lower = [=, own = a.type.kernels, zip = std::move(zip)](Planner& planner, auto in) {
     const auto zip_strip = [=, value = value_of(planner, in[1])](const Tile& strip) {
       return result.kernels->without_zeros(zip(own->compressed(strip), value));
     };
     return in[0].map("zip with the scalar", zip_strip).as(result);
   };
-  return make_formula({a, scalar}, result, where, lower, {.streams = true});
+  return make_formula({a, scalar}, result, where, lower, std::move(operation));
 }
 
 }  // namespace trivet::detail

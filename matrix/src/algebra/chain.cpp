@@ -102,7 +102,7 @@ Shape assumed_shape(const FactorFacts& facts) {
 
 /// `stored` has the factors before they are transposed; it is empty where there is nothing to choose.
 ChainOrder choose_order(Planner& planner, std::span<const TilePipe> stored, std::span<const FactorFacts> facts,
-                        std::span<const std::size_t> identities, Where where) {
+                        std::span<const std::size_t> identities, ChainUse use, Where where) {
   for (const TilePipe& factor : stored) planner.measure(factor.step());
   const auto waiting = std::ranges::find(stored, nullptr, [](const TilePipe& factor) { return factor.step()->result; });
   if (waiting != stored.end())
@@ -123,7 +123,7 @@ ChainOrder choose_order(Planner& planner, std::span<const TilePipe> stored, std:
                                                           : survey.multiplications(i) / a.entries / b.entries;
   }
 
-  ChainOrder order = best_order(factors);
+  ChainOrder order = best_order(factors, use);
   if (facts.size() > 2 && planner.is_dry()) {
     std::vector<std::string> names;
     for (const FactorFacts& factor : facts) names.push_back(factor.name);
@@ -133,26 +133,57 @@ ChainOrder choose_order(Planner& planner, std::span<const TilePipe> stored, std:
   return order;
 }
 
-/// The constants go to the smaller side of the last product.
-TilePipe lower_order(const ChainOrder& order, std::span<const TilePipe> factors, std::span<const Values> constants,
-                     const ProductEnding& ending, const TilePipe* mask) {
-  std::vector<std::size_t> uses(order.parts.size());
-  for (const ChainOrder::Part& part : order.parts) {
-    if (part.right == ChainOrder::none) continue;
-    ++uses[part.left];
-    ++uses[part.right];
+/// The products of an order, as steps. The constants go to the smaller side of the last product.
+class OrderLowering {
+ public:
+  OrderLowering(ChainOrder order, std::span<const TilePipe> factors, std::span<const Values> constants)
+      : parts_(std::move(order.parts)), constants_(constants), uses_(parts_.size()) {
+    for (const ChainOrder::Part& part : parts_) {
+      if (part.right == ChainOrder::none) continue;
+      ++uses_[part.left];
+      ++uses_[part.right];
+    }
+    for (const ChainOrder::Part& part : std::span(parts_).first(parts_.size() - 1)) {
+      const TilePipe pipe =
+          part.right == ChainOrder::none ? factors[part.left] : lower_product(made_[part.left], made_[part.right]);
+      made_.push_back(uses_[made_.size()] > 1 ? pipe.stored() : pipe);
+    }
   }
-  std::vector<TilePipe> made;
-  for (const ChainOrder::Part& part : std::span(order.parts).first(order.parts.size() - 1)) {
-    const TilePipe pipe =
-        part.right == ChainOrder::none ? factors[part.left] : lower_product(made[part.left], made[part.right]);
-    made.push_back(uses[made.size()] > 1 ? pipe.stored() : pipe);
+
+  [[nodiscard]] TilePipe product(const ProductEnding& ending, const TilePipe* mask) const {
+    return lower_product(side(true), side(false), ending, mask);
   }
-  const ChainOrder::Part& last = order.parts.back();
-  const bool left_is_smaller = order.parts[last.left].shape.entries <= order.parts[last.right].shape.entries;
-  return lower_product(scaled(made[last.left], left_is_smaller ? constants : constants.first(0)),
-                       scaled(made[last.right], left_is_smaller ? constants.first(0) : constants), ending, mask);
-}
+
+  /// The diagonal of `L * R` is the row sums of the Hadamard product of `L` and the transpose of `R`. So the larger
+  /// side, if it is a product, is needed only at the cells of the other.
+  [[nodiscard]] TilePipe diagonal() const {
+    const bool left_is_larger = !left_is_smaller();
+    const std::size_t larger = left_is_larger ? parts_.back().left : parts_.back().right;
+    const TilePipe smaller = side(!left_is_larger).stored();
+    const TilePipe turned = lower_transpose(smaller).stored();
+    const ChainOrder::Part& part = parts_[larger];
+    const TilePipe other = part.right == ChainOrder::none || uses_[larger] > 1
+                               ? made_[larger]
+                               : lower_product(made_[part.left], made_[part.right], {}, &turned);
+    return lower_sums(
+        left_is_larger ? lower_hadamard(other, turned, false) : lower_hadamard(smaller, lower_transpose(other), false),
+        row_axis);
+  }
+
+ private:
+  [[nodiscard]] bool left_is_smaller() const {
+    return parts_[parts_.back().left].shape.entries < parts_[parts_.back().right].shape.entries;
+  }
+  [[nodiscard]] TilePipe side(bool left) const {
+    return scaled(made_[left ? parts_.back().left : parts_.back().right],
+                  left == left_is_smaller() ? constants_ : constants_.first(0));
+  }
+
+  std::vector<ChainOrder::Part> parts_;
+  std::span<const Values> constants_;
+  std::vector<std::size_t> uses_;
+  std::vector<TilePipe> made_;
+};
 
 }  // namespace
 
@@ -181,8 +212,7 @@ Formula multiply_through(const Chain& chain, Where where) {
   return make_formula(std::move(operands), chain.type(), where, lower);
 }
 
-Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright, const ProductEnding& ending,
-                               const Formula* mask, Where where) {
+Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright, const Wanted& wanted, Where where) {
   const std::size_t count = upright.size();
   std::vector<std::size_t> identities;
   for (const Formula& factor : upright)
@@ -192,14 +222,21 @@ Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright,
   std::vector<Formula> operands = std::move(upright);
   const std::size_t surveyed = count > 2 || !chain.constants.empty() ? count : 0;
   for (std::size_t i = 0; i < surveyed; ++i) operands.push_back(chain.factors[i].formula);
-  if (mask != nullptr) operands.push_back(*mask);
+  if (wanted.mask) operands.push_back(*wanted.mask);
 
-  const auto lower = [=, facts = facts_of(chain), constants = chain.constants](Planner& planner, auto in) {
-    const ChainOrder order = choose_order(planner, in.subspan(count, surveyed), facts, identities, where);
-    return lower_order(order, in.first(count), constants, ending, in.size() > count + surveyed ? &in.back() : nullptr);
+  const ChainUse use = wanted.diagonal                           ? ChainUse::diagonal
+                       : wanted.mask || wanted.ending.whole_sums ? ChainUse::cut_down
+                                                                 : ChainUse::stored;
+  const auto lower = [=, ending = wanted.ending, facts = facts_of(chain), constants = chain.constants](Planner& planner,
+                                                                                                       auto in) {
+    const OrderLowering steps(choose_order(planner, in.subspan(count, surveyed), facts, identities, use, where),
+                              in.first(count), constants);
+    return use == ChainUse::diagonal ? steps.diagonal()
+                                     : steps.product(ending, in.size() > count + surveyed ? &in.back() : nullptr);
   };
-  return make_formula(std::move(operands), ending.maps.empty() ? chain.type() : ending.maps.back().result, where,
-                      lower);
+  const MatrixType type =
+      wanted.ending.maps.empty() ? chain.type() : chain.type().with_values_of(wanted.ending.maps.back().result);
+  return make_formula(std::move(operands), wanted.diagonal ? type.along(row_axis) : type, where, lower);
 }
 
 }  // namespace trivet::detail

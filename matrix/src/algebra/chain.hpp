@@ -32,8 +32,15 @@ struct Chain {
 /// the semiring commutes.
 [[nodiscard]] Formula multiply_through(const Chain& chain, Where where);
 
+/// What is wanted of a product of matrices.
+struct Wanted {
+  ProductEnding ending = {};
+  std::optional<Formula> mask = {};
+  bool diagonal = false;  ///< as a column
+};
+
 /// For a chain of at least two factors, none of them diagonal. `upright` has each factor with its transpose applied.
-[[nodiscard]] Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright,
-                                             const ProductEnding& ending, const Formula* mask, Where where);
+[[nodiscard]] Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright, const Wanted& wanted,
+                                             Where where);
 
 }  // namespace trivet::detail

@@ -20,7 +20,9 @@ Part estimate(std::size_t left, const Shape& a, std::size_t right, const Shape& 
 
 class Search {
  public:
-  explicit Search(std::span<const ChainFactor> factors) : factors_(factors), ids_(factors.size()) {
+  /// A part may have `room` entries at no charge.
+  Search(std::span<const ChainFactor> factors, ChainUse use, double room)
+      : factors_(factors), use_(use), room_(room), ids_(factors.size()) {
     for (std::size_t length = 1; length <= factors.size(); ++length) {
       for (std::size_t first = 0; first + length <= factors.size(); ++first) {
         const std::pair key(length == 1 ? ChainOrder::none : ids_[first].back(), factors[first + length - 1].identity);
@@ -54,6 +56,7 @@ class Search {
 
   void solve(std::size_t first, std::size_t length) {
     constexpr double clearly_less = 1 - 1e-9;
+    constexpr double price_of_excess = 1000;  // multiplications for each entry
     Solution best{{first, ChainOrder::none, factors_[first].shape, 0}, {}};
     double least = HUGE_VAL;
     for (std::size_t split = length - 1; split > 0; --split) {
@@ -63,8 +66,10 @@ class Search {
           estimate(left, best_[left].part.shape, right, best_[right].part.shape, factors_[first + split - 1].meeting),
           {}};
       std::ranges::set_union(best_[left].parts, best_[right].parts, std::back_inserter(some.parts));
+      if (length == factors_.size() && use_ == ChainUse::diagonal) some.part.multiplications = 0;
       double cost = some.part.multiplications;
-      for (const std::size_t id : some.parts) cost += best_[id].part.multiplications;
+      for (const std::size_t id : some.parts)
+        cost += best_[id].part.multiplications + price_of_excess * std::max(0.0, best_[id].part.shape.entries - room_);
       if (cost < least * clearly_less) {
         least = cost;
         best = std::move(some);
@@ -75,6 +80,8 @@ class Search {
   }
 
   std::span<const ChainFactor> factors_;
+  ChainUse use_;
+  double room_;
   std::vector<std::vector<std::size_t>> ids_;  ///< of each subchain, by its first factor and its length less one
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> subchains_;  ///< by all but the last factor, and that one
   std::vector<Solution> best_;
@@ -82,7 +89,12 @@ class Search {
 
 }  // namespace
 
-ChainOrder best_order(std::span<const ChainFactor> factors) { return Search(factors).order(); }
+ChainOrder best_order(std::span<const ChainFactor> factors, ChainUse use) {
+  double room = 4e6;  // some tens of megabytes are never a burden
+  for (const ChainFactor& factor : factors) room += 2 * factor.shape.entries;
+  if (use == ChainUse::stored) room += Search(factors, use, HUGE_VAL).order().parts.back().shape.entries;
+  return Search(factors, use, room).order();
+}
 
 double ChainOrder::multiplications() const {
   double total = 0;

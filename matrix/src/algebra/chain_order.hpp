@@ -36,7 +36,15 @@ struct ChainOrder {
   [[nodiscard]] std::string text(std::span<const std::string> names) const;
 };
 
-/// Of equally cheap orders, the one closest to left to right.
-[[nodiscard]] ChainOrder best_order(std::span<const ChainFactor> factors);
+/// What becomes of the whole product.
+enum class ChainUse : std::uint8_t {
+  stored,
+  cut_down,  ///< as it is made, so it takes no memory
+  diagonal,  ///< only that is computed, which costs one pass over the two sides of the last product
+};
+
+/// Of equally cheap orders, the one closest to left to right. It avoids, at almost any price, a part that takes much
+/// more memory than the factors and the result do.
+[[nodiscard]] ChainOrder best_order(std::span<const ChainFactor> factors, ChainUse use = ChainUse::stored);
 
 }  // namespace trivet::detail

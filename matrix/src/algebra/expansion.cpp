@@ -74,6 +74,7 @@ std::optional<Chain> Expansion::by_rule(const FormulaMeaning& meaning) {
       chain = of_operand(meaning.operands[0]);
       chain.constants.push_back(operation.constant);
       return chain;
+    case Operation::linear:
     case Operation::on_axis: return laws.regroups ? with_outer_factor_changed(meaning) : std::nullopt;
     default: return std::nullopt;
   }
@@ -84,7 +85,7 @@ std::optional<Chain> Expansion::with_outer_factor_changed(const FormulaMeaning& 
 
   Chain chain = of_operand(meaning.operands[0]);
   Factor& outer = operation.axis == row_axis ? chain.factors.front() : chain.factors.back();
-  if (chain.factors.size() == 1 && !outer.transposed) return std::nullopt;
+  if (chain.factors.size() == 1 && (!outer.transposed || operation.kind == Operation::linear)) return std::nullopt;
   const Formula matrix = outer.diagonal ? diagonal_matrix(outer.formula, meaning.where) : outer.formula;
   outer = {operation.on_factor(matrix, outer.transposed ? across(operation.axis) : operation.axis), outer.transposed};
   return chain;

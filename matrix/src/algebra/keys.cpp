@@ -5,6 +5,7 @@
 #include "algebra/assembly.hpp"
 #include "algebra/lowering.hpp"
 #include "trivet/io/shown.hpp"
+#include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
@@ -14,6 +15,18 @@ constexpr const char* key_counter = "keys";
 
 Tile rekey(const Tile& tile, Axis axis, const DictionaryPtr& keys) {
   return rekey(tile, axis == row_axis ? keys : tile.rows, axis == row_axis ? tile.cols : keys);
+}
+
+/// The matrix under the keys whose ids `choose` gives. Their entries are picked strip by strip.
+TilePipe lower_selection(const TilePipe& matrix, Axis axis, const char* name,
+                         std::function<Buffer<std::uint32_t>(const Dictionary&)> choose) {
+  return matrix.map_prepared(
+      name, [=, kernels = &matrix.kernels(), choose = std::move(choose)](const Tile& first) -> Transform {
+        const Array<std::uint32_t> ids = choose(*first.keys(axis));
+        return [=, keys = subset(first.keys(axis), ids)](const Tile& strip) {
+          return select_keys(kernels->compressed(strip), axis, keys, ids);
+        };
+      });
 }
 
 /// Its last stage counts them.
@@ -40,8 +53,12 @@ std::uint64_t count_keys(Planner& planner, const TilePipe& matrix, Axis axis) {
 }
 
 Formula keys(const Formula& a, Axis axis, const MatrixType& values, Where where) {
-  return make_formula({a}, a.type.along(axis).with_values_of(values), where,
-                      [=](Planner&, auto in) { return lower_keys(in[0], axis, values); }, {.streams = true});
+  return make_formula(
+      {a}, a.type.along(axis).with_values_of(values), where,
+      [=](Planner&, auto in) { return lower_keys(in[0], axis, values); },
+      {.kind = Operation::keys, .streams = true, .axis = axis, .on_factor = [=](const Formula& factor, Axis its) {
+         return keys(factor, its, values, where);
+       }});
 }
 
 Formula nodes(const Formula& a, const MatrixType& values, Where where) {
@@ -64,33 +81,30 @@ Formula with_keys_of(const Formula& a, Axis axis, const Formula& other, Where wh
 }
 
 Formula select_keys(const Formula& a, Axis axis, std::function<bool(std::string_view)> keep, Where where) {
-  const auto select = [=, kernels = a.type.kernels](const Tile& tile) {
-    const Texts& keys = tile.keys(axis)->keys();
-    const Buffer<bool> kept = tabulate<bool>(keys.size(), [&](std::size_t id) { return keep(keys[id]); });
+  const auto choose = [keep](const Dictionary& keys) {
+    const Buffer<bool> kept = tabulate<bool>(keys.size(), [&](std::size_t id) { return keep(keys.keys()[id]); });
     Buffer<std::uint32_t> ids;
     for (std::uint32_t id = 0; id < kept.size(); ++id) {
       if (kept[id]) ids.push_back(id);
     }
-    return rekey(kernels->compressed(tile), axis, subset(tile.keys(axis), ids));
+    return ids;
   };
   const auto on_factor = [where, keep = std::move(keep)](const Formula& factor, Axis its) {
     return select_keys(factor, its, keep, where);
   };
   return make_formula({a}, a.type, where,
-                      [select](Planner&, auto in) { return in[0].map_cells("select keys", select); },
-                      {.kind = Operation::on_axis, .axis = axis, .on_factor = on_factor});
+                      [=](Planner&, auto in) { return lower_selection(in[0], axis, "select keys", choose); },
+                      {.kind = Operation::on_axis, .streams = true, .axis = axis, .on_factor = on_factor});
 }
 
 Formula slice(const Formula& a, Axis axis, std::string key, Where where) {
   const auto lower = [=, type = a.type](Planner& planner, auto in) {
-    const auto pick = [=](const Tile& tile) {
-      Texts one;
-      one.push_back(key);
-      const auto wanted = std::make_shared<const Dictionary>(std::move(one));
-      const std::uint32_t id = wanted->ids_in(*tile.keys(axis))[0];
-      return rekey(type.kernels->compressed(tile), axis, subset(tile.keys(axis), {&id, id == no_id ? 0U : 1U}));
+    const auto find = [key](const Dictionary& keys) {
+      const std::uint32_t id = keys.find(key);
+      return Buffer<std::uint32_t>(id == no_id ? 0 : 1, id);
     };
-    const TilePipe picked = in[0].map_cells(axis == row_axis ? "pick a row" : "pick a column", pick).stored();
+    const TilePipe picked =
+        lower_selection(in[0], axis, axis == row_axis ? "pick a row" : "pick a column", find).stored();
     if (count_keys(planner, picked, axis) == 0 && !planner.is_dry()) {
       throw Error(fmt::format("the matrix has no {} {}\n  keys must match exactly, in case and spelling",
                               axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(key))));
@@ -100,13 +114,13 @@ Formula slice(const Formula& a, Axis axis, std::string key, Where where) {
       (axis == row_axis ? tile.rows : tile.cols) = Dictionary::unit();
       return tile;
     };
-    return picked.map("drop its key", drop_key).in_whole(across(axis));
+    return picked.map_cells("drop its key", drop_key).in_whole(across(axis));
   };
   const auto on_factor = [where, key = std::move(key)](const Formula& factor, Axis its) {
     return slice(factor, its, key, where);
   };
   return make_formula({a}, a.type.along(across(axis)), where, lower,
-                      {.kind = Operation::on_axis, .axis = axis, .on_factor = on_factor});
+                      {.kind = Operation::on_axis, .streams = true, .axis = axis, .on_factor = on_factor});
 }
 
 Formula rename_keys(const Formula& a, Axis axis, const KeyType* type,

@@ -23,6 +23,10 @@ struct ProductEnding {
 [[nodiscard]] TilePipe lower_scale(const TilePipe& matrix, const Values& factor, bool from_left);
 [[nodiscard]] TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& column);
 
+/// With the keys of both, or else those of `a`.
+[[nodiscard]] TilePipe lower_hadamard(const TilePipe& a, const TilePipe& b, bool unite_keys);
+[[nodiscard]] TilePipe lower_sums(const TilePipe& matrix, Axis axis);
+
 /// Runs the stages of a scalar, and returns its value.
 [[nodiscard]] Values value_of(Planner& planner, const TilePipe& scalar);
 

@@ -11,6 +11,7 @@ struct StripMap {
   MatrixType result = {};
   Transform transform = {};
   bool selects = false;  ///< whether it may keep much less than it gets
+  bool symmetric = true;
 };
 
 /// What the optimizer knows of a formula's node.
@@ -23,6 +24,9 @@ struct Operation {
     diagonal_matrix,  ///< of a column
     scale,            ///< by `constant`
     on_axis,          ///< it selects, merges or sums the keys of `axis`, and so may be done to a product's outer factor
+    linear,           ///< it may be done to the outer factor on the side of `axis`, where that helps another rule
+    keys,             ///< of `axis`
+    sum,
     total,
     main_diagonal,
     keep_cells,

@@ -35,8 +35,12 @@ class Rules {
     switch (operation_.kind) {
       case Operation::product:
       case Operation::power:
-      case Operation::transpose:
       case Operation::on_axis: return reordered();
+      case Operation::transpose:
+        if (NodePtr node = is_turned_map(self_) ? fused(self_, false) : nullptr) return node;
+        return reordered();
+      case Operation::sum: return balanced();
+      case Operation::keys: return keys_of_product();
       case Operation::total: return summed_through();
       case Operation::main_diagonal: return diagonal_of_product();
       case Operation::keep_cells: return masked(0);
@@ -62,37 +66,66 @@ class Rules {
     return with_operand(0, rewriter_.rewritten(sums(matrix, row_axis, self_.where).node));
   }
 
-  /// The diagonal of `L * R` is the row sums of the Hadamard product of `L` and the transpose of `R`.
+  /// Many terms are added in pairs, so that each entry is merged a few times and not once for each term.
+  NodePtr balanced() {
+    std::vector<Formula> terms;
+    for (std::vector<Formula> waiting = {operands_[1], operands_[0]}; !waiting.empty();) {
+      const Formula term = std::move(waiting.back());
+      waiting.pop_back();
+      const FormulaMeaning* const meaning = meaning_of(term);
+      if (meaning != nullptr && meaning->operation.kind == Operation::sum && !rewriter_.is_shared(*term.node)) {
+        waiting.insert(waiting.end(), meaning->operands.rbegin(), meaning->operands.rend());
+      } else {
+        terms.push_back(term);
+      }
+    }
+    return terms.size() < 4 ? nullptr : sum_of(terms).node;
+  }
+
+  /// A product has the row keys of its first factor, and the column keys of its last.
+  NodePtr keys_of_product() {
+    const Chain chain = Expansion(rewriter_, true).of_operand(operands_[0]);
+    const Factor& outer = operation_.axis == row_axis ? chain.factors.front() : chain.factors.back();
+    if (outer.formula.node == operands_[0].node) return nullptr;
+    const Axis axis = outer.diagonal ? row_axis : outer.transposed ? across(operation_.axis) : operation_.axis;
+    const Formula keys = rewritten(operation_.on_factor(outer.formula, axis));
+    return axis == operation_.axis ? keys.node : transpose(keys, self_.where).node;
+  }
+
   NodePtr diagonal_of_product() {
-    const std::optional<Chain> opened = matrix_product(operands_[0]);
-    if (!opened) return nullptr;
-    Chain rest = without_diagonals(rewritten(*opened));
-    const Factor last = rest.factors.back();
-    rest.factors.pop_back();
-    const Formula turned = upright({last.formula, !last.transposed});
-    return sums(hadamard(ordered(rest, {}, &turned), turned, self_.where, false), row_axis, self_.where).node;
+    const std::optional<Chain> chain = matrix_product(operands_[0]);
+    return chain ? ordered(*chain, {.diagonal = true}).node : nullptr;
   }
 
   /// The operand on `side` at the cells of the other one, if it is a product.
   NodePtr masked(std::size_t side) {
     const std::optional<Chain> chain = matrix_product(operands_[side]);
-    if (!chain) return nullptr;
-    const Formula mask = rewritten(operands_[1 - side]);
-    return ordered(without_diagonals(rewritten(*chain)), {}, &mask).node;
+    return chain ? ordered(*chain, {.mask = rewritten(operands_[1 - side])}).node : nullptr;
+  }
+
+  /// Whether it is the transpose of a map that may just as well come after the transpose.
+  [[nodiscard]] bool is_turned_map(const Formula& formula) const {
+    const FormulaMeaning* const meaning = meaning_of(formula);
+    if (meaning == nullptr || meaning->operation.kind != Operation::transpose) return false;
+    const FormulaMeaning* const inner = meaning_of(meaning->operands[0]);
+    return inner != nullptr && inner->operation.map.transform && inner->operation.map.symmetric &&
+           !rewriter_.is_shared(*meaning->operands[0].node) && !rewriter_.is_shared(*inner->operands[0].node);
   }
 
   /// `formula` with its strip maps inside the product beneath them, if there is one.
   NodePtr fused(Formula formula, bool whole_sums) {
     ProductEnding ending{.whole_sums = whole_sums};
-    for (const FormulaMeaning* meaning = meaning_of(formula); meaning != nullptr && meaning->operation.map.transform;
-         meaning = meaning_of(formula)) {
+    for (const FormulaMeaning* meaning = meaning_of(formula); meaning != nullptr; meaning = meaning_of(formula)) {
+      const bool turned = is_turned_map(formula);
+      if (turned) meaning = meaning_of(meaning->operands[0]);
+      if (!meaning->operation.map.transform) break;
       ending.maps.insert(ending.maps.begin(), meaning->operation.map);
       ending.whole_sums |= meaning->operation.map.selects;
-      formula = meaning->operands[0];
+      formula = turned ? transpose(meaning->operands[0], self_.where) : Formula(meaning->operands[0]);
       if (rewriter_.is_shared(*formula.node)) return nullptr;
     }
     const std::optional<Chain> chain = matrix_product(formula);
-    return chain ? ordered(without_diagonals(rewritten(*chain)), ending, nullptr).node : nullptr;
+    return chain ? ordered(*chain, {std::move(ending)}).node : nullptr;
   }
 
   /// The chain of an operand that is a matrix and a product of at least two.
@@ -111,6 +144,12 @@ class Rules {
   Chain rewritten(Chain chain) {
     for (Factor& factor : chain.factors) factor.formula = rewritten(factor.formula);
     return chain;
+  }
+
+  Formula sum_of(std::span<const Formula> terms) {
+    if (terms.size() == 1) return rewritten(terms[0]);
+    const Formula first = sum_of(terms.first(terms.size() / 2));
+    return add(first, sum_of(terms.subspan(terms.size() / 2)), Repeats::plus);
   }
 
   NodePtr with_operand(std::size_t place, NodePtr operand) {
@@ -161,12 +200,13 @@ class Rules {
     return {{reversed.rbegin(), reversed.rend()}, chain.constants};
   }
 
-  /// Of a rewritten chain without diagonals. A single factor takes no ending, and needs no mask.
-  Formula ordered(const Chain& chain, const ProductEnding& ending, const Formula* mask) {
+  /// Only a chain of two or more matrices can have something wanted of it.
+  Formula ordered(const Chain& written, const Wanted& wanted) {
+    const Chain chain = without_diagonals(rewritten(written));
     std::vector<Formula> factors;
     factors.reserve(chain.factors.size());
     for (const Factor& factor : chain.factors) factors.push_back(upright(factor));
-    if (factors.size() > 1) return multiply_in_best_order(chain, std::move(factors), ending, mask, self_.where);
+    if (factors.size() > 1) return multiply_in_best_order(chain, std::move(factors), wanted, self_.where);
     for (const Values& constant : chain.constants) factors[0] = scale(factors[0], constant, true);
     return factors[0];
   }
@@ -175,7 +215,7 @@ class Rules {
     const Chain chain = rewritten(written);
     const auto make = [&] {
       return self_.type.has_unit() && chain.factors.size() > 1 ? multiply_through(chain, self_.where)
-                                                               : ordered(without_diagonals(chain), {}, nullptr);
+                                                               : ordered(written, {});
     };
     std::vector<std::uintptr_t> description = {a_product};
     for (const Factor& factor : chain.factors)

@@ -131,9 +131,12 @@ Formula scale(const Formula& a, Values factor, bool from_left) {
 }
 
 Formula scale(const Formula& a, const Formula& scalar, bool from_left) {
-  return make_formula({a, scalar}, a.type, a.where, [from_left](Planner& planner, auto in) {
-    return lower_scale(in[0], value_of(planner, in[1]), from_left);
-  });
+  return make_formula(
+      {a, scalar}, a.type, a.where,
+      [from_left](Planner& planner, auto in) { return lower_scale(in[0], value_of(planner, in[1]), from_left); },
+      {.kind = Operation::linear,
+       .axis = from_left ? row_axis : col_axis,
+       .on_factor = [=](const Formula& factor, Axis) { return scale(factor, scalar, from_left); }});
 }
 
 Formula scale_along(const Formula& a, Axis axis, const Formula& column) {

@@ -35,10 +35,10 @@ TilePipe::Reduce adding_norms(Norm norm) {
 
 /// Columns of partial norms, one for each band on `axis`.
 TilePipe lower_partial_norms(const TilePipe& matrix, Axis axis, Norm norm) {
-  const auto partials = [=, kernels = &matrix.kernels()](const Tile& tile) {
-    return partial_norms(kernels->compressed(tile), axis, norm);
+  const auto partials = [=, kernels = &matrix.kernels()](std::span<const Tile> strips) {
+    return partial_norms(kernels->compressed(concatenate(strips)), axis, norm);
   };
-  return matrix.map_cells("partial norms", partials, axis == col_axis)
+  return matrix.map_runs("partial norms", partials, axis == col_axis)
       .yielding(&Tiles::decode<Partial>)
       .group_by(group_by_band[axis], {matrix.grid()[axis], 1}, adding_norms(norm));
 }
@@ -51,19 +51,22 @@ Formula by_axis(const Formula& a, Axis axis, Where where, const F& of_rows) {
 
 }  // namespace
 
-Formula sums(const Formula& a, Axis axis, Where where) {
-  const auto lower = [axis, kernels = a.type.kernels](Planner&, auto in) {
-    const auto of_rows = [=](const Tile& tile) {
-      return kernels->without_zeros(column_beside(tile, kernels->row_sums(tile)));
-    };
-    const auto of_cols = [=](std::span<const Tile> strips) {
-      return dense_tile(Dictionary::unit(), strips[0].cols, kernels->col_sums(strips));
-    };
-    const Grid grid = along(axis, in[0].grid());
-    return axis == row_axis
-               ? in[0].map("sum each row", of_rows).sum_by(group_by_band[axis], grid)
-               : in[0].map_runs("sum each column", of_cols).group_by(group_by_band[axis], grid, adding_dense(kernels));
+TilePipe lower_sums(const TilePipe& matrix, Axis axis) {
+  const Kernels* const kernels = &matrix.kernels();
+  const auto of_rows = [=](const Tile& tile) {
+    return kernels->without_zeros(column_beside(tile, kernels->row_sums(tile)));
   };
+  const auto of_cols = [=](std::span<const Tile> strips) {
+    return dense_tile(Dictionary::unit(), strips[0].cols, kernels->col_sums(strips));
+  };
+  const Grid grid = along(axis, matrix.grid());
+  return axis == row_axis
+             ? matrix.map("sum each row", of_rows).sum_by(group_by_band[axis], grid)
+             : matrix.map_runs("sum each column", of_cols).group_by(group_by_band[axis], grid, adding_dense(kernels));
+}
+
+Formula sums(const Formula& a, Axis axis, Where where) {
+  const auto lower = [axis](Planner&, auto in) { return lower_sums(in[0], axis); };
   const auto on_factor = [where](const Formula& factor, Axis summed) { return sums(factor, across(summed), where); };
   return make_formula({a}, a.type.along(axis), where, lower,
                       {.kind = Operation::on_axis, .streams = true, .axis = across(axis), .on_factor = on_factor});
@@ -75,11 +78,14 @@ Formula sizes(const Formula& a, Axis axis, Where where) {
 
 Formula norms(const Formula& a, Axis axis, Norm norm, Where where) {
   const MatrixType type = a.type.along(axis);
-  return make_formula({a}, type, where, [=](Planner&, auto in) {
-    const auto finish = [=](const Tile& partials) { return finish_norms(partials, norm, type.values()); };
-    const TilePipe column = lower_partial_norms(in[0], axis, norm).map("finish the norms", finish).as(type);
-    return axis == row_axis ? column : lower_transpose(column);
-  });
+  return make_formula(
+      {a}, type, where,
+      [=](Planner&, auto in) {
+        const auto finish = [=](const Tile& partials) { return finish_norms(partials, norm, type.values()); };
+        const TilePipe column = lower_partial_norms(in[0], axis, norm).map("finish the norms", finish).as(type);
+        return axis == row_axis ? column : lower_transpose(column);
+      },
+      {.streams = true});
 }
 
 Formula normalize(const Formula& a, Axis axis, Norm norm, Where where) {

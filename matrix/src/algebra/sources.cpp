@@ -142,12 +142,12 @@ Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, W
 
 namespace trivet {
 
-Execution<std::optional<std::string>> stored_semiring(InputPath path) {
-  return Execution<std::optional<std::string>>(
-      [path = std::move(path)](detail::Planner& planner) -> std::optional<std::string> {
+Execution<std::optional<StoredType>> stored_type(InputPath path) {
+  return Execution<std::optional<StoredType>>(
+      [path = std::move(path)](detail::Planner& planner) -> std::optional<StoredType> {
         const detail::InputFile file = path.input().find(planner);
         if (!file.hdf5) return std::nullopt;
-        return planner.once([&] { return detail::native_semiring(file); });
+        return planner.once([&] { return detail::native_type(file); });
       });
 }
 

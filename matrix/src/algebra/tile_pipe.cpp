@@ -16,10 +16,26 @@ Cell cell_of_task(std::size_t task, Grid grid) {
   return {static_cast<std::uint32_t>(task / grid[1]), static_cast<std::uint32_t>(task % grid[1])};
 }
 
-void emit_mapped(Task& task, const Tiles& in, const Transform& transform) {
-  std::vector<Tile> out(in.strips.size());
-  parallel_for(out.size(), [&](std::size_t i) { out[i] = transform(in.strips[i]); });
-  emit(task, in.cell, std::move(out));
+/// Transforms each strip of input 0 by what `prepare` returns for the first.
+void map_strips(Task& task, FunctionRef<Transform(const Tile&)> prepare) {
+  Transform transform;
+  task.read(0, [&](const BlockPtr& block) {
+    const Tiles& in = Tiles::of(*block);
+    if (!transform) transform = prepare(in.strips[0]);
+    std::vector<Tile> out(in.strips.size());
+    parallel_for(out.size(), [&](std::size_t i) { out[i] = transform(in.strips[i]); });
+    emit(task, in.cell, std::move(out));
+  });
+}
+
+template <class T>
+std::array<T, 2> swapped_if(bool swap, std::array<T, 2> pair) {
+  return swap ? std::array{pair[1], pair[0]} : pair;
+}
+
+StepPtr transposed_if(bool transposing, StepPtr step) {
+  step->layout = {swapped_if(transposing, step->layout.bands), swapped_if(transposing, step->layout.strides)};
+  return step;
 }
 
 }  // namespace
@@ -49,30 +65,32 @@ TilePipe TilePipe::yielding(Decode decode) const {
 
 TilePipe TilePipe::map(const char* name, Transform transform) const {
   return with(apply(step_, name, where_, step_->decode, [transform = std::move(transform)](Task& task) {
-    task.read(0, [&](const BlockPtr& block) { emit_mapped(task, Tiles::of(*block), transform); });
+    map_strips(task, [&](const Tile&) -> Transform { return std::cref(transform); });
   }));
 }
 
-TilePipe TilePipe::map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform) const {
-  return with(apply(step_, name, where_, step_->decode, [transform = std::move(transform)](Task& task) {
-    task.read(
-        0, [&](const BlockPtr& block) { emit(task, Tiles::of(*block).cell, {transform(Tiles::of(*block).strips)}); });
-  }));
+TilePipe TilePipe::map_prepared(const char* name, std::function<Transform(const Tile&)> prepare) const {
+  return with(apply(step_, name, where_, step_->decode,
+                    [prepare = std::move(prepare)](Task& task) { map_strips(task, prepare); }));
+}
+
+TilePipe TilePipe::map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform,
+                            bool transposing) const {
+  Operator run = [transposing, transform = std::move(transform)](Task& task) {
+    task.read(0, [&](const BlockPtr& block) {
+      emit(task, swapped_if(transposing, Tiles::of(*block).cell), {transform(Tiles::of(*block).strips)});
+    });
+  };
+  return with(transposed_if(transposing, apply(step_, name, where_, step_->decode, std::move(run))));
 }
 
 TilePipe TilePipe::map_cells(const char* name, Transform transform, bool transposing) const {
-  StepPtr step =
-      apply(step_, name, where_, step_->decode, [=, kernels = kernels_, transform = std::move(transform)](Task& task) {
-        WholeCell whole = read_cell(task, 0, *kernels);
-        whole.tile = transform(whole.tile);
-        if (transposing) std::ranges::reverse(whole.cell);
-        emit(task, whole.cell, {std::move(whole.tile)});
-      });
-  if (transposing) {
-    std::ranges::reverse(step->layout.bands);
-    std::ranges::reverse(step->layout.strides);
-  }
-  return with(std::move(step));
+  Operator run = [=, kernels = kernels_, transform = std::move(transform)](Task& task) {
+    WholeCell whole = read_cell(task, 0, *kernels);
+    whole.tile = transform(whole.tile);
+    emit(task, swapped_if(transposing, whole.cell), {std::move(whole.tile)});
+  };
+  return with(transposed_if(transposing, apply(step_, name, where_, step_->decode, std::move(run))));
 }
 
 StepPtr TilePipe::placed(const Placement& placement, std::size_t tasks) const {
@@ -161,11 +179,7 @@ TilePipe TilePipe::join_strips(const char* name, const Side& right,
   return joined(name, std::array{Side{*this, by_cell(own)}, right}, std::size_t{own[0]} * own[1], own,
                 [kernels = right.pipe.kernels_, prepare = std::move(prepare)](Task& task) {
                   const Tile other = read_cell(task, 1, *kernels).tile;
-                  Transform transform;
-                  task.read(0, [&](const BlockPtr& block) {
-                    if (!transform) transform = prepare(Tiles::of(*block).strips[0], other);
-                    emit_mapped(task, Tiles::of(*block), transform);
-                  });
+                  map_strips(task, [&](const Tile& first) { return prepare(first, other); });
                 });
 }
 

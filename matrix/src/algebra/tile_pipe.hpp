@@ -57,9 +57,12 @@ class TilePipe {
 
   /// Transforms each strip as it comes.
   [[nodiscard]] TilePipe map(const char* name, Transform transform) const;
-  /// Makes one tile of each run of strips.
-  [[nodiscard]] TilePipe map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform) const;
-  /// Transforms each cell as one whole tile. With `transposing`, the result belongs to the cell across the diagonal.
+  /// The same with what `prepare` returns for the first strip of the cell.
+  [[nodiscard]] TilePipe map_prepared(const char* name, std::function<Transform(const Tile&)> prepare) const;
+  /// Makes one tile of each run of strips. With `transposing`, it belongs to the cell across the diagonal.
+  [[nodiscard]] TilePipe map_runs(const char* name, std::function<Tile(std::span<const Tile>)> transform,
+                                  bool transposing = false) const;
+  /// The same for each cell, as one whole tile.
   [[nodiscard]] TilePipe map_cells(const char* name, Transform transform, bool transposing = false) const;
 
   /// Brings together the tiles for each cell of `target`, whose axes have this grid's bands or just one.

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "io/input.hpp"
+#include "trivet/formats/options.hpp"
 #include "trivet/kernels/tile_types.hpp"
 
 // The native file: HDF5 that is valid AnnData, whose matrix is valid Binsparse, with the keys and a checksum inside.
@@ -17,7 +18,6 @@ void write_native(const std::string& path, const Tile& tile, const TileTypes& ty
 /// The file's entries as `sort_triples` gives them. With `binary`, each is 1.
 [[nodiscard]] Tile read_native(const InputFile& file, const TileTypes& types, bool transpose, bool binary);
 
-/// The name of the semiring that the file was written under.
-[[nodiscard]] std::string native_semiring(const InputFile& file);
+[[nodiscard]] StoredType native_type(const InputFile& file);
 
 }  // namespace trivet::detail

@@ -206,8 +206,11 @@ Tile read_native(const InputFile& file, const TileTypes& types, bool transpose, 
   });
 }
 
-std::string native_semiring(const InputFile& file) {
-  return with_native_file(file, [](const NativeFile& native) { return native.text("trivet-semiring"); });
+StoredType native_type(const InputFile& file) {
+  return with_native_file(file, [](const NativeFile& native) {
+    return StoredType{native.text("trivet-semiring"), native.text("trivet-row-key") != "unit",
+                      native.text("trivet-col-key") != "unit"};
+  });
 }
 
 }  // namespace trivet::detail

@@ -13,12 +13,12 @@ namespace {
 
 constexpr hsize_t chunk_elements = hsize_t{1} << 16;
 
-struct StoredType {
+struct FileType {
   hid_t id;
   std::string name;  ///< in Binsparse
 };
 
-StoredType stored_type(const ValueType& type) {
+FileType file_type(const ValueType& type) {
   const NumberType& number = *type.number;
   if (number.floating) return {type.size == 4 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE, fmt::format("float{}", 8 * type.size)};
   const std::array<hid_t, 4> ids = number.is_signed
@@ -84,7 +84,7 @@ void write_matrix(hid_t file, const Tile& tile, const TileTypes& types) {
 
   const bool narrow = std::in_range<std::int32_t>(tile.entries());
   const hid_t index = narrow ? H5T_STD_I32LE : H5T_STD_I64LE;
-  const StoredType value = stored_type(types.values());
+  const FileType value = file_type(types.values());
   set_text(
       group, "binsparse",
       fmt::format(

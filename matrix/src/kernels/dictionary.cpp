@@ -88,6 +88,11 @@ const DictionaryPtr& Dictionary::unit() {
   return only;
 }
 
+std::uint32_t Dictionary::find(std::string_view key) const {
+  const std::size_t id = lower_bound(keys_, key);
+  return id < size() && keys_[id] == key ? static_cast<std::uint32_t>(id) : no_id;
+}
+
 Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
   {
     const std::scoped_lock lock(mutex_);
@@ -137,7 +142,7 @@ DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
   const DictionaryPtr& large = a->size() < b->size() ? b : a;
   Dictionary::Alignment alignment = small->align(*large);
   if (alignment.missing == 0) return large;
-  if (alignment.united) return alignment.united;
+  if (DictionaryPtr known = alignment.united.lock()) return known;
 
   Texts keys;
   std::size_t next = 0;
@@ -148,9 +153,10 @@ DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
     keys.push_back(small->keys_[id]);
   }
   while (next < large->size()) keys.push_back(large->keys_[next++]);
-  alignment.united = std::make_shared<Dictionary>(std::move(keys));
+  DictionaryPtr united = std::make_shared<Dictionary>(std::move(keys));
+  alignment.united = united;
   small->remember(alignment);
-  return alignment.united;
+  return united;
 }
 
 }  // namespace trivet::detail

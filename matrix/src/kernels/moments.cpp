@@ -11,10 +11,10 @@ using Wide = long double;
 
 template <class V>
 Wide mean_of(std::span<const V> values) {
-  const Wide origin = std::isfinite(values[0]) ? values[0] : 0;
+  if (std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end()) return values[0];
   Wide sum = 0;
-  for (const V value : values) sum += value - origin;
-  return origin + sum / static_cast<Wide>(values.size());
+  for (const V value : values) sum += value;
+  return sum / static_cast<Wide>(values.size());
 }
 
 template <class V>

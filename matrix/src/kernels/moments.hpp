@@ -3,7 +3,7 @@
 #include "trivet/kernels/tile.hpp"
 
 // Means and deviations of the entries in each row of a `float` or `double` tile that is not dense. They are summed in
-// `long double`, around the row's first value, so that nothing overflows and a constant row has exactly its value.
+// `long double`, so that nothing overflows. A constant row has exactly its value as its mean.
 
 namespace trivet::detail {
 

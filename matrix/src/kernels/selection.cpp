@@ -102,6 +102,32 @@ Tile keep_by_key(const Tile& tile, Axis axis, const Buffer<bool>& keep) {
                      }));
 }
 
+Tile select_keys(const Tile& given, Axis axis, const DictionaryPtr& keys, std::span<const std::uint32_t> ids) {
+  if (keys == given.keys(axis)) return given;
+  if (axis == col_axis) {
+    const Array<std::uint32_t> to = given.cols->ids_in(*keys);
+    Tile kept = with_own_values(keep_entries(
+        given, tabulate<bool>(given.entries(), [&](std::size_t at) { return to[given.ids[at]] != no_id; })));
+    return {kept.rows, keys, kept.first_row, kept.offsets, translate(kept.ids, to.data()), kept.spread, kept.values};
+  }
+  const auto first = std::ranges::lower_bound(ids, given.first_row);
+  const std::span own(first, std::ranges::lower_bound(ids, given.first_row + given.row_count()));
+  Buffer<bool> flags(given.row_count(), false);
+  for (const std::uint32_t id : own) flags[id - given.first_row] = true;
+  const Tile kept = with_own_values(take_fronts(
+      given, offsets_from(given.offsets, [&](std::size_t row) { return flags[row] ? length_of(given, row) : 0; })));
+  const auto offset = [&](std::size_t i) {
+    return i < own.size() ? kept.offsets[own[i] - given.first_row] : kept.entries();
+  };
+  return {keys,
+          kept.cols,
+          static_cast<std::uint32_t>(first - ids.begin()),
+          tabulate<std::uint64_t>(own.size() + 1, offset),
+          kept.ids,
+          kept.spread,
+          kept.values};
+}
+
 Tile mask_diagonal(const Tile& tile, bool keep) {
   const Array<std::uint32_t> own_col = tile.rows->ids_in(*tile.cols);
   const auto found = tabulate<std::uint32_t>(tile.row_count(), [&](std::size_t row) {

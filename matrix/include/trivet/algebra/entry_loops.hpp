@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,6 +33,13 @@ K key_from(std::string_view bytes) {
   return K(decode_key<K>(bytes));
 }
 
+/// `f(key)`, for a function that takes the key in any way. What it returns may point into the key, so `use` gets it.
+template <class K, class F, class Use>
+auto with_key(std::string_view bytes, const F& f, const Use& use) {
+  const K key = key_from<K>(bytes);
+  return use(std::invoke(f, key));
+}
+
 template <class K>
 std::string bytes_of(const K& key) {
   Texts keys;
@@ -39,12 +47,50 @@ std::string bytes_of(const K& key) {
   return std::string(keys[0]);
 }
 
+template <class From, class To, class F>
+Formula values_mapped(const Formula& a, F f, Where where, MapKind kind = MapKind::symmetric) {
+  const auto map = [f = std::move(f)](const Tile& tile) {
+    return map_values<typename From::Value, typename To::Value>(tile, From::zero(), To::zero(), f);
+  };
+  return map_strips(a, a.type.with_values_of(matrix_type<Unit, Unit, To>()), "map values", where, map, kind);
+}
+
+template <class From, class To, class W, class F>
+Formula zipped_with_scalar(const Formula& a, const Formula& scalar, F f, Where where,
+                           MapKind kind = MapKind::symmetric) {
+  using V = typename From::Value;
+  const auto zip = [f = std::move(f)](const Tile& tile, const Values& value) {
+    return map_values<V, typename To::Value>(tile, From::zero(), To::zero(),
+                                             [&](const V& own) { return f(own, *value.as<W>()); });
+  };
+  return zip_scalar(a, scalar, a.type.with_values_of(matrix_type<Unit, Unit, To>()), where, zip, kind);
+}
+
+/// For each entry of a tile that is not dense, the number of entries of its row that it comes `before`, or ties with
+/// and has the smaller column.
+template <class V, class Before>
+Values places_in_rows(const Tile& tile, const Before& before) {
+  Buffer<std::int64_t> places(tile.entries());
+  parallel_rows(tile.offsets, [&, from = tile.values.as<V>()](std::size_t begin, std::size_t end) {
+    std::vector<std::size_t> order;
+    for (std::size_t row = begin; row < end; ++row) {
+      order.resize(tile.offsets[row + 1] - tile.offsets[row]);
+      std::iota(order.begin(), order.end(), tile.offsets[row]);
+      std::ranges::stable_sort(order, before,
+                               [&](std::size_t at) -> const V& { return from[tile.value_index(row, at)]; });
+      for (std::int64_t behind = std::ssize(order); const std::size_t at : order) places[at] = --behind;
+    }
+  });
+  return erase(std::move(places));
+}
+
 /// `f(row, col, value)` for each entry of a tile that is not dense.
 template <class Row, class Col, class V, class U, class F>
 Buffer<U> tabulate_keyed(const Tile& tile, const F& f) {
   return tabulate_entries<V, U>(tile, [&](std::size_t row) {
     return [&, key = key_from<Row>(tile.rows->keys()[tile.first_row + row])](std::uint32_t col, const V& value) -> U {
-      return checked_cast<U>(f(key, key_from<Col>(tile.cols->keys()[col]), value));
+      const Col other = key_from<Col>(tile.cols->keys()[col]);
+      return checked_cast<U>(f(key, other, value));
     };
   });
 }
@@ -58,7 +104,13 @@ Values fold_rows(const Tile& tile, const V& zero, const F& f) {
       const std::size_t first = tile.offsets[row];
       const std::size_t last = tile.offsets[row + 1];
       V state = first == last ? zero : from[tile.value_index(row, first)];
-      for (std::size_t at = first + 1; at < last; ++at) state = f(std::move(state), from[tile.value_index(row, at)]);
+      for (std::size_t at = first + 1; at < last; ++at) {
+        if constexpr (std::invocable<const F&, V, const V&>) {
+          state = f(std::move(state), from[tile.value_index(row, at)]);
+        } else {
+          state = f(state, from[tile.value_index(row, at)]);
+        }
+      }
       results[row] = std::move(state);
     }
   });

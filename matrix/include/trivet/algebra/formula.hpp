@@ -48,6 +48,13 @@ using TransformWith = std::function<Tile(const Tile&, const Values&)>;
 /// Gets a tile that is not dense.
 using ValuesOf = std::function<Values(const Tile&)>;
 
+/// What the optimizer may assume of a function on strips.
+enum class MapKind : std::uint8_t {
+  by_key,     ///< nothing
+  symmetric,  ///< it does the same to the transpose
+  linear,     ///< that, and it only scales: it may be done to a factor of a product instead
+};
+
 // Sources.
 
 /// Appends the keys of a block of records, and returns their values.
@@ -76,8 +83,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 
 /// The union of the cells, with `rule` where both have one.
 [[nodiscard]] Formula add(const Formula& a, const Formula& b, Repeats rule);
-/// With the keys of both, or else those of `a`.
-[[nodiscard]] Formula hadamard(const Formula& a, const Formula& b, Where where, bool unite_keys = true);
+[[nodiscard]] Formula hadamard(const Formula& a, const Formula& b, Where where);
 /// `zip` gets whole tiles.
 [[nodiscard]] Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where where,
                           std::function<std::vector<Tile>(const Tile&, const Tile&)> zip);
@@ -86,7 +92,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
                                 Where where, TransformWith zip);
 /// `zip` gets each strip, and the value of `scalar`.
 [[nodiscard]] Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where,
-                                 TransformWith zip);
+                                 TransformWith zip, MapKind kind = MapKind::symmetric);
 /// The entries whose cell `mask` has or, unless `keep`, lacks.
 [[nodiscard]] Formula mask_cells(const Formula& a, const Formula& mask, bool keep, Where where);
 /// The same by the keys on `axis` at which `column` has an entry.
@@ -96,9 +102,10 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 
 /// `transform` keeps a strip's dictionaries and rows. It may get a dense tile.
 [[nodiscard]] Formula map_strips(const Formula& a, const MatrixType& result, const char* name, Where where,
-                                 Transform transform);
+                                 Transform transform, MapKind kind = MapKind::symmetric);
 /// The same for one that only drops entries. It gets no dense tile.
-[[nodiscard]] Formula filter_strips(const Formula& a, const char* name, Where where, Transform transform);
+[[nodiscard]] Formula filter_strips(const Formula& a, const char* name, Where where, Transform transform,
+                                    MapKind kind = MapKind::symmetric);
 /// The same for one that gets whole rows, and no dense tile.
 [[nodiscard]] Formula map_whole_rows(const Formula& a, const MatrixType& result, const char* name, Where where,
                                      Transform transform);

@@ -67,6 +67,8 @@ constexpr void require_same_arithmetic() {
 /// Functions given to a matrix run late, concurrently and as const, so they capture by value. They see stored entries
 /// only. Where one returns values, the result has the arithmetic `To` if that is given, this one if the type is the
 /// same, and otherwise `PlusTimes`. The operators are in operators.hpp.
+///
+/// What is said here of a product holds where the formula reads it once. One that it reads twice is computed whole.
 template <class Row, class Col, class Value, Monoid S>
 class Matrix {
   static_assert(std::same_as<Value, typename S::Value>, "The semiring is for another value type");
@@ -82,6 +84,8 @@ class Matrix {
   using Real = std::conditional_t<std::integral<Value>, double, Value>;
   /// Where a semiring's one is needed of a mere monoid, it is the number 1.
   using Ones = std::conditional_t<Semiring<S>, S, PlusTimes<double>>;
+  template <class K>
+  using Given = std::conditional_t<std::same_as<K, std::string>, std::string_view, K>;
   template <class To, class F, class... Arguments>
   using Returning = typename detail::ArithmeticOf<To, S, F, Arguments...>::type;
 
@@ -181,12 +185,9 @@ class Matrix {
   /// `f(value, scalar)` for each entry.
   template <class To = void, class W, class T, class F>
   [[nodiscard]] auto zip_scalar(const Scalar<W, T>& scalar, F f, Where where = Where::current()) const {
-    using Result = detail::MatrixOver<Row, Col, Returning<To, F, Value, W>>;
-    return Result(detail::zip_scalar(
-        formula_, scalar.formula(), Result::type(), where, [f](const detail::Tile& tile, const detail::Values& value) {
-          return detail::map_values<Value, typename Result::value_type>(
-              tile, S::zero(), Result::semiring::zero(), [&](const Value& own) { return f(own, *value.as<W>()); });
-        }));
+    using U = Returning<To, F, Value, W>;
+    return detail::MatrixOver<Row, Col, U>(
+        detail::zipped_with_scalar<S, U, W>(formula_, scalar.formula(), std::move(f), where));
   }
 
   // Masks. A mask may have any values, and all keys stay.
@@ -232,21 +233,22 @@ class Matrix {
   /// `f(value)` for each entry.
   template <class To = void, class F>
   [[nodiscard]] auto map_values(F f, Where where = Where::current()) const {
-    using Result = detail::MatrixOver<Row, Col, Returning<To, F, Value>>;
-    return Result(detail::map_strips(formula_, Result::type(), "map values", where, [f](const detail::Tile& tile) {
-      return detail::map_values<Value, typename Result::value_type>(tile, S::zero(), Result::semiring::zero(), f);
-    }));
+    using T = Returning<To, F, Value>;
+    return detail::MatrixOver<Row, Col, T>(detail::values_mapped<S, T>(formula_, std::move(f), where));
   }
 
   /// `f(row, col, value)` for each entry.
   template <class To = void, class F>
   [[nodiscard]] auto map_entries(F f, Where where = Where::current()) const {
     using Result = detail::MatrixOver<Row, Col, Returning<To, F, Row, Col, Value>>;
-    return Result(detail::map_strips(formula_, Result::type(), "map entries", where, [f](const detail::Tile& strip) {
-      const detail::Tile tile = type().kernels->compressed(strip);
-      return tile.with_values(erase(detail::tabulate_keyed<Row, Col, Value, typename Result::value_type>(tile, f)),
-                              detail::Spread::by_entry);
-    }));
+    return Result(detail::map_strips(
+        formula_, Result::type(), "map entries", where,
+        [f](const detail::Tile& strip) {
+          const detail::Tile tile = type().kernels->compressed(strip);
+          return tile.with_values(erase(detail::tabulate_keyed<Row, Col, Value, typename Result::value_type>(tile, f)),
+                                  detail::Spread::by_entry);
+        },
+        detail::MapKind::by_key));
   }
 
   /// The one of the semiring `To` for each entry. It takes no memory for values.
@@ -267,9 +269,12 @@ class Matrix {
   /// The entries for which `keep(row, col, value)` is true.
   template <class F>
   [[nodiscard]] Matrix filter_entries(F keep, Where where = Where::current()) const {
-    return Matrix(detail::filter_strips(formula_, "filter entries", where, [keep](const detail::Tile& tile) {
-      return detail::keep_entries(tile, detail::tabulate_keyed<Row, Col, Value, bool>(tile, keep));
-    }));
+    return Matrix(detail::filter_strips(
+        formula_, "filter entries", where,
+        [keep](const detail::Tile& tile) {
+          return detail::keep_entries(tile, detail::tabulate_keyed<Row, Col, Value, bool>(tile, keep));
+        },
+        detail::MapKind::by_key));
   }
 
   /// The `k` largest entries of each row; ties go to the smaller column key. After a product, memory is O(rows * k).
@@ -288,12 +293,20 @@ class Matrix {
       return erase(detail::tabulate_entries<Value, Score>(tile, of_row));
     }));
   }
+  /// The first `k` of each row in the strict order `before(value, value)`. It sorts each row.
+  template <std::strict_weak_order<const Value&, const Value&> F>
+  [[nodiscard]] Matrix top_per_row(std::size_t k, F before, Where where = Where::current()) const {
+    return Matrix(detail::top_per_row(formula_, k, true, where, [before](const detail::Tile& tile) {
+      return detail::places_in_rows<Value>(tile, before);
+    }));
+  }
+  /// The `k` smallest.
   [[nodiscard]] Matrix bottom_per_row(std::size_t k, Where where = Where::current()) const
     requires detail::Number<Value>
   {
     return Matrix(detail::top_per_row(formula_, k, false, where));
   }
-  /// The same for each column, with or without a score.
+  /// The same for each column, with or without a score or an order.
   template <class... Score>
   [[nodiscard]] Matrix top_per_col(std::size_t k, Score... score) const {
     return transpose(here()).top_per_row(k, std::move(score)..., here()).transpose(here());
@@ -316,7 +329,8 @@ class Matrix {
     using Record = Entry<Row, Col, Value>;
     const auto replaced = rows(where).flat_map(
         [f](const std::pair<Row, std::vector<std::pair<Col, Value>>>& row, Emit<Record>& emit) {
-          for (const auto& [col, value] : f(row.first, row.second)) emit(Record{row.first, col, value});
+          for (const auto& [col, value] : f(row.first, row.second))
+            emit(Record{row.first, Col(col), detail::checked_cast<Value>(value)});
         },
         where);
     const Formula fresh = detail::formula_of_records<Row, Col, S, Record>(replaced.node(), Repeats::plus, where);
@@ -334,25 +348,24 @@ class Matrix {
   [[nodiscard]] Matrix filter_rows(F keep, Where where = Where::current()) const
     requires has_rows
   {
-    return Matrix(detail::select_keys(
-        formula_, rows_, [keep](std::string_view key) { return keep(detail::key_from<Row>(key)); }, where));
+    return Matrix(detail::select_keys(formula_, rows_, testing<Row>(std::move(keep)), where));
   }
   template <class F>
   [[nodiscard]] Matrix filter_cols(F keep, Where where = Where::current()) const
     requires has_cols
   {
-    return Matrix(detail::select_keys(
-        formula_, cols_, [keep](std::string_view key) { return keep(detail::key_from<Col>(key)); }, where));
+    return Matrix(detail::select_keys(formula_, cols_, testing<Col>(std::move(keep)), where));
   }
 
   /// One row, one column, or one cell. A key that the matrix does not know throws `Error` when it is run.
-  [[nodiscard]] RowVector<Col, Value, S> row(const Row& key, Where where = Where::current()) const {
-    return RowVector<Col, Value, S>(detail::slice(formula_, rows_, detail::bytes_of(key), where));
+  [[nodiscard]] RowVector<Col, Value, S> row(const Given<Row>& key, Where where = Where::current()) const {
+    return RowVector<Col, Value, S>(detail::slice(formula_, rows_, detail::bytes_of(Row(key)), where));
   }
-  [[nodiscard]] ColVector<Row, Value, S> col(const Col& key, Where where = Where::current()) const {
-    return ColVector<Row, Value, S>(detail::slice(formula_, cols_, detail::bytes_of(key), where));
+  [[nodiscard]] ColVector<Row, Value, S> col(const Given<Col>& key, Where where = Where::current()) const {
+    return ColVector<Row, Value, S>(detail::slice(formula_, cols_, detail::bytes_of(Col(key)), where));
   }
-  [[nodiscard]] Scalar<Value, S> at(const Row& row_key, const Col& col_key, Where where = Where::current()) const {
+  [[nodiscard]] Scalar<Value, S> at(const Given<Row>& row_key, const Given<Col>& col_key,
+                                    Where where = Where::current()) const {
     return row(row_key, where).col(col_key, where);
   }
 
@@ -590,6 +603,13 @@ class Matrix {
     return formula_;
   }
 
+  template <class K, class F>
+  static auto testing(F keep) {
+    return [keep](std::string_view key) {
+      return detail::with_key<K>(key, keep, [](const auto& passes) { return static_cast<bool>(passes); });
+    };
+  }
+
   template <class Result, class F>
   static auto casting(const F& f) {
     return [&f](const auto& a, const auto& b) { return detail::checked_cast<typename Result::value_type>(f(a, b)); };
@@ -608,7 +628,7 @@ class Matrix {
   template <class From, class K, class F>
   [[nodiscard]] Formula renamed(detail::Axis axis, F f, Where where) const {
     const auto rename = [f](std::string_view key, detail::Texts& keys) {
-      detail::encode_key<K>(f(detail::key_from<From>(key)), keys);
+      detail::with_key<From>(key, f, [&](const auto& given) { detail::encode_key<K>(given, keys); });
     };
     return detail::rename_keys(formula_, axis, &detail::key_type<K>, rename, where);
   }

@@ -25,12 +25,14 @@ template <class S>
 concept Subtracts =
     Ordinary<S> && !std::is_unsigned_v<typename S::Value> && std::constructible_from<typename S::Value, int>;
 
-/// Integers give `double`.
+/// The values of a quotient: those of the dividend, or `double` for integers.
 template <class V>
-auto quotient(const V& a, const V& b) {
-  using Quotient = std::conditional_t<std::integral<V>, double, V>;
-  if (b == V(0)) throw Error("division by zero\n  the divisor is 0, or a sum of no entries");
-  return Quotient(Quotient(a) / Quotient(b));
+using Quotient = std::conditional_t<std::integral<V>, double, V>;
+
+template <class V, class W>
+Quotient<V> quotient(const V& a, const W& b) {
+  if (b == W(0)) throw Error("division by zero\n  the divisor is 0, or a sum of no entries");
+  return Quotient<V>(a) / Quotient<V>(b);
 }
 
 }  // namespace detail
@@ -67,24 +69,32 @@ template <class Row, class Col, class V, Semiring S, std::convertible_to<V> Fact
 
 /// Each entry divided by a scalar or a constant. Integers give `double`. Dividing an entry, or a scalar, by zero throws
 /// `Error` when it is run.
-template <class Row, class Col, class V, detail::Ordinary S>
-[[nodiscard]] auto operator/(const Matrix<Row, Col, V, S>& a, const Scalar<V, S>& divisor) {
+template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to<V> W>
+[[nodiscard]] auto operator/(const Matrix<Row, Col, V, S>& a, const Scalar<W>& divisor) {
+  using Result = Matrix<Row, Col, detail::Quotient<V>>;
   const detail::Where where = a.formula().where;
   if constexpr (detail::is_scalar<Row, Col>) {
-    using Result = Scalar<decltype(detail::quotient(S::one(), S::one()))>;
     return Result(detail::compute_scalar({a.formula(), divisor.formula()}, Result::type(), where, [](auto values) {
-      return detail::single(detail::quotient(*values[0].template as<V>(), *values[1].template as<V>()));
+      return detail::single(detail::quotient(*values[0].template as<V>(), *values[1].template as<W>()));
     }));
   } else {
-    return a.zip_scalar(divisor, [](const V& x, const V& y) { return detail::quotient(x, y); }, where);
+    return Result(detail::zipped_with_scalar<S, typename Result::semiring, W>(
+        a.formula(), divisor.formula(), &detail::quotient<V, W>, where, detail::MapKind::linear));
   }
 }
 template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to<V> Divisor>
 [[nodiscard]] auto operator/(const Matrix<Row, Col, V, S>& a, const Divisor& divisor) {
-  using Quotient = decltype(detail::quotient(S::one(), S::one()));
-  const auto divide = [by = Quotient(divisor)](const V& value) { return detail::quotient(Quotient(value), by); };
-  if constexpr (detail::is_scalar<Row, Col>) static_cast<void>(divide(S::zero()));
-  return a.map_values(divide, a.formula().where);
+  using Result = Matrix<Row, Col, detail::Quotient<V>>;
+  const detail::Quotient<V> by(divisor);
+  if constexpr (detail::is_scalar<Row, Col>) {
+    return Result(detail::compute_scalar({a.formula()}, Result::type(), a.formula().where, [by](auto values) {
+      return detail::single(detail::quotient(*values[0].template as<V>(), by));
+    }));
+  } else {
+    const auto divide = [by](const V& value) { return detail::quotient(value, by); };
+    return Result(detail::values_mapped<S, typename Result::semiring>(a.formula(), divide, a.formula().where,
+                                                                      detail::MapKind::linear));
+  }
 }
 
 /// Cell by cell; the result has the keys of both.
@@ -126,8 +136,7 @@ template <class V, detail::Subtracts S, std::convertible_to<V> Constant>
 }
 template <class V, detail::Ordinary S, std::convertible_to<V> Constant>
 [[nodiscard]] auto operator/(const Constant& a, const Scalar<V, S>& b) {
-  const auto divisor = b / 1;
-  return scalar<typename decltype(divisor)::semiring>(a, b.formula().where) / divisor;
+  return scalar<PlusTimes<detail::Quotient<V>>>(a, b.formula().where) / (b / 1);
 }
 
 // Diagonals stay diagonals.
@@ -140,6 +149,19 @@ template <class K, class V, Semiring S>
 template <class K, class V, class S>
 [[nodiscard]] Diagonal<K, V, S> operator+(const Diagonal<K, V, S>& a, const Diagonal<K, V, S>& b) {
   return (a.to_col() + b.to_col()).as_diagonal(a.formula().where);
+}
+
+template <class K, class V, detail::Subtracts S>
+[[nodiscard]] Diagonal<K, V, S> operator-(const Diagonal<K, V, S>& a) {
+  return (-a.to_col()).as_diagonal(a.formula().where);
+}
+template <class K, class V, detail::Subtracts S>
+[[nodiscard]] Diagonal<K, V, S> operator-(const Diagonal<K, V, S>& a, const Diagonal<K, V, S>& b) {
+  return a + -b;
+}
+template <class K, class V, detail::Ordinary S, class Divisor>
+[[nodiscard]] auto operator/(const Diagonal<K, V, S>& a, const Divisor& divisor) {
+  return (a.to_col() / divisor).as_diagonal(a.formula().where);
 }
 
 namespace detail {

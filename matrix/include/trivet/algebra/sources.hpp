@@ -23,8 +23,8 @@ template <class K = Key, detail::Number Value = double, Monoid S = PlusTimes<Val
   return read_matrix<Unit, K, Value, S>(std::move(path), std::move(options), where);
 }
 
-/// The name of the semiring that a native file was written under; empty for any other input.
-Execution<std::optional<std::string>> stored_semiring(InputPath path);
+/// Empty unless the input is a native file.
+Execution<std::optional<StoredType>> stored_type(InputPath path);
 
 /// Throws now what writing a matrix to `path` would throw later, so that a long job fails before its work.
 Execution<void> check_writable(std::string path);

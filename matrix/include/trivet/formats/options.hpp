@@ -37,6 +37,13 @@ struct ReadOptions {
   std::function<void(const ReadAccount&)> on_read = {};
 };
 
+/// What a native file says of its matrix.
+struct StoredType {
+  std::string semiring;
+  bool has_rows = true;  ///< false for a row vector and a scalar
+  bool has_cols = true;
+};
+
 struct WriteOptions {
   /// Names for the columns of a text file, written as its first line.
   std::vector<std::string> header = {};

@@ -32,6 +32,8 @@ class Dictionary {
 
   [[nodiscard]] std::size_t size() const { return keys_.size(); }
   [[nodiscard]] const Texts& keys() const { return keys_; }
+  /// The id of a key, or `no_id`.
+  [[nodiscard]] std::uint32_t find(std::string_view key) const;
   /// By fingerprint, so it costs nothing, also after a shuffle.
   [[nodiscard]] bool equals(const Dictionary& other) const { return fingerprint_ == other.fingerprint_; }
 
@@ -48,8 +50,8 @@ class Dictionary {
   struct Alignment {
     Fingerprint other;
     Array<std::uint32_t> ids;
-    std::size_t missing = 0;  ///< how many keys from here the other lacks
-    DictionaryPtr united = {};
+    std::size_t missing = 0;                      ///< how many keys from here the other lacks
+    std::weak_ptr<const Dictionary> united = {};  ///< weak, or each term of a long sum would keep a union alive
   };
   [[nodiscard]] Alignment align(const Dictionary& other) const;
   void remember(const Alignment& alignment) const;

@@ -14,7 +14,7 @@ namespace trivet::detail {
 struct KeyType {
   enum class Kind : std::uint8_t { integer, text, mixed, unit, encoded };
   Kind kind;
-  /// As native files give it: `int64`, `uint64`, `text`, `mixed`, or `encoded:` and the shape of the type.
+  /// As native files give it: `int64`, `uint64`, `text`, `mixed`, `unit`, or `encoded:` and the shape of the type.
   std::string (*name)();
   /// Appends the key that `text` spells; false if it spells none. An `encoded` key is spelled in hex.
   bool (*parse)(std::string_view text, Texts& keys);
@@ -58,7 +58,7 @@ struct KeyTypeOf {
                                                                        : encoded;
   static std::string name() {
     if constexpr (kind == integer) return std::is_signed_v<K> ? "int64" : "uint64";
-    return kind == encoded ? "encoded:" + shape_of<K>() : kind == mixed ? "mixed" : "text";
+    return kind == encoded ? "encoded:" + shape_of<K>() : kind == mixed ? "mixed" : kind == unit ? "unit" : "text";
   }
 
   static bool parse(std::string_view spelling, Texts& keys) {

@@ -14,6 +14,10 @@ namespace trivet::detail {
 /// The entries whose key on `axis` has its flag set.
 [[nodiscard]] Tile keep_by_key(const Tile& tile, Axis axis, const Buffer<bool>& keep);
 
+/// The tile under `keys`, which are those with the ascending `ids` on `axis`. It alone here drops keys.
+[[nodiscard]] Tile select_keys(const Tile& tile, Axis axis, const DictionaryPtr& keys,
+                               std::span<const std::uint32_t> ids);
+
 /// The entries whose row and column keys are equal or, unless `keep`, differ.
 [[nodiscard]] Tile mask_diagonal(const Tile& tile, bool keep);
 

@@ -125,14 +125,15 @@ Values col_sums(std::span<const Tile> given) {
   for (const Tile& strip : given) strips.push_back(with_own_values(compressed<V>(strip, S::zero())));
   const std::vector<std::vector<RowRun>> shares = share_rows(strips);
   const std::size_t width = strips[0].cols->size();
-  
- std::vector<Buffer<V>> parts(shares.size());
+
+  std::vector<Buffer<V>> parts(shares.size());
   parallel_for(shares.size(), [&](std::size_t share) {
     V* const sums = (parts[share] = Buffer<V>(width, S::zero())).data();
     for (const auto& [tile, begin, end] : shares[share]) {
       const EntryValues<V> values(*tile, 0);
       const std::uint32_t* const ids = tile->ids.data();
-      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at) sums[ids[at]] = S::plus(std::move(sums[ids[at]]), values[at]);
+      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at)
+        sums[ids[at]] = S::plus(std::move(sums[ids[at]]), values[at]);
     }
   });
   parallel_ranges(width, [&](std::size_t begin, std::size_t end) {
