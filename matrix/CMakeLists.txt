@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/eigen_routines.cpp$")
 add_library(trivet_matrix STATIC ${sources})
 add_library(trivet::matrix ALIAS trivet_matrix)
 target_include_directories(trivet_matrix PUBLIC include PRIVATE src)
-target_link_libraries(trivet_matrix PUBLIC trivet::pipes Eigen3::Eigen PRIVATE trivet_pipes_internals HDF5::HDF5)
+target_link_libraries(trivet_matrix PUBLIC trivet::pipes Eigen3::Eigen PRIVATE trivet_pipes_internals HDF5::HDF5 PkgConfig::lzf nlohmann_json::nlohmann_json)
 
 # Eigen, compiled for one instruction set under a namespace of its own. It is always optimized, since a call that is not
 # inlined could reach another set's copy of a standard function.

@@ -6,12 +6,13 @@ build=$root/build
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
-  libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev libedit-dev libpng-dev)
+  libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev libedit-dev libpng-dev libzstd-dev liblzf-dev
+  nlohmann-json3-dev)
 
 # shellcheck disable=SC2034 # the scripts that read this file use it
-test_packages=(libboost-test-dev nlohmann-json3-dev python3)
+test_packages=(libboost-test-dev python3 zstd)
 # shellcheck disable=SC2034
-test_options=(-DCMAKE_REQUIRE_FIND_PACKAGE_Boost=ON -DCMAKE_REQUIRE_FIND_PACKAGE_nlohmann_json=ON -DCMAKE_REQUIRE_FIND_PACKAGE_Python3=ON)
+test_options=(-DCMAKE_REQUIRE_FIND_PACKAGE_Boost=ON -DCMAKE_REQUIRE_FIND_PACKAGE_Python3=ON)
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -11,7 +11,7 @@ namespace trivet::detail {
 struct RecordBatch {
   static constexpr std::size_t capacity = 256;
   std::size_t size = 0;
-  std::array<std::array<std::string_view, capacity>, 3> fields;
+  std::array<std::array<std::string_view, capacity>, 4> fields;
   std::array<std::uint32_t, capacity> lines;  ///< within the piece, from 0
 
   [[nodiscard]] std::span<const std::string_view> field(std::size_t i) const { return {fields[i].data(), size}; }
@@ -23,11 +23,18 @@ struct BadRecord {
   std::string message;
 };
 
+/// Thrown where a quoted field may go on in the next piece. What was read is void: read the split again, in order.
+struct SpansPieces {};
+
 /// Takes the records of each piece. Pieces run in parallel, each in its own slot (see `pipeline`).
 class RecordSink {
  public:
   virtual void begin_piece(std::size_t /*slot*/, std::size_t /*most_records*/) {}
   virtual void add(std::size_t slot, const RecordBatch& batch) = 0;
+  /// In a wide table each cell is a record. This gets the key of each row, which may have none.
+  virtual void add_row_key(std::string_view /*key*/) {}
+  /// Whether a wide table's cells that say 0 make any difference.
+  [[nodiscard]] virtual bool wants_zeros() const { return true; }
   /// Called for one piece at a time, in the order of the file.
   virtual void end_piece(std::size_t /*slot*/) {}
 
@@ -38,9 +45,8 @@ class RecordSink {
 /// Parses a split of a delimited file on all threads.
 class DelimitedReader {
  public:
-  DelimitedReader(const InputFile& file, const Head& head, const Split& split,
-                  std::size_t piece_bytes = PieceReader::usual_piece)
-      : file_(file), head_(head), split_(split), pieces_(file, split, piece_bytes) {}
+  /// Unless it reads `in_order`, each thread fetches its own pieces, and `read` may throw `SpansPieces`.
+  DelimitedReader(const InputFile& file, const Head& head, const Split& split, bool in_order = true, std::size_t piece_bytes = PieceReader::usual_piece);
 
   /// Reads about `bytes` more of the text; false if it reached the end. Throws `Error` for the first bad line.
   bool read(RecordSink& sink, std::uint64_t bytes = std::numeric_limits<std::uint64_t>::max());
@@ -57,6 +63,11 @@ class DelimitedReader {
   PieceReader pieces_;
   TextAccount account_;
 };
+
+inline constexpr std::array line_counts = {
+    std::pair{"lines", &TextAccount::lines}, std::pair{"records", &TextAccount::records},
+    std::pair{"blank", &TextAccount::blank}, std::pair{"comments", &TextAccount::comments},
+    std::pair{"marked", &TextAccount::marked}, std::pair{"continued", &TextAccount::continued}, std::pair{"guarded", &TextAccount::guarded}};
 
 /// Adds the line counts of `more` to `total`.
 void add_counts(TextAccount& total, const TextAccount& more);

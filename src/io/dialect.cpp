@@ -4,35 +4,13 @@
 
 #include <numeric>
 
-#include "io/pieces.hpp"
+
 #include "io/sample.hpp"
 
 namespace trivet::detail {
 namespace {
 
-constexpr std::size_t sample_lines = 1000;
-constexpr std::size_t sample_bytes = std::size_t{16} << 20;  // reached only by very long lines
 constexpr auto npos = std::string_view::npos;
-
-std::deque<SampleLine> read_sample(const InputFile& file) {
-  constexpr std::size_t small_piece = std::size_t{1} << 14;
-  std::deque<SampleLine> sample;
-  PieceReader reader(file, {file.start, file.start}, small_piece);
-  std::uint64_t number = 0;
-  std::uint64_t offset = file.start;
-  std::size_t bytes = 0;
-  for (Piece piece; sample.size() < sample_lines && bytes < sample_bytes && reader.next(piece);) {
-    for_each_line(piece.text, [&](std::span<char> line) {
-      const std::string_view text(line.data(), line.size());
-      ++number;
-      offset += text.size() + (*(line.data() + line.size()) == '\r' ? 2 : 1);
-      if (sample.size() == sample_lines || text.find_first_not_of(" \t") == npos) return;
-      sample.push_back({number, offset, std::string(text)});
-      bytes += text.size();
-    });
-  }
-  return sample;
-}
 
 template <class Test>
 std::vector<SampleLine*> select(std::deque<SampleLine>& sample, const Test& test) {
@@ -41,12 +19,6 @@ std::vector<SampleLine*> select(std::deque<SampleLine>& sample, const Test& test
     if (test(line)) lines.push_back(&line);
   }
   return lines;
-}
-
-bool is_plain_comment(std::string_view line, const std::optional<std::string>& marks) {
-  if (line.empty()) return false;
-  return marks ? marks->find(line.front()) != npos
-               : is_spaced_comment(line) || line.find_first_not_of(comment_marks) == npos;
 }
 
 std::optional<std::uint32_t> position_of(std::string_view field) {
@@ -58,37 +30,70 @@ std::optional<std::uint32_t> position_of(std::string_view field) {
 std::uint32_t find_field(std::string_view file, const SampleLine& header, std::string_view name) {
   if (const auto position = position_of(name)) return *position;
   const auto& names = header.fields.texts;
-  auto found = std::ranges::find(names, name);
-  if (found == names.end())
-    found = std::ranges::find_if(names, [&](auto text) { return equal_ignoring_case(text, name); });
-  if (found != names.end()) return static_cast<std::uint32_t>(found - names.begin());
+  const bool is_exact = std::ranges::count(names, name) > 0;
+  const auto is_it = [&](std::string_view text) { return is_exact ? text == name : equal_ignoring_case(text, name); };
+  if (std::ranges::count_if(names, is_it) == 1) return static_cast<std::uint32_t>(std::ranges::find_if(names, is_it) - names.begin());
   throw line_error(file, header.number,
-                   fmt::format("no field is named {}\n  give --fields names or positions of:{}", quoted(name),
+                   fmt::format("{} named {}\n  give --fields names or positions of:{}", std::ranges::any_of(names, is_it) ? "several fields are" : "no field is", in_quotes(name),
                                header.fields.numbered()));
 }
 
 char choose_decimal(SampleLines records, const Dialect& dialect, RecordShape shape) {
   if (dialect.separator != ';' || dialect.fields.size() <= shape.keys) return '.';
   for (const SampleLine* line : records) {  // the first mark holds; the reader refuses a value with the other one
-    const std::string_view value = line->field(dialect.fields.back());
-    if (const std::size_t mark = value.find_first_of(".,"); mark != npos) return value[mark];
+    for (std::size_t field = dialect.fields.back(); field < (dialect.wide_keys ? dialect.width : dialect.fields.back() + 1); ++field) {
+      const std::string_view value = line->field(field);
+      if (const std::size_t mark = value.find_first_of(".,"); mark != npos) return value[mark];
+    }
   }
   return '.';
+}
+
+/// A first line without its first field is the header of a wide table, or of one with an index in front.
+void refuse_wide_table(std::string_view file, SampleLines records, const Dialect& dialect) {
+  const Fields& first = records[0]->fields;
+  const bool has_corner = first.size() == dialect.width && first.texts[0].empty() && first.filled() + 1 >= first.size();
+  const bool is_short = records.size() > 1 && first.size() + 1 == records[1]->fields.size() && !is_numeric(first.texts.back()) && is_numeric(records[1]->field(1));
+  if (records.size() == 1 || records[1]->fields.size() < 3 || (!has_corner && !is_short)) return;
+  if (has_corner && first.texts[0].data() != nullptr && is_numeric(first.texts.back()) && first.size() == 3) return;  // the key is ""
+  throw line_error(file, records[0]->number,
+                   fmt::format("this line has no name for the first field\n  say --wide if it has column keys, or pick the fields to read "
+                               "with --fields; the next has:{}", records[1]->fields.numbered()));
+}
+
+/// Sets the width and the column keys. As in R's tables, the header may lack the field above the row keys.
+void read_wide_header(std::string_view file, SampleLines records, Dialect& dialect) {
+  const auto used = [](const SampleLine* line) {
+    std::size_t count = line->fields.size();
+    while (count > 1 && line->fields.texts[count - 1].data() == nullptr) --count;
+    return count;
+  };
+  const std::size_t named = used(records[0]);
+  const bool is_short = std::ranges::count_if(records.subspan(1), [&](const SampleLine* line) { return used(line) == named + 1; }) * 2 >= std::ssize(records);
+  dialect.width = static_cast<std::uint32_t>(named + (is_short ? 1 : 0));
+  for (const std::string_view key : std::span(records[0]->fields.texts).first(named).subspan(is_short ? 0 : 1)) {
+    if (key.data() == nullptr || !is_text(key)) {
+      throw line_error(file, records[0]->number, fmt::format("a column key is {}; the line has:{}",
+          key.empty() ? "empty\n  fill it in" : "not UTF-8 text\n  name the file's encoding with --encoding", records[0]->fields.numbered()));
+    }
+    dialect.wide_keys->emplace_back(key);
+  }
 }
 
 /// Sets the fields to read, and returns whether `records` start with a header.
 bool choose_fields(std::string_view file, SampleLines records, const TextOptions& options, RecordShape shape,
                    Dialect& dialect) {
   std::vector<std::uint32_t>& fields = dialect.fields;
-  fields.resize(dialect.width > shape.keys ? shape.keys + 1 : shape.keys);
+  fields.resize(std::clamp<std::size_t>(dialect.width, shape.keys, shape.keys + shape.value_fields));
   std::iota(fields.begin(), fields.end(), 0);
   bool header = false;
   if (!records.empty()) {
     if (!options.fields.empty()) fields.clear();
     for (const std::string& name : options.fields) fields.push_back(find_field(file, *records[0], name));
-    const auto value = fields.size() > shape.keys ? std::optional(fields.back()) : std::nullopt;
+    const auto value = dialect.value_field = fields.size() > shape.keys ? std::optional(fields[shape.keys]) : std::nullopt;
     const bool named = !std::ranges::all_of(options.fields, [](auto& name) { return position_of(name).has_value(); });
     if (named && options.header == false) throw UsageError("with --no-header, give --fields as positions from 1");
+    if (options.fields.empty() && options.header != false && shape.keys == 2) refuse_wide_table(file, records, dialect);
     const bool fits = !dialect.exact_width || records[0]->fields.size() == dialect.width;
     header = options.header
                  ? *options.header
@@ -98,75 +103,129 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
   return header;
 }
 
-/// Fields at the end that no line fills, as when each ends with a separator, do not count toward the width.
-void classify_sample(std::deque<SampleLine>& sample, RecordShape shape, Dialect& dialect) {
-  for (bool narrower = true; narrower;) {
-    for (SampleLine& line : sample) line.kind = dialect.classify(line.scratch = line.text, line.fields);
-    std::size_t used = shape.keys;
-    for (const SampleLine& line : sample) {
+/// Lines that start like a comment have no vote, unless there are no others.
+std::vector<SampleLine*> voters(std::deque<SampleLine>& lines, const TextOptions& options) {
+  const auto unmarked = select(lines, [&](const SampleLine& line) { return line.kind != LineKind::comment && (options.comment || !line.is_marked()); });
+  return unmarked.empty() ? select(lines, [](const SampleLine& line) { return line.kind != LineKind::comment; }) : unmarked;
+}
+
+/// Sets the width. Fields at the end that no line fills, as when each ends with a separator, do not count.
+std::deque<SampleLine> classified(const Sample& sample, const TextOptions& options, RecordShape shape, Dialect& dialect) {
+  std::deque<SampleLine> lines = sample.lines(dialect);
+  dialect.width = usual_width(voters(lines, options));
+  for (;;) {
+    lines = sample.lines(dialect);
+    std::size_t used = options.wide ? 1 : shape.keys;
+    for (const SampleLine& line : lines) {
       for (std::size_t i = used; line.kind == LineKind::record && i < line.fields.size(); ++i) {
         if (line.fields.texts[i].data() != nullptr) used = i + 1;
       }
     }
-    narrower = used < dialect.width;
-    if (narrower) dialect.width = static_cast<std::uint32_t>(used);
+    if (used >= dialect.width) return lines;
+    dialect.width = static_cast<std::uint32_t>(used);
   }
 }
 
-TextAccount account_down_to(const SampleLine& header, const std::deque<SampleLine>& sample) {
-  TextAccount account{.lines = header.number, .header = header.text};
+/// Takes a first line such as `sep=;`, by which a file tells a spreadsheet its separator.
+std::optional<char> take_separator_line(Sample& sample, Head& head) {
+  const std::size_t end = sample.text.find('\n') + 1;
+  if (!sample.text.starts_with("sep=") || end < 6 || end > 7 || (end == 7 && sample.text[5] != '\r')) return std::nullopt;
+  head.account = {.lines = 1, .titles = {sample.text.substr(0, 5)}};
+  sample.text.erase(0, end);
+  sample.lines_before = 1;
+  head.data_start = sample.offset += end;
+  return head.account.titles[0][4];
+}
+
+void check_options(const TextOptions& options, RecordShape shape) {
+  if (options.wide && (!options.fields.empty() || options.header == false || shape.keys != 2))
+    throw UsageError("a wide table is a matrix with a header, and all its fields are read\n  leave out --fields and --no-header");
+  if (!options.fields.empty() && (options.fields.size() < shape.keys || options.fields.size() > shape.keys + shape.value_fields))
+    throw UsageError(shape.keys == 2 ? "--fields takes ROW,COL or ROW,COL,VALUE" : "the fields must be KEY or KEY,VALUE");
+}
+
+void count_down_to(const SampleLine& header, const std::deque<SampleLine>& sample, TextAccount& account) {
+  account.lines = header.number + header.fields.line_breaks;
+  account.continued = header.fields.line_breaks;
+  account.header = header.text;
   for (auto line = sample.begin(); line->number < header.number; ++line) {
     if (line->kind == LineKind::comment) ++account.comments;
     if (line->kind == LineKind::record) account.titles.push_back(line->text);
+    account.continued += line->fields.line_breaks;
   }
-  account.blank = account.lines - account.comments - account.titles.size() - 1;
-  return account;
+  account.blank = account.lines - account.comments - account.continued - account.titles.size() - 1;
 }
 
 }  // namespace
+
+std::string too_many_fields() { return fmt::format("this line has more than {} fields\n  list the entries one a line", most_fields); }
 
 Error line_error(std::string_view file, std::uint64_t line, std::string_view message) {
   return Error{fmt::format("{}:{}: {}", file, line, message)};
 }
 
-LineKind Dialect::classify(std::span<char> line, Fields& out) const {
-  const std::string_view text(line.data(), line.size());
-  if (is_plain_comment(text, comment)) return LineKind::comment;
-  const bool marked = !comment && !text.empty() && comment_marks.find(text.front()) != npos;
-  out.split(line, separator, quotes);
+bool is_plain_comment(std::string_view line, const std::optional<std::string>& marks) {
+  if (line.empty()) return false;
+  return marks ? marks->find(line.front()) != npos
+               : is_spaced_comment(line) || line.find_first_not_of(comment_marks) == npos;
+}
+
+std::optional<LineKind> Dialect::classify(std::string_view text, bool complete, Fields& out) const {
+  const bool marked = !text.empty() && (comment ? std::string_view(*comment) : comment_marks).find(text.front()) != npos;
+  const auto as_comment = [&] {  // it is one line, whatever quotes it has
+    out.split(text.substr(0, text.find('\n') + 1), separator, false);
+    return LineKind::comment;
+  };
+  if (marked && is_plain_comment(text.substr(0, text.find_first_of("\r\n")), comment)) return as_comment();
+  if (!out.split(text, separator, quotes, complete)) return std::nullopt;
   if (out.filled() == 0) return LineKind::blank;
-  while (out.size() > width && out.texts.back().data() == nullptr) out.texts.pop_back();
-  return marked && out.size() != width ? LineKind::comment : LineKind::record;
+  while (width > 0 && out.size() > width && out.texts.back().data() == nullptr) out.texts.pop_back();
+  return marked && width > 0 && out.size() != width ? as_comment() : LineKind::record;
 }
 
 Head read_head(const InputFile& file, const TextOptions& options, RecordShape shape) {
-  if (!options.fields.empty() && options.fields.size() != shape.keys && options.fields.size() != shape.keys + 1) {
-    throw UsageError(shape.keys == 2 ? "--fields takes ROW,COL or ROW,COL,VALUE"
-                                     : "the fields must be KEY or KEY,VALUE");
+  check_options(options, shape);
+  file.require_known();
+  Sample start(file);
+  if (const std::size_t zero = start.text.find('\0'); zero < start.text.find('\n') + 2) {
+    throw line_error(file.name, 1, "this is not UTF-8 text, since it has zero bytes\n  if it is text, say --encoding UTF-16LE or UTF-16BE");
   }
-  std::deque<SampleLine> sample = read_sample(file);
-  if (!sample.empty() && equal_ignoring_case(sample[0].text.substr(0, 14), "%%MatrixMarket")) {
-    throw line_error(file.name, 1,
-                     "this is a Matrix Market file\n  save its entries as lines of row, column and value");
-  }
-  Head head{
-      {.quotes = options.quotes, .comment = options.comment, .exact_width = options.fields.empty()}, file.start, {}};
+  Head head{{.quotes = options.quotes != Quotes::none, .comment = options.comment, .exact_width = options.fields.empty(),
+             .trusts_quotes = options.quotes == Quotes::trusted}, file.start, {}};
   Dialect& dialect = head.dialect;
-
-  const auto may_vote = [&](const SampleLine& line) { return !is_plain_comment(line.text, options.comment); };
-  auto voters =
-      select(sample, [&](const SampleLine& line) { return may_vote(line) && (options.comment || !line.is_marked()); });
-  if (voters.empty()) voters = select(sample, may_vote);
-  choose_separator(file.name, voters, options, dialect);
-  classify_sample(sample, shape, dialect);
+  std::optional<char> separator = take_separator_line(start, head);
+  if (options.separator) separator = options.separator;
+  if (!separator) {
+    std::deque<SampleLine> unquoted = start.unquoted_lines(options);
+    separator = elect_separator(file.name, voters(unquoted, options));
+  }
+  dialect.separator = *separator;
+  std::deque<SampleLine> sample = classified(start, options, shape, dialect);
+  head.spans_lines = std::ranges::any_of(sample, [](const SampleLine& line) { return line.fields.line_breaks > 0; });
 
   // Lines that fill a single field are a title if a header follows. If none does, the reader refuses them.
   auto records = select(sample, [](const SampleLine& line) { return line.kind == LineKind::record; });
-  const auto full =
-      std::ranges::find_if(records, [&](const SampleLine* line) { return line->fields.filled() >= shape.keys; });
+  for (const SampleLine* line : records) {
+    if (line->fields.size() > most_fields) throw line_error(file.name, line->number, too_many_fields());
+  }
+  const auto full = std::ranges::find_if(records, [&](const SampleLine* line) {
+    return line->fields.filled() >= shape.keys || (options.wide && (dialect.width <= 2 && line->fields.size() >= dialect.width));
+  });
   if (full != records.end()) records.erase(records.begin(), full);
-  if (choose_fields(file.name, records, options, shape, dialect)) {
-    head.account = account_down_to(*records[0], sample);
+  if (options.wide) {
+    dialect.wide_keys.emplace();
+    dialect.fields = shape.reads_value ? std::vector<std::uint32_t>{0, 0, 1} : std::vector<std::uint32_t>{0, 0};
+    dialect.value_field = 1;
+    if (!records.empty()) read_wide_header(file.name, records, dialect);
+  }
+  const bool has_header = options.wide ? !records.empty() : choose_fields(file.name, records, options, shape, dialect);
+  if (!options.wide && !records.empty() && dialect.width > dialect.fields.size()) {
+    head.account.fields_ignored = dialect.width - dialect.fields.size();
+    head.account.first_fields = records[0]->fields.numbered();
+  }
+  if (has_header) {
+    count_down_to(*records[0], sample, head.account);
+    for (const std::uint32_t field : options.wide ? std::vector<std::uint32_t>() : dialect.fields) head.names.emplace_back(records[0]->field(field));
     head.data_start = records[0]->end;
     records.erase(records.begin());
   }
@@ -176,7 +235,7 @@ Head read_head(const InputFile& file, const TextOptions& options, RecordShape sh
     return plain_integer<std::int64_t>(line->field(dialect.fields[0])).has_value();
   });
   head.account.separator = dialect.separator;
-  head.account.fields_ignored = dialect.width - std::min<std::size_t>(dialect.width, dialect.fields.size());
+  
   return head;
 }
 

@@ -60,14 +60,14 @@ bool is_header(std::string_view file, SampleLines records, std::span<const std::
   if (above_integers.size() == 2) return true;
   if (above_integers.size() == 1) {
     if (is_usual_name(above_integers[0])) return true;
-    if (keys.size() == 2) throw doubt(quoted(above_integers[0]) + " stands above integers");
+    if (keys.size() == 2) throw doubt(in_quotes(above_integers[0]) + " stands above integers");
   }
 
   if (keys.size() < 2 || !is_usual_name(first.field(keys[0])) || !is_usual_name(first.field(keys[1]))) return false;
   for (const std::uint32_t named : keys) {
     const auto is_the_name = [&](std::string_view text) { return text == first.field(named); };
     if (count_below(keys[0], is_the_name) + count_below(keys[1], is_the_name) > 0) {
-      throw doubt(quoted(first.field(named)) + " comes again as a key");
+      throw doubt(in_quotes(first.field(named)) + " comes again as a key");
     }
   }
   return true;

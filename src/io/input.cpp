@@ -1,30 +1,21 @@
 #include "io/input.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 
-#include "io/gzip.hpp"
+#include "io/paths.hpp"
+#include "io/signatures.hpp"
 #include "io/split_line.hpp"
+#include "io/transcode.hpp"
 #include "trivet/base/error.hpp"
+#include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
 namespace {
 
-struct Foreign {
-  std::string_view magic, kind, way_out;
-};
-
-constexpr std::array foreign_files = {
-    Foreign{"\xff\xfe", "UTF-16 text", "save it as UTF-8, or pipe it in through iconv -f UTF-16 -t UTF-8"},
-    Foreign{"\xfe\xff", "UTF-16 text", "save it as UTF-8, or pipe it in through iconv -f UTF-16 -t UTF-8"},
-    Foreign{"\x28\xb5\x2f\xfd", "compressed with zstd", "pipe it in through zstdcat"},
-    Foreign{"\xfd\x37\x7a\x58\x5a", "compressed with xz", "pipe it in through xzcat"},
-    Foreign{"PK\x03\x04", "a zip archive or a spreadsheet", "unpack it, or save it as tab-separated text"},
-};
+constexpr std::size_t head_bytes = std::size_t{1} << 14;
 
 struct stat status_of(const File& file) {
   struct stat status{};
@@ -32,39 +23,60 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-std::int64_t modified_at(const struct stat& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-}
+std::int64_t modified_at(const struct stat& status) { return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec; }
 
-File copy_of(const File& stream, const std::string& temp_dir) {
+File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const std::string& temp_dir) {
   File copy = File::temporary(temp_dir);
-  Buffer<char> bytes(std::size_t{1} << 18);
-  while (const std::size_t count = stream.read(bytes.data(), bytes.size())) copy.write({bytes.data(), count});
+  Buffer<char> bytes(std::size_t{1} << 20);
+  for (bool first = true; const std::size_t count = read(bytes.data(), bytes.size()); first = false) {
+    check_interrupt();
+    if (first && std::count(bytes.data(), bytes.data() + count, '\0') == std::ssize(bytes))
+      throw Error(name + ": this is nothing but zero bytes\n  check what writes it");
+    copy.write({bytes.data(), count});
+  }
   return copy;
 }
 
 /// HDF5's signature stands at the start of a file, or behind a user block whose size is a power of two.
-bool is_hdf5(std::string_view head) {
-  for (std::size_t at = 0; at < head.size(); at = std::max<std::size_t>(512, 2 * at)) {
-    if (head.substr(at).starts_with("\x89HDF\r\n\x1a\n")) return true;
+bool is_hdf5(const File& file, const InputFile& found, std::string_view head) {
+  std::string bytes(hdf5_signature.size(), '\0');
+  const std::uint64_t end = found.is_compressed() || found.start > 0 ? head.size() : found.size;
+  for (std::uint64_t at = 0; at < end; at = std::max<std::uint64_t>(512, 2 * at)) {
+    if (at < head.size() ? head.substr(at).starts_with(hdf5_signature)
+                         : file.read_at(at, bytes.data(), bytes.size()) == bytes.size() && bytes == hdf5_signature)
+      return true;
   }
-  return head.starts_with("trivet crc32 ");
+  return head.starts_with(seal_prefix) && head.find('\0') != std::string_view::npos;
 }
 
-void recognize(const File& file, InputFile& found) {
-  Buffer<char> bytes(std::size_t{1} << 14);
-  std::string_view head(bytes.data(), file.read_at(0, bytes.data(), bytes.size()));
-  found.gzip = head.starts_with(gzip_magic);
-  if (found.gzip) head = {bytes.data(), GzipReader(file).read(bytes.data(), bytes.size())};
-  found.hdf5 = is_hdf5(head);
-  if (found.hdf5 && found.gzip) throw Error(found.name + ": this is a compressed HDF5 file\n  unpack it with gunzip");
-  for (const Foreign& foreign : foreign_files) {
-    if (head.starts_with(foreign.magic)) {
-      throw Error(fmt::format("{}: this file is {}\n  {}", found.name, foreign.kind, foreign.way_out));
-    }
+InputFile recognized(const File& file, InputFile found) {
+  Buffer<char> bytes(head_bytes);
+  const auto read_head = [&] {
+    return std::string_view(bytes.data(), ByteStream::open(file, found.compression, found.start, found.size)->read(bytes.data(), bytes.size()));
+  };
+  std::string_view head = read_head();
+  found.compression = found.start == 0 ? compression_of(head) : Compression::none;
+  if (found.is_compressed()) head = read_head();
+  if (is_hdf5(file, found, head)) {
+    found.kind = FileKind::hdf5;
+    return found;
   }
-  if (head.starts_with(byte_order_mark)) found.start = byte_order_mark.size();
-  if (head.find('\n') == std::string_view::npos && head.find('\r') < head.size() - 1) found.line_end = '\r';
+  found.foreign = compression_of(head) != Compression::none ? "compressed twice\n  unpack it once" : foreign_kind(head);
+  if (head.starts_with(byte_order_mark)) {
+    found.start += byte_order_mark.size();
+    head.remove_prefix(byte_order_mark.size());
+  }
+  if (is_matrix_market(head)) found.kind = FileKind::matrix_market;
+  const std::size_t first_return = head.find('\r');
+  const bool is_in_quotes = head.size() + byte_order_mark.size() >= head_bytes && std::ranges::count(head.substr(0, first_return), '"') % 2 == 1;
+  if (head.find('\n') == std::string_view::npos && first_return < head.size() - 1 && !is_in_quotes) found.line_end = '\r';
+  return found;
+}
+
+InputFile described(const std::string& name, const std::string& path) {
+  const File file = File::open_to_read(path, name);
+  const struct stat status = status_of(file);
+  return recognized(file, {name, path, static_cast<std::uint64_t>(status.st_size), modified_at(status)});
 }
 
 }  // namespace
@@ -72,37 +84,65 @@ void recognize(const File& file, InputFile& found) {
 File InputFile::open() const {
   File file = File::open_to_read(path, name);
   const struct stat status = status_of(file);
-  if (static_cast<std::uint64_t>(status.st_size) != size || modified_at(status) != modified) {
+  if (modified && (static_cast<std::uint64_t>(status.st_size) != size || modified_at(status) != modified))
     throw Error(name + ": the file changed while it was being read\n  run again when nothing is writing to it");
-  }
   return file;
 }
 
-InputFile Input::find(Planner& planner) {
-  return planner.once([&] { return inspect(planner.resources().temp_dir); });
+void InputFile::require_known() const {
+  if (!foreign.empty()) throw Error(name + ": this file is " + foreign);
 }
 
-InputFile Input::inspect(const std::string& temp_dir) {
-  const std::scoped_lock lock(mutex_);
+std::vector<InputFile> Input::find(Planner& planner, const std::string& encoding) {
+  return planner.once([&] {
+    const std::scoped_lock lock(mutex_);
+    return converted(list(planner.resources().temp_dir), encoding, planner.resources().temp_dir);
+  });
+}
+
+std::vector<InputFile> Input::list(const std::string& temp_dir) {
   const bool standard = path_ == "-";
-  InputFile found{standard ? "standard input" : path_, {}};
-  if (!copy_.is_open()) {
-    File file = standard ? File(::dup(STDIN_FILENO), found.name) : File::open_to_read(path_, found.name);
-    const struct stat status = status_of(file);
-    if (S_ISDIR(status.st_mode)) throw Error(found.name + ": this is a folder\n  name a file in it");
-    if (!S_ISREG(status.st_mode) || ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
-      copy_ = copy_of(file, temp_dir);
-    } else if (standard) {
-      copy_ = std::move(file);
+  const std::string name = standard ? "standard input" : path_;
+  std::error_code ignored;
+  const bool is_descriptor = path_.starts_with("/dev/") || path_.starts_with("/proc/");
+  if (!stream_.is_open() && (standard || std::filesystem::is_other(path_, ignored) || (is_descriptor && std::filesystem::is_regular_file(path_, ignored)))) {
+    File file = standard ? File(::dup(STDIN_FILENO), name) : File::open_to_read(path_, name);
+    if (!S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 || ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
+      stream_ = copy_of(name, [&](char* out, std::size_t size) { return file.read(out, size); }, temp_dir);
+    } else if (!path_.starts_with("/dev/shm/")) {
+      stream_ = std::move(file);
     }
   }
-  found.path = copy_.is_open() ? copy_.live_path() : std::filesystem::absolute(path_).string();
-  const File file = File::open_to_read(found.path, found.name);
-  const struct stat status = status_of(file);
-  found.size = static_cast<std::uint64_t>(status.st_size);
-  found.modified = modified_at(status);
-  recognize(file, found);
-  return found;
+  if (stream_.is_open()) return {described(name, stream_.live_path())};
+  const std::vector<std::string> names = files_at(path_);
+  std::vector<InputFile> files(names.size());
+  parallel_for(names.size(), [&](std::size_t i) { files[i] = described(names[i], names[i].empty() ? "" : std::filesystem::absolute(names[i]).string()); });
+  return files;
+}
+
+std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std::string& encoding, const std::string& temp_dir) {
+  const auto needs_copy = [&](const InputFile& file) { return file.kind == FileKind::hdf5 ? file.is_compressed() : !encoding.empty(); };
+  if (std::ranges::none_of(files, needs_copy)) return files;
+  const std::string originals = encoded(std::pair(files, encoding));
+  if (const auto known = converted_.find(originals); known != converted_.end()) return known->second;
+
+  const std::size_t texts = copies_.size();  // all texts share one file, since there may be more than a process can open
+  copies_.push_back(File::temporary(temp_dir));
+  std::uint64_t end = 0;
+  for (InputFile& file : files) {
+    if (!needs_copy(file)) continue;
+    const File original = file.open();
+    const auto bytes = ByteStream::open(original, file.compression);
+    if (file.kind == FileKind::hdf5) {
+      copies_.push_back(copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, temp_dir));
+      file = described(file.name, copies_.back().live_path());
+    } else {
+      if (file.foreign.find("--encoding") == std::string::npos) file.require_known();
+      const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies_[texts]));
+      file = recognized(copies_[texts], {.name = file.name, .path = copies_[texts].live_path(), .size = end, .start = start});
+    }
+  }
+  return converted_[originals] = files;
 }
 
 }  // namespace trivet::detail

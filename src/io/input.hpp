@@ -1,44 +1,57 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
-#include "base/file.hpp"
+#include "io/compression.hpp"
 #include "trivet/io/input_path.hpp"
 #include "trivet/plan/planner.hpp"
 
 namespace trivet::detail {
 
+enum class FileKind : std::uint8_t { text, matrix_market, hdf5 };
+
 /// A file as the driver found it: all that a task in any process needs to read a part of it.
 struct InputFile {
   std::string name;  ///< as the user gave it
   std::string path;
-  std::uint64_t size = 0;
-  std::int64_t modified = 0;
-  bool gzip = false;
-  bool hdf5 = false;
+  std::uint64_t size = 0;                    ///< where it ends in the file at `path`
+  std::optional<std::int64_t> modified = {};  ///< none for a private copy
+  Compression compression = Compression::none;
+  FileKind kind = FileKind::text;
   std::uint64_t start = 0;  ///< of the text, after a byte-order mark
   char line_end = '\n';     ///< a carriage return, if lines end with that alone
+  std::string foreign = {};  ///< if Trivet does not read its kind: what it is, and the way out
 
   /// Throws `Error` if the file has changed since the driver saw it.
   [[nodiscard]] File open() const;
+  [[nodiscard]] bool is_compressed() const { return compression != Compression::none; }
+  /// Throws `Error` if it is of a kind that Trivet does not read.
+  void require_known() const;
 };
 
-/// A path that a plan reads; `-` is standard input. What can be read only once, such as a pipe, is first copied to a
-/// temporary file, so that every input can be split, read again and opened from other processes.
+/// A path that a plan reads: a file, a folder, a glob, or `-` for standard input. What can be read only once, such as a
+/// pipe, is first copied to a temporary file, so that every input can be split, read again and opened from other
+/// processes. So is text in another encoding, as UTF-8, and compressed HDF5.
 class Input {
  public:
   explicit Input(std::string path) : path_(std::move(path)) {}
 
-  [[nodiscard]] InputFile find(Planner& planner);
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::vector<InputFile> find(Planner& planner, const std::string& encoding = {});
 
  private:
-  InputFile inspect(const std::string& temp_dir);
+  std::vector<InputFile> list(const std::string& temp_dir);
+  std::vector<InputFile> converted(std::vector<InputFile> files, const std::string& encoding, const std::string& temp_dir);
 
   std::string path_;
   std::mutex mutex_;
-  File copy_;
+  File stream_;
+  std::vector<File> copies_;
+  std::map<std::string, std::vector<InputFile>> converted_;  ///< by the originals and the encoding
 };
 
 }  // namespace trivet::detail

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <random>
 
+#include "base/machine.hpp"
 #include "trivet/base/error.hpp"
 #include "trivet/base/key.hpp"
 
@@ -38,6 +40,27 @@ fs::path behind_links(fs::path path) {
   return path;
 }
 
+constexpr std::string_view temporary_prefix = ".trivet-";
+constexpr std::string_view temporary_suffix = ".tmp";
+constexpr std::size_t temporary_digits = 16;
+
+/// Removes what killed runs left in `folder`. A live run holds a lock on its file.
+void remove_leftovers(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string_view path = entry->path().native();
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    if (!name.starts_with(temporary_prefix) || !name.ends_with(temporary_suffix) ||
+        name.find_first_not_of("0123456789abcdef", temporary_prefix.size()) != temporary_prefix.size() + temporary_digits)
+      continue;
+    const int descriptor = ::open(entry->path().c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) continue;
+    const File leftover(descriptor, {});
+    struct stat status{};
+    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() && ::flock(descriptor, LOCK_EX | LOCK_NB) == 0) ::unlink(entry->path().c_str());
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) {
@@ -56,16 +79,22 @@ OutputFile::OutputFile(const std::string& path) {
   std::random_device random;
   const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
   target_ = target;
-  temporary_ = folder / fmt::format(".trivet-{:08x}{:08x}.tmp", random(), random());
   const mode_t mode = exists ? 0600 : 0666;
-  const int nameless = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
-  file_ = File(nameless >= 0 ? nameless : ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path,
-               "create");
-  named_ = nameless < 0;
+  struct stat own{};
+  do {  // again, if another run took it for a leftover before it was locked
+    temporary_ = folder / fmt::format("{}{:08x}{:08x}{}", temporary_prefix, random(), random(), temporary_suffix);
+    const int nameless = environment("TRIVET_TEST_NAMED_OUTPUT").empty() ? ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
+    file_ = File(nameless >= 0 ? nameless : ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path, "create");
+    named_ = nameless < 0;
+    ::flock(file_.descriptor(), LOCK_EX);
+    if (::fstat(file_.descriptor(), &own) != 0) throw_system_error(path, "create");
+  } while (named_ && own.st_nlink == 0);
+  mode_ = own.st_mode & 0777;
+  ::fchmod(file_.descriptor(), 0600);
   if (exists) {  // the new file must not be open to anyone who could not read the old one
     const bool same_group = ::fchown(file_.descriptor(), old.st_uid, old.st_gid) == 0 ||
                             ::fchown(file_.descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
-    ::fchmod(file_.descriptor(), old.st_mode & (same_group ? 0777 : 0707));
+    mode_ = old.st_mode & (same_group ? 0777 : 0707);
   }
 }
 
@@ -90,11 +119,13 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   if (is_direct()) return;
-  if (::fsync(file_.descriptor()) != 0) throw_system_error(file_.name(), "write");
+  ::fchmod(file_.descriptor(), mode_);
+ if (::fsync(file_.descriptor()) != 0) throw_system_error(file_.name(), "write");
   named_ =
       named_ || ::linkat(AT_FDCWD, file_.live_path().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!named_ || ::rename(temporary_.c_str(), target_.c_str()) != 0) throw_system_error(file_.name(), "write");
   named_ = false;
+ remove_leftovers(fs::path(temporary_).parent_path());
 }
 
 }  // namespace trivet::detail

@@ -8,100 +8,96 @@
 namespace trivet::detail {
 namespace {
 
-std::size_t append(Buffer<char>& buffer, std::size_t wanted, FunctionRef<std::size_t(char*, std::size_t)> read) {
-  const std::size_t count = read(buffer.extend(wanted), wanted);
-  buffer.resize(buffer.size() - wanted + count);
-  return count;
-}
+constexpr auto npos = std::string_view::npos;
 
-std::size_t find_byte(const Buffer<char>& buffer, char byte, std::size_t from) {
-  return std::string_view(buffer.data(), buffer.size()).find(byte, from);
-}
+std::string_view view_of(const Buffer<char>& buffer) { return {buffer.data(), buffer.size()}; }
 
 }  // namespace
 
 std::vector<Split> cut_into_splits(const InputFile& file, std::uint64_t start, std::size_t bytes, std::size_t least) {
-  if (file.gzip) return {{start, start}};
+  if (file.is_compressed()) return {{start, start}};
   const std::uint64_t length = file.size - std::min(start, file.size);
   const std::size_t count = std::max({divide_up(length, bytes), least, std::size_t{1}});
   const std::uint64_t each = divide_up(length, count);
   std::vector<Split> splits;
   splits.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    splits.push_back({start, start + std::min(length, i * each), start + std::min(length, (i + 1) * each)});
-  }
+  for (std::size_t i = 0; i < count; ++i) splits.push_back({start, start + std::min(length, i * each), start + std::min(length, (i + 1) * each)});
   return splits;
 }
 
-PieceReader::PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes)
-    : file_(file.open()), split_(split), line_end_(file.line_end), piece_bytes_(piece_bytes), position_(split.begin) {
-  if (!file.gzip) {
-    split_.end = std::min(split.end, file.size);
-    return;
-  }
-  Buffer<char> skipped(split.begin);
-  gzip_.emplace(file_).read(skipped.data(), skipped.size());
+PieceReader::PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes, RecordEnds record_ends)
+    : file_(file.open()), split_(split), file_end_(file.size), line_end_(file.line_end), piece_bytes_(piece_bytes),
+      record_ends_(std::move(record_ends)), position_(split.begin) {
+  if (!file.is_compressed()) split_.end = std::min(split.end, file.size);
+  if (file.is_compressed() || record_ends_) stream_ = ByteStream::open(file_, file.compression, split_.begin, split_.end);
 }
 
 bool PieceReader::claim(Piece& piece) {
   piece.begin = position_;
-  if (gzip_) {
-    inflate(piece);
+  if (stream_) {
+    read_on(piece);
     position_ += piece.text.size();
   } else {
     position_ = std::max(position_, std::min(split_.end, position_ + piece_bytes_));
   }
   piece.end = position_;
+  piece.ends_record = record_ends_ || at_end();
   return piece.end > piece.begin;
 }
 
-std::size_t PieceReader::read_to_line_end(Buffer<char>& buffer, std::size_t from,
-                                          FunctionRef<std::size_t(char*, std::size_t)> read) const {
-  constexpr std::size_t usual_line = 256;
-  for (std::size_t searched = from;;) {
-    if (const std::size_t at = find_byte(buffer, line_end_, searched); at != std::string_view::npos) return at;
-    searched = buffer.size();
-    if (searched - from > longest_line) {
-      throw Error(
-          fmt::format("{}: a line is longer than {} GiB\n  is this a text file?", file_.name(), longest_line >> 30));
-    }
-    const std::size_t wanted = std::clamp(searched - from, usual_line, usual_piece);
-    if (append(buffer, wanted, read) == 0) buffer.push_back(line_end_);
-  }
+std::size_t PieceReader::append(Buffer<char>& buffer, std::size_t wanted, ByteStream& stream) const {
+  char* const fresh = buffer.extend(wanted);
+  const std::size_t count = stream.read(fresh, wanted);
+  if (line_end_ != '\n') std::replace(fresh, fresh + count, line_end_, '\n');
+  buffer.resize(buffer.size() - wanted + count);
+  return count;
 }
 
-void PieceReader::inflate(Piece& piece) {
-  const auto read = [&](char* out, std::size_t size) { return gzip_->read(out, size); };
+void PieceReader::check_length(std::size_t line_bytes) const {
+  if (line_bytes > longest_line)
+    throw Error(fmt::format("{}: a line is longer than {} MiB\n  is this a text file with a line for each entry?", file_.name(), longest_line >> 20));
+}
+
+void PieceReader::read_on(Piece& piece) {
   Buffer<char>& buffer = piece.buffer;
   buffer.clear();
   buffer.append(carried_.data(), carried_.size());
+  std::size_t size = 0;
+  for (bool ended = false; size == 0 && !ended;) {
+    check_length(buffer.size());
+    const std::size_t wanted = std::min(std::max(piece_bytes_, buffer.size()), longest_line + 1 - buffer.size());
+    ended = append(buffer, wanted, *stream_) < wanted;
+    if (ended && !buffer.empty() && buffer.back() != '\n') buffer.push_back('\n');
+    size = view_of(buffer).rfind('\n') + 1;
+    if (!ended && size > 0 && record_ends_) size = record_ends_(view_of(buffer).substr(0, size));
+  }
   carried_.clear();
-  append(buffer, piece_bytes_, read);
-  const std::size_t size = buffer.empty() ? 0 : read_to_line_end(buffer, buffer.size() - 1, read) + 1;
   carried_.append(buffer.data() + size, buffer.size() - size);
   piece.text = {buffer.data(), size};
 }
 
 void PieceReader::load(Piece& piece) const {
-  if (!gzip_) {
-    // A line starts behind each line end, so the byte before the range decides whether one starts at its front.
-    const std::size_t before = piece.begin == split_.first_line ? 0 : 1;
-    std::uint64_t offset = piece.begin - before;
-    const auto read = [&](char* out, std::size_t size) {
-      const std::size_t count = file_.read_at(offset, out, size);
-      offset += count;
-      return count;
-    };
-    Buffer<char>& buffer = piece.buffer;
-    buffer.clear();
-    buffer.reserve(piece.end - offset + 1024);
-    const std::size_t owned = append(buffer, piece.end - offset, read);
-    if (offset != piece.end) throw Error(file_.name() + ": the file shrank while it was being read");
-    const std::size_t first = before == 0 ? 0 : std::min(find_byte(buffer, line_end_, 0), owned) + 1;
-    const std::size_t size = first >= owned ? 0 : read_to_line_end(buffer, owned - 1, read) + 1 - first;
-    piece.text = {buffer.data() + first, size};
+  if (stream_) return;
+  // A line starts behind each line end, so the byte before the range decides whether one starts at its front.
+  const std::size_t before = piece.begin == split_.first_line ? 0 : 1;
+  const std::size_t owned = piece.end - piece.begin + before;
+  const auto bytes = ByteStream::open(file_, Compression::none, piece.begin - before, file_end_);
+  Buffer<char>& buffer = piece.buffer;
+  buffer.clear();
+  buffer.reserve(owned + 1024);
+  if (append(buffer, owned, *bytes) != owned) throw Error(file_.name() + ": the file shrank while it was being read");
+  const std::size_t first = before == 0 ? 0 : std::min(view_of(buffer).find('\n'), owned) + 1;
+  piece.text = {};
+  if (first >= owned) return;
+
+  constexpr std::size_t usual_line = 256;
+  std::size_t last = npos;
+  for (std::size_t searched = owned - 1; (last = view_of(buffer).find('\n', searched)) == npos;) {
+    searched = buffer.size();
+    check_length(searched - owned);
+    if (append(buffer, std::clamp(searched - owned, usual_line, usual_piece), *bytes) == 0) buffer.push_back('\n');
   }
-  if (line_end_ != '\n') std::ranges::replace(piece.text, line_end_, '\n');
+  piece.text = {buffer.data() + first, last + 1 - first};
 }
 
 }  // namespace trivet::detail

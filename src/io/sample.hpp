@@ -8,7 +8,7 @@
 
 namespace trivet::detail {
 
-/// One of the first lines of a file that are not blank.
+/// One of the first lines of a file that are not blank, with the lines that its quotes take in.
 struct SampleLine {
   std::uint64_t number = 0;
   std::uint64_t end = 0;  ///< the offset behind it
@@ -24,8 +24,27 @@ struct SampleLine {
 
 using SampleLines = std::span<SampleLine* const>;
 
-/// Sets the separator and the width of `dialect` by a vote among `lines`.
-void choose_separator(std::string_view file, SampleLines lines, const TextOptions& options, Dialect& dialect);
+/// The start of a text file, in whole lines.
+struct Sample {
+  static constexpr std::size_t most_lines = 1000;
+  std::string text;
+  std::uint64_t offset = 0;  ///< of the text in the file
+  std::uint64_t lines_before = 0;
+  bool is_all = false;  ///< whether the file ends with it
+
+  /// At least `most_lines` that are not blank, unless they are very long.
+  explicit Sample(const InputFile& file);
+
+  /// The first `most_lines` that are not blank, as `dialect` reads them.
+  [[nodiscard]] std::deque<SampleLine> lines(const Dialect& dialect) const;
+  /// The same before the separator is known: what is in quotes, by any separator, is left out.
+  [[nodiscard]] std::deque<SampleLine> unquoted_lines(const TextOptions& options) const;
+};
+
+/// By a vote among `lines`.
+[[nodiscard]] char elect_separator(std::string_view file, SampleLines lines);
+/// The commonest number of fields above 1, the earlier one on a tie.
+[[nodiscard]] std::uint32_t usual_width(SampleLines lines);
 
 /// Whether the first of `records` is a header. `value` is the field that holds numbers, read or not.
 [[nodiscard]] bool is_header(std::string_view file, SampleLines records, std::span<const std::uint32_t> keys,

@@ -17,12 +17,11 @@ struct Vote {
   std::size_t split = 0;  ///< lines of any width above 1
 };
 
-Vote vote_on(SampleLines lines, char separator, bool quotes) {
+Vote count_widths(SampleLines lines, char separator) {
   std::map<std::size_t, std::size_t> widths;
   Vote vote{separator};
   for (SampleLine* line : lines) {
-    line->scratch = line->text;
-    line->fields.split(line->scratch, separator, quotes);
+    
     if (line->fields.size() < 2) continue;
     ++vote.split;
     if (const std::size_t agree = ++widths[line->fields.size()]; agree > vote.agree) {
@@ -33,41 +32,43 @@ Vote vote_on(SampleLines lines, char separator, bool quotes) {
   return vote;
 }
 
-Vote elect(std::string_view file, SampleLines lines, bool quotes) {
+Vote vote_on(SampleLines lines, char separator) {
+  for (SampleLine* line : lines) line->fields.split(line->text, separator, false);
+  return count_widths(lines, separator);
+}
+
+Vote elect(std::string_view file, SampleLines lines) {
   const auto most = [&](std::size_t count) { return 2 * count > lines.size(); };
   const auto ambiguous = [&](std::string_view first, std::string_view second) {
     return line_error(file, lines[0]->number,
                       fmt::format("the separator could be {} or {}\n  say which with --separator", first, second));
   };
-  if (const Vote tab = vote_on(lines, '\t', quotes); most(tab.split)) return tab;
+  if (const Vote tab = vote_on(lines, '\t'); most(tab.split)) return tab;
 
   Vote best;
   char rival = 0;
   Vote ragged;  // most lines have it, but at no one width: the reader then names the first odd line
   for (const char separator : {',', ';', '|'}) {
-    const Vote vote = vote_on(lines, separator, quotes);
+    const Vote vote = vote_on(lines, separator);
     if (most(vote.split) && vote.split > ragged.split) ragged = vote;
     if (!most(vote.agree) || vote.width < best.width) continue;
     rival = vote.width == best.width ? best.separator : '\0';
     best = vote;
   }
-  if (rival != 0) throw ambiguous(quoted({&rival, 1}), quoted({&best.separator, 1}));
+  if (rival != 0) throw ambiguous(in_quotes({&rival, 1}), in_quotes({&best.separator, 1}));
 
-  const Vote spaces = vote_on(lines, ' ', quotes);
+  const Vote spaces = vote_on(lines, ' ');
   if (best.agree == 0) return most(spaces.agree) || ragged.split == 0 ? spaces : ragged;
   const auto valued = std::ranges::count_if(lines, [](const SampleLine* line) { return is_numeric(line->field(2)); });
   if (best.width == 2 && most(static_cast<std::size_t>(valued)))
-    throw ambiguous(quoted({&best.separator, 1}), "spaces");
+    throw ambiguous(in_quotes({&best.separator, 1}), "spaces");
   return best;
 }
 
 }  // namespace
 
-void choose_separator(std::string_view file, SampleLines lines, const TextOptions& options, Dialect& dialect) {
-  const Vote vote =
-      options.separator ? vote_on(lines, *options.separator, options.quotes) : elect(file, lines, options.quotes);
-  dialect.separator = vote.separator;
-  dialect.width = static_cast<std::uint32_t>(vote.width);
-}
+char elect_separator(std::string_view file, SampleLines lines) { return elect(file, lines).separator; }
+
+std::uint32_t usual_width(SampleLines lines) { return static_cast<std::uint32_t>(count_widths(lines, ' ').width); }
 
 }  // namespace trivet::detail

@@ -7,12 +7,20 @@
 
 #include "trivet/io/shown.hpp"
 
-// The plain way to take one line of delimited text apart. The reader's fast path must agree with it.
+// The plain way to take one record of delimited text apart. The reader's fast path must agree with it.
 
 namespace trivet::detail {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 inline constexpr std::string_view comment_marks = "#%";
+
+/// A quoted field with a line break in it is at most so long. Without a bound, a lone quote would be sought to the end.
+inline constexpr std::size_t longest_quoted_lines = std::size_t{4} << 20;
+inline constexpr std::size_t most_fields = 2'000'000;
+
+/// Whether a spreadsheet would run `text` as a formula, once the apostrophes in front of it are taken away. In CSV, such a
+/// text is quoted and gets one more apostrophe.
+[[nodiscard]] bool is_formula(std::string_view text);
 
 /// Where the quote that opens `text` closes, passing over doubled quotes; `npos` if it does not.
 [[nodiscard]] std::size_t closing_quote(std::string_view text);
@@ -20,15 +28,22 @@ inline constexpr std::string_view comment_marks = "#%";
 /// Whether `line` starts with a run of comment marks and then a space.
 [[nodiscard]] bool is_spaced_comment(std::string_view line);
 
-/// The fields of one line, without the spaces and quotes around them.
+/// The fields of one record, without the spaces and quotes around them.
 struct Fields {
   /// A field with nothing in it has a null `data()`, unlike a quoted empty text.
   std::vector<std::string_view> texts;
-  /// A quote opened and did not close before a separator or the line's end. It was kept as an ordinary character.
+  /// A quote opened and did not close before a separator or a line end. It was kept as an ordinary character.
   bool stray_quote = false;
+  std::vector<std::uint32_t> in_quotes;  ///< which fields were
+  std::size_t length = 0;                ///< of the record, without its line end
+  std::size_t end = 0;                   ///< and with it
+  std::size_t line_breaks = 0;           ///< inside its fields
 
-  /// `line` has no line end. Doubled quotes are undone in place.
-  void split(std::span<char> line, char separator, bool quotes);
+  /// Takes the record at the start of `text`, and no more than `most_fields + 1` of its fields. False if that depends on
+  /// what follows `text`, unless it is `complete`.
+  bool split(std::string_view text, char separator, bool quotes, bool complete = true);
+  /// Undoes doubled quotes in the text itself, which must be writable. True if a field lost its formula's apostrophe.
+  bool unescape(char separator);
 
   [[nodiscard]] std::size_t size() const { return texts.size(); }
   [[nodiscard]] std::size_t filled() const;

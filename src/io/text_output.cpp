@@ -6,9 +6,10 @@
 #include <filesystem>
 #include <vector>
 
-#include "io/gzip.hpp"
+
 #include "trivet/base/error.hpp"
 #include "trivet/base/parallel.hpp"
+#include "trivet/io/line_writer.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -16,6 +17,11 @@ namespace {
 constexpr std::size_t worth_a_write = std::size_t{1} << 16;
 constexpr std::size_t member_bytes = std::size_t{1} << 20;
 constexpr std::size_t members_at_once = 8;
+
+Compression compression_for(std::string_view path) {
+  const std::string extension = extension_of(path);
+  return extension == ".gz" ? Compression::gzip : extension == ".zst" ? Compression::zstd : Compression::none;
+}
 
 }  // namespace
 
@@ -25,21 +31,27 @@ std::string extension_of(std::string_view path) {
   return extension;
 }
 
-void TextOutput::check_name(const std::string& path) {
-  std::string extension = extension_of(path);
-  if (extension == ".gz") extension = extension_of(path.substr(0, path.size() - extension.size()));
-  for (const char* other :
-       {".csv", ".mtx", ".h5", ".h5ad", ".json", ".parquet", ".xlsx", ".zst", ".bz2", ".xz", ".zip"}) {
-    if (extension == other) {
-      throw UsageError(
-          fmt::format("{}: cannot write this as {}\n  name it .tsv or .tsv.gz; a matrix also .h5ad", path, other));
-    }
+std::string format_extension_of(std::string_view path) {
+  return extension_of(compression_for(path) == Compression::none ? path : path.substr(0, path.rfind('.')));
+}
+
+char separator_for(std::string_view path) { return format_extension_of(path) == ".csv" ? ',' : '\t'; }
+
+TextOutput::TextOutput(const std::string& path) : file_(path), compression_(compression_for(path)) {}
+
+void TextOutput::check_name(const std::string& path, std::string_view also) {
+  const std::string extension = format_extension_of(path);
+  for (const char* other : {".mtx", ".h5", ".h5ad", ".hdf5", ".mat", ".npy", ".npz", ".json", ".parquet", ".xls", ".xlsx", ".bz2", ".xz", ".zip"}) {
+    if (extension != other || extension == also) continue;
+    throw UsageError(fmt::format("{}: cannot write this as {}\n  name it .tsv or .csv, perhaps with .gz or .zst; a matrix also .mtx or .h5ad",
+                                 path, path.substr(std::min(path.size(), path.find('.', path.rfind('/') + 1)))));
   }
 }
 
 void TextOutput::write(std::string_view text) {
-  const std::size_t enough = gzip_ ? members_at_once * member_bytes : worth_a_write;
-  if (!gzip_ && text.size() >= enough) {
+  const bool compresses = compression_ != Compression::none;
+ const std::size_t enough = compresses ? members_at_once * member_bytes : worth_a_write;
+  if (!compresses && text.size() >= enough) {
     flush();
     file_.write(text);
     return;
@@ -54,10 +66,10 @@ void TextOutput::write(std::string_view text) {
 
 void TextOutput::flush() {
   const std::string_view text(waiting_.data(), waiting_.size());
-  if (gzip_) {
+  if (compression_ != Compression::none) {
     std::vector<Buffer<char>> members(std::max<std::size_t>(1, divide_up(text.size(), member_bytes)));
     parallel_for(members.size(),
-                 [&](std::size_t i) { members[i] = gzip_member(text.substr(i * member_bytes, member_bytes)); });
+                 [&](std::size_t i) { members[i] = compress(text.substr(i * member_bytes, member_bytes), compression_); });
     for (const Buffer<char>& member : members) file_.write({member.data(), member.size()});
   } else {
     file_.write(text);

@@ -61,7 +61,7 @@ std::size_t Args::count(const std::string& name, std::size_t otherwise) const {
   const auto text = optional(name);
   if (!text) return otherwise;
   if (const auto number = detail::plain_integer<std::size_t>(*text)) return *number;
-  throw UsageError(fmt::format("--{} takes a whole number, not {}", name, detail::quoted(*text)));
+  throw UsageError(fmt::format("--{} takes a whole number, not {}", name, detail::in_quotes(*text)));
 }
 
 std::vector<std::string> Args::unused() const {
@@ -84,7 +84,7 @@ std::size_t parse_bytes(std::string_view size) {
       return static_cast<std::size_t>(*number * scale);
     scale *= 1024;
   }
-  throw UsageError(fmt::format("{} is not a size\n  write it like 256M or 4G", detail::quoted(size)));
+  throw UsageError(fmt::format("{} is not a size\n  write it like 256M or 4G", detail::in_quotes(size)));
 }
 
 }  // namespace trivet

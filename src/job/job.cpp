@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <csignal>
 #include <ctime>
 #include <filesystem>
 
@@ -41,9 +42,11 @@ int report_errors(const std::vector<std::string>& words, detail::FunctionRef<voi
     std::fputs(fmt::format("{}: {}\n", program_name(words), message).c_str(), stderr);
     return status;
   };
-  try {
-    program();
-    return 0;
+  std::signal(SIGPIPE, SIG_DFL);  // a reader that has seen enough ends the program quietly
+ std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error with a message
+ try {
+ program();
+ return 0;
   } catch (const UsageError& error) {
     return report(error.what(), 2);
   } catch (const std::bad_alloc&) {

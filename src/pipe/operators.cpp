@@ -46,12 +46,21 @@ NodePtr range_node(std::size_t count, Where where, Decode decode, RangeFunction 
 
 NodePtr lines_node(InputPath path, Where where) {
   return make_node({}, where, [where, path = std::move(path)](Planner& planner, const auto&) {
-    const InputFile file = path.input().find(planner);
-    if (file.hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
-    const std::size_t bytes = std::clamp(file.size / usual_splits, smallest_split, largest_split);
-    const auto splits = cut_into_splits(file, file.start, bytes, planner.resources().least_partitions);
-    return source("read lines of " + file.name, where, splits.size(), &Batch<std::string>::decode,
-                  [file, splits](Task& task) { read_split(task, file, splits[task.partition()]); });
+    const auto files = std::make_shared<const std::vector<InputFile>>(path.input().find(planner));
+    std::uint64_t size = 0;
+    for (const InputFile& file : *files) size += file.size;
+    const std::size_t bytes = std::clamp(size / usual_splits, smallest_split, largest_split);
+    std::vector<std::pair<const InputFile*, Split>> splits;
+    for (const InputFile& file : *files) {
+      file.require_known();
+      if (file.kind == FileKind::hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
+      for (const Split& split : cut_into_splits(file, file.start, bytes, divide_up(planner.resources().least_partitions, files->size())))
+        splits.emplace_back(&file, split);
+    }
+    return source("read lines of " + (files->size() == 1 ? files->front().name : path.input().path()), where, std::max<std::size_t>(splits.size(), 1),
+                  &Batch<std::string>::decode, [files, splits](Task& task) {
+                    if (!splits.empty()) read_split(task, *splits[task.partition()].first, splits[task.partition()].second);
+                  });
   });
 }
 

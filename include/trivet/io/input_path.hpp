@@ -9,7 +9,7 @@ namespace detail {
 class Input;
 }
 
-/// The name of something to read; `-` is standard input. A stream can be read only once, so it is copied to a temporary
+/// The name of something to read: a file, a folder, a glob, or `-` for standard input. A stream can be read only once, so it is copied to a temporary
 /// file at its first use. All copies of one `InputPath` share that file.
 class InputPath {
  public:

@@ -52,12 +52,16 @@ consteval bool is_writable() {
   }
 }
 
-/// Appends tab-separated fields to a buffer, each with a tab behind it.
+/// A comma for a name that ends in `.csv`, also before `.gz` or `.zst`, and otherwise a tab.
+[[nodiscard]] char separator_for(std::string_view path);
+
+/// Appends fields to a buffer, each with the separator behind it.
 class LineWriter {
  public:
-  explicit LineWriter(Buffer<char>& out, bool starts_line = true) : out_(out), starts_line_(starts_line) {}
+  explicit LineWriter(Buffer<char>& out, char separator = '\t', bool starts_line = true) : out_(out), separator_(separator), starts_line_(starts_line) {}
 
-  /// Quoted as in RFC 4180, but only where it would not read back otherwise.
+  /// Quoted as in RFC 4180, but only where it would not read back otherwise. With commas, text that a spreadsheet
+  /// would run as a formula gets an apostrophe in front.
   void put_text(std::string_view text);
 
   /// For a line among others that start with integers, where even `#tag` would be taken for a comment.
@@ -103,12 +107,13 @@ class LineWriter {
     end_field();
   }
   void end_field() {
-    out_.push_back('\t');
+    out_.push_back(separator_);
     starts_line_ = false;
   }
 
   Buffer<char>& out_;
-  bool starts_line_;
+  char separator_;
+ bool starts_line_;
   bool quote_marks_ = false;
 };
 

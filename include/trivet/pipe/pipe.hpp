@@ -112,11 +112,12 @@ class Pipe {
     });
   }
 
-  /// Writes a tab-separated line for each record, in the pipe's order, to a file (gzip if it ends in `.gz`) or to `-`.
-  /// The file appears whole or not at all.
+  /// Writes a tab-separated line for each record, in the pipe's order, to a file or to `-`. A name that ends in `.csv`
+  /// gives commas, and `.gz` or `.zst` compresses. The file appears whole or not at all.
   Execution<void> write(std::string path, Where where = Where::current()) const {
-    return write_each(std::move(path), true, where, [](detail::Ref<T> record, detail::Buffer<char>& out) {
-      detail::LineWriter line(out);
+    const char separator = detail::separator_for(path);
+    return write_each(std::move(path), true, where, [separator](detail::Ref<T> record, detail::Buffer<char>& out) {
+      detail::LineWriter line(out, separator);
       line.put(record);
       line.end_line();
     });
@@ -177,7 +178,7 @@ class Pipe {
   detail::NodePtr node_;
 };
 
-/// The lines of a text file, of a gzip file, or of `-` (standard input), without their line ends.
+/// The lines of a file, a folder, a glob or `-` (standard input), without their line ends. Each may be gzip or zstd.
 [[nodiscard]] inline Pipe<std::string> read_lines(InputPath path, detail::Where where = detail::Where::current()) {
   return Pipe<std::string>(detail::lines_node(std::move(path), where));
 }

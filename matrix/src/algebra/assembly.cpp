@@ -39,7 +39,7 @@ Tile Assembly::refusing_repeats(FunctionRef<Tile()> combine) const {
     if (locate) locate(cell);
     throw Error(
         fmt::format("the cell {}, {} is listed a second time\n  combine repeats by sum, min, max, first or last",
-                    quoted(type.keys[row_axis]->spell(cell.row)), quoted(type.keys[col_axis]->spell(cell.col))));
+                    in_quotes(type.keys[row_axis]->spell(cell.row)), in_quotes(type.keys[col_axis]->spell(cell.col))));
   }
 }
 

@@ -107,7 +107,7 @@ Formula slice(const Formula& a, Axis axis, std::string key, Where where) {
         lower_selection(in[0], axis, axis == row_axis ? "pick a row" : "pick a column", find).stored();
     if (count_keys(planner, picked, axis) == 0 && !planner.is_dry()) {
       throw Error(fmt::format("the matrix has no {} {}\n  keys must match exactly, in case and spelling",
-                              axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(key))));
+                              axis == row_axis ? "row" : "column", in_quotes(type.keys[axis]->spell(key))));
     }
     const auto drop_key = [axis](Tile tile) {
       if (tile.keys(axis)->size() == 0) return rekey(tile, axis, Dictionary::unit());

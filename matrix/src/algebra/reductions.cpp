@@ -95,7 +95,7 @@ Formula normalize(const Formula& a, Axis axis, Norm norm, Where where) {
     } catch (const InfiniteNorm& bad) {
       throw Error(fmt::format(
           "{} {} has a value that is not finite, so it cannot be normalized\n  remove or replace that value",
-          axis == row_axis ? "row" : "column", quoted(type.keys[axis]->spell(bad.key))));
+          axis == row_axis ? "row" : "column", in_quotes(type.keys[axis]->spell(bad.key))));
     }
   };
   return make_formula({a}, a.type, where, [=](Planner&, auto in) {

@@ -18,6 +18,17 @@ void widen(Buffer<std::uint64_t>& bits, std::size_t words) {
   if (const std::size_t known = bits.size(); words > known) std::fill_n(bits.extend(words - known), words - known, 0);
 }
 
+void note(Buffer<std::uint64_t>& set, std::span<const std::uint32_t> numbers, std::uint32_t largest) {
+  widen(set, largest / 64 + 1);
+  vectorized([numbers, bits = set.data()] {
+    for (const std::uint32_t number : numbers) bits[number / 64] |= std::uint64_t{1} << number % 64;
+  });
+}
+
+std::uint32_t largest_of(std::span<const std::uint32_t> numbers) {
+  return vectorized([numbers] { return std::accumulate(numbers.begin(), numbers.end(), 0U, [](auto a, auto b) { return std::max(a, b); }); });
+}
+
 /// The rank of each integer in a set. Unlike an array of ranks, it is small enough for the L2 cache.
 class Ranks {
  public:
@@ -51,23 +62,14 @@ KeyNumbering::KeyNumbering(std::size_t direct_limit)
     : direct_limit_(static_cast<std::uint32_t>(std::min<std::size_t>(direct_limit, from_table))),
       workers_(worker_count()) {}
 
+void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) { note(workers_[worker_index()].integers, numbers, largest_of(numbers)); }
+
 void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   Worker& worker = workers_[worker_index()];
   parse_small_integers(spellings, ids);
   const std::span numbers(ids, spellings.size());
-  const auto note = [&](std::span<const std::uint32_t> direct, std::uint32_t largest) {
-    widen(worker.integers, largest / 64 + 1);
-    vectorized([direct, bits = worker.integers.data()] {
-      for (const std::uint32_t number : direct) bits[number / 64] |= std::uint64_t{1} << number % 64;
-    });
-  };
-  const auto largest_of = [](std::span<const std::uint32_t> some) {
-    return vectorized([some] {
-      return std::accumulate(some.begin(), some.end(), 0U, [](auto a, auto b) { return std::max(a, b); });
-    });
-  };
   if (const std::uint32_t largest = largest_of(numbers); largest < direct_limit_) {
-    note(numbers, largest);
+    note(worker.integers, numbers, largest);
     return;
   }
 
@@ -82,13 +84,13 @@ void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_
     count += ids[i] < direct_limit_ ? 0 : 1;
   }
   const std::span direct(scratch.data(), spellings.size() - count);
-  note(direct, largest_of(direct));
+  add_numbers(direct);
   if (!worker.table) worker.table = std::make_unique<KeyTable>();
   worker.table->add({others.data(), count}, scratch.data());
   for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i] | from_table;
 }
 
-DictionaryPtr KeyNumbering::finish(const KeyType& type, std::span<const Run> runs) {
+DictionaryPtr KeyNumbering::finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of, std::span<const Run> runs) {
   Buffer<std::uint64_t> integers;
   for (const Worker& worker : workers_) {
     widen(integers, worker.integers.size());
@@ -97,7 +99,7 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, std::span<const Run> run
   Texts keys;
   for (std::uint32_t word = 0; word < integers.size(); ++word) {
     for (std::uint64_t bits = integers[word]; bits != 0; bits &= bits - 1) {
-      if (!type.parse_number(64 * word + static_cast<std::uint32_t>(std::countr_zero(bits)), keys)) throw BadKey{};
+      if (!key_of(64 * word + static_cast<std::uint32_t>(std::countr_zero(bits)), keys)) throw BadKey{};
     }
   }
   const std::size_t direct_keys = keys.size();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/key_table.hpp"
+#include "trivet/base/function_ref.hpp"
 #include "trivet/kernels/dictionary.hpp"
 #include "trivet/kernels/key_type.hpp"
 
@@ -25,13 +26,16 @@ class KeyNumbering {
   /// Ids that hold only on the calling thread.
   void add(std::span<const std::string_view> spellings, std::uint32_t* ids);
 
-  /// The ids that one thread gave.
+  /// Numbers below 2^31, which are their own ids whatever the limit.
+ void add_numbers(std::span<const std::uint32_t> numbers);
+
+ /// The ids that one thread gave.
   struct Run {
     std::size_t worker;
     std::span<std::uint32_t> ids;
   };
-  /// Builds the dictionary, and rewrites all ids as its own.
-  [[nodiscard]] DictionaryPtr finish(const KeyType& type, std::span<const Run> runs);
+  /// Builds the dictionary, and rewrites all ids as its own. `key_of` is as `KeyType::parse_number`.
+ [[nodiscard]] DictionaryPtr finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of, std::span<const Run> runs);
 
  private:
   struct alignas(64) Worker {

@@ -2,166 +2,81 @@
 
 #include <fmt/core.h>
 
-#include "formats/key_numbering.hpp"
-#include "io/numbers.hpp"
-#include "trivet/kernels/structure.hpp"
+#include "formats/entry_sinks.hpp"
+#include "io/record_ends.hpp"
 
 namespace trivet::detail {
 namespace {
 
-/// Turns the value field into words.
-class ValueParser {
- public:
-  ValueParser(const ValueType& type, const Dialect& dialect)
-      : number_(*type.number), narrow_(type.size < sizeof(Word)), dialect_(dialect) {}
+constexpr std::size_t usual_compression = 6;
 
-  void parse(const RecordBatch& batch, std::size_t field, Word* out) const {
-    for (std::size_t i = 0; i < batch.size; ++i) {
-      const std::string_view text = batch.fields[field][i];
-      if (!(number_.floating ? parse_real(text, out[i]) : parse_whole(text, out[i])))
-        throw BadRecord{batch.lines[i], fault(text)};
+/// Roughly.
+std::uint64_t text_bytes(const InputFile& file, const Split& split) {
+  return file.is_compressed() ? usual_compression * file.size : split.end - split.begin;
+}
+
+Tile build_tile(Numberings& numberings, std::span<const std::unique_ptr<EntrySink>> sinks, const TileTypes& types) {
+  std::vector<ParsedPiece> pieces(1);
+  for (const auto& sink : sinks) std::ranges::move(sink->take(), std::back_inserter(pieces));
+  std::array<DictionaryPtr, 2> keys = {Dictionary::unit(), Dictionary::unit()};
+  parallel_for(2, [&](std::size_t index) {
+    const auto axis = static_cast<Axis>(index);
+    std::vector<KeyNumbering::Run> runs;
+    for (ParsedPiece& piece : pieces) {
+      types.is_unit(axis) ? static_cast<void>(std::ranges::fill(piece.entries.ids[axis], 0)) : runs.push_back({piece.worker, piece.entries.ids[axis]});
+    }
+    const auto key_of = [&](std::uint32_t number, Texts& out) { return sinks[0]->key_of(axis, number, out); };
+    if (!types.is_unit(axis)) keys[axis] = numberings[axis].finish(*types.keys[axis], key_of, runs);
+  });
+  std::vector<Triples> triples;
+  triples.reserve(pieces.size());
+  for (ParsedPiece& piece : pieces) triples.push_back(std::move(piece.entries).to_triples(types));
+  return sort_triples(std::move(triples), keys[row_axis], keys[col_axis]);
+}
+
+/// Parts of one table have the same fields, and the same names for them where they have any.
+void require_alike(const std::vector<TextFile>& files) {
+  const TextFile* model = nullptr;
+  const TextFile* named = nullptr;
+  for (const TextFile& text : files) {
+    if (text.market || text.head.dialect.wide_keys || text.head.dialect.width < 2) continue;
+    if (model == nullptr) model = &text;
+    if (named == nullptr && !text.head.names.empty()) named = &text;
+    const bool names_differ = !text.head.names.empty() && !std::ranges::equal(text.head.names, named->head.names, equal_ignoring_case);
+    if (names_differ || text.head.dialect.fields.size() != model->head.dialect.fields.size()) {
+      throw Error(fmt::format("{}: its fields are not those of {}\n  name the fields to read with --fields, or read the files apart", text.file.name, (names_differ ? named : model)->file.name));
     }
   }
-
- private:
-  bool parse_real(std::string_view text, Word& out) const {
-    const bool digit = text.size() == 1 && text[0] >= '0' && text[0] <= '9';
-    const std::optional<double> value = digit ? text[0] - '0' : parse_double(text, dialect_.decimal);
-    if (!value || (narrow_ && !holds<float>(*value))) return false;
-    out.bits = std::bit_cast<std::uint64_t>(*value);
-    return true;
-  }
-
-  bool parse_whole(std::string_view text, Word& out) const {
-    const std::optional<std::int64_t> value = parse_integer(text, dialect_.decimal);
-    if (!value && !narrow_ && !number_.is_signed) {  // above the signed range
-      const std::optional<std::uint64_t> large = plain_integer<std::uint64_t>(text);
-      out.bits = large.value_or(0);
-      return large.has_value();
-    }
-    out.bits = static_cast<std::uint64_t>(value.value_or(0));
-    return value && *value >= number_.lowest && *value <= number_.highest;
-  }
-
-  [[nodiscard]] std::string fault(std::string_view text) const {
-    const std::string field = fmt::format("field {} is {}", dialect_.fields.back() + 1, quoted(text));
-    if (parse_double(text, dialect_.decimal))
-      return field + ", which the matrix's value type cannot hold\n  read it as double";
-    if (const char other = dialect_.decimal == '.' ? ',' : '.'; parse_double(text, other)) {
-      return fmt::format("{}, and the decimal mark is '{}'\n  if all values are written so, say --decimal {}", field,
-                         dialect_.decimal, other);
-    }
-    if (looks_missing(text)) return field + ", a missing value\n  remove the line, or ignore all values with --binary";
-    if (text.find_first_not_of("+-0123456789.eE") == std::string_view::npos)
-      return field + ", not a number that a double can hold\n  mend the line";
-    return field +
-           ", not a number\n  pick the fields to read with --fields ROW,COL[,VALUE], or ignore values with --binary";
-  }
-
-  const NumberType& number_;
-  bool narrow_;
-  const Dialect& dialect_;
-};
-
-/// Collects the entries of some pieces, and makes a tile of them.
-class EntryCollector final : public RecordSink {
- public:
-  EntryCollector(const TextMatrix& matrix, std::size_t text_bytes)
-      : matrix_(matrix),
-        type_(matrix.types.values()),
-        parser_(type_, matrix.head.dialect),
-        valued_(matrix.head.dialect.fields.size() > matrix.key_fields()),
-        numberings_{KeyNumbering(text_bytes / 2), KeyNumbering(text_bytes / 2)},
-        open_(pipeline_slots()) {}
-
-  void begin_piece(std::size_t slot, std::size_t most_records) override {
-    Part& part = open_[slot];
-    part.worker = worker_index();
-    for (auto& ids : part.ids) ids.reserve(most_records);
-    if (valued_) part.words.reserve(most_records);
-  }
-
-  void add(std::size_t slot, const RecordBatch& batch) override {
-    Part& part = open_[slot];
-    for (const Axis axis : {row_axis, col_axis}) {
-      std::uint32_t* const ids = part.ids[axis].extend(batch.size);
-      if (matrix_.types.is_unit(axis)) {
-        std::fill_n(ids, batch.size, 0);
-      } else {
-        numberings_[axis].add(batch.field(matrix_.field_of(axis)), ids);
-      }
-    }
-    if (valued_) parser_.parse(batch, matrix_.key_fields(), part.words.extend(batch.size));
-  }
-
-  void end_piece(std::size_t slot) override {
-    Part& part = parts_.emplace_back(std::exchange(open_[slot], {}));
-    const auto like_first = [&](Word word) { return word.bits == part.words[0].bits; };
-    if (!part.words.empty() && std::ranges::all_of(part.words, like_first)) part.words = {1, part.words[0]};
-  }
-
-  Tile build() {
-    if (parts_.empty()) parts_.emplace_back();
-    std::array<DictionaryPtr, 2> keys = {Dictionary::unit(), Dictionary::unit()};
-    parallel_for(2, [&](std::size_t axis) {
-      if (matrix_.types.is_unit(static_cast<Axis>(axis))) return;
-      std::vector<KeyNumbering::Run> runs;
-      runs.reserve(parts_.size());
-      for (Part& part : parts_) runs.push_back({part.worker, part.ids[axis]});
-      keys[axis] = numberings_[axis].finish(*matrix_.types.keys[axis], runs);
-    });
-    const Values one = matrix_.types.number_one();
-    std::vector<Triples> triples;
-    triples.reserve(parts_.size());
-    for (Part& part : parts_) {
-      triples.push_back({std::move(part.ids[row_axis]), std::move(part.ids[col_axis]),
-                         valued_ ? type_.number->from_words(std::move(part.words)) : one});
-    }
-    return sort_triples(std::move(triples), keys[row_axis], keys[col_axis]);
-  }
-
- private:
-  struct Part {
-    std::size_t worker = 0;
-    std::array<Buffer<std::uint32_t>, 2> ids;
-    Buffer<Word> words;
-  };
-
-  const TextMatrix& matrix_;
-  const ValueType& type_;
-  ValueParser parser_;
-  bool valued_;
-  std::array<KeyNumbering, 2> numberings_;
-  std::vector<Part> open_;
-  std::vector<Part> parts_;
-};
+}
 
 // Some faults show only in a finished tile, which knows no line numbers. The file is then read again to find the line.
 
 class BadKeyFinder final : public RecordSink {
  public:
-  explicit BadKeyFinder(const TextMatrix& matrix) : matrix_(matrix) {}
+  BadKeyFinder(const Dialect& dialect, const TileTypes& types, bool transpose) : dialect_(dialect), types_(types), transpose_(transpose) {}
 
   void add(std::size_t /*slot*/, const RecordBatch& batch) override {
     Texts scratch;
     for (std::size_t i = 0; i < batch.size; ++i) {
       for (const Axis axis : {row_axis, col_axis}) {
-        if (matrix_.types.is_unit(axis)) continue;
-        const std::size_t field = matrix_.field_of(axis);
+        if (types_.is_unit(axis)) continue;
+        const std::size_t field = field_of(axis, types_, transpose_);
         const std::string_view key = batch.fields[field][i];
-        if (is_text(key) && matrix_.types.keys[axis]->parse(key, scratch)) continue;
+        if (is_text(key) && types_.keys[axis]->parse(key, scratch)) continue;
         const char* cause =
             is_text(key)
                 ? "not a plainly written integer of the key type\n  read the keys as trivet::Key or std::string"
-                : "not UTF-8 text\n  save the file as UTF-8, or pipe it in through iconv -f ENCODING -t UTF-8";
+                : "not UTF-8 text\n  name the file's encoding with --encoding, such as cp1252 or latin1";
         throw BadRecord{batch.lines[i],
-                        fmt::format("field {} is {}, {}", matrix_.head.dialect.fields[field] + 1, quoted(key), cause)};
+                        fmt::format("field {} is {}, {}", dialect_.fields[field] + 1, in_quotes(key), cause)};
       }
     }
   }
 
  private:
-  const TextMatrix& matrix_;
+  const Dialect& dialect_;
+ const TileTypes& types_;
+ bool transpose_;
 };
 
 class RepeatFinder final : public RecordSink {
@@ -178,7 +93,7 @@ class RepeatFinder final : public RecordSink {
   void end_piece(std::size_t slot) override {
     for (const std::uint32_t line : std::exchange(lines_[slot], {})) {
       if (!std::exchange(seen_, true)) continue;
-      const std::string cell = keys_.size() == 1 ? quoted(keys_[0]) : quoted(keys_[0]) + ", " + quoted(keys_[1]);
+      const std::string cell = keys_.size() == 1 ? in_quotes(keys_[0]) : in_quotes(keys_[0]) + ", " + in_quotes(keys_[1]);
       throw BadRecord{line,
                       cell + " is listed a second time\n  combine repeats with --repeats sum, min, max, first or last"};
     }
@@ -192,36 +107,102 @@ class RepeatFinder final : public RecordSink {
 
 }  // namespace
 
-std::size_t TextMatrix::field_of(Axis axis) const {
-  return key_fields() == 2 && (axis == col_axis) != transpose ? 1 : 0;
+std::vector<TextFile> inspect_texts(const std::vector<InputFile>& files, const TileTypes& types, const ReadOptions& options, ReadLimits limits) {
+  std::vector<TextFile> texts(files.size());
+  parallel_for(files.size(), [&](std::size_t i) {
+    TextFile& text = texts[i];
+    text.file = files[i];
+    if (!options.dataset.empty()) throw UsageError(text.file.name + ": --dataset is for HDF5, and this is text");
+    if (text.file.kind == FileKind::matrix_market) {
+      if (!options.text.fields.empty() || options.text.wide) throw UsageError(text.file.name + ": --fields, --wide and --nodes read delimited text, and this is Matrix Market");
+      text.market = read_market_head(text.file, !options.binary, limits.budget, text.head);
+    } else if (std::ranges::any_of(types.keys, [](const KeyType* key) { return key->kind == KeyType::Kind::encoded; })) {
+      throw UsageError(text.file.name + ": text gives only integer and text keys\n  keep a matrix with other keys in a .h5ad file");
+    } else {
+      text.head = read_head(text.file, options.text, {types.has_unit() ? 1U : 2U, !options.binary, types.values().number->is_complex ? 2U : 1U});
+    }
+    const bool counts_lines = text.market && text.market->banner.is_array;  // so it is read by one task
+    text.head.spans_lines |= counts_lines;
+    text.splits = cut_between_records(text.file, text.head, counts_lines ? SIZE_MAX / 2 : limits.tile_bytes, counts_lines ? 1 : divide_up(limits.least_tasks, files.size()));
+  });
+  require_alike(texts);
+  return texts;
 }
 
-TextAccount TextMatrix::read(const Split& split, std::size_t tile_bytes, FunctionRef<void(Tile)> emit) const {
-  constexpr std::size_t usual_compression = 4;
-  const std::size_t expected =
-      std::min(tile_bytes, file.gzip ? usual_compression * file.size : split.end - split.begin);
-  DelimitedReader reader(file, head, split);
-  for (bool more = true; more;) {
-    EntryCollector collector(*this, expected);
-    more = reader.read(collector, tile_bytes);
-    try {
-      emit(collector.build());
-    } catch (const BadKey&) {
-      BadKeyFinder finder(*this);
-      DelimitedReader(file, head, split).read(finder);
-      throw Error(file.name + ": the file changed while it was being read");
+TextMatrix::TextMatrix(std::vector<TextFile> files, const TileTypes& types, const ReadOptions& options, ReadLimits limits)
+    : files_(std::move(files)), types_(types), transpose_(options.transpose), reads_values_(!options.binary),
+      wants_zeros_(!skips_zeros(types, options)), tile_bytes_(limits.tile_bytes) {
+  const std::size_t most_parts = divide_up(files_.size(), limits.least_tasks);
+  std::uint64_t bytes = 0;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    for (const Split& split : files_[file].splits) {
+      const std::uint64_t own = files_[file].market || files_[file].splits.size() > 1 ? tile_bytes_ + 1 : text_bytes(files_[file].file, split);
+      if (tasks_.empty() || bytes + own > tile_bytes_ || tasks_.back().size() == most_parts) {
+        tasks_.emplace_back();
+        bytes = 0;
+      }
+      tasks_.back().push_back({file, split});
+      bytes += own;
     }
   }
-  return reader.account();
+  if (tasks_.empty()) tasks_.emplace_back();
+}
+
+void TextMatrix::read(std::size_t task, FunctionRef<void(Tile)> emit, FunctionRef<void(std::size_t, const TextAccount&)> count) const {
+  try {
+    read_parts(tasks_[task], false, emit, count);
+  } catch (const SpansPieces&) {
+    read_parts(tasks_[task], true, emit, count);
+  }
+}
+
+/// One part that is read in order may give many tiles. Anything else gives one, and so emits nothing before it is sure.
+void TextMatrix::read_parts(std::span<const Part> parts, bool in_order, FunctionRef<void(Tile)> emit, FunctionRef<void(std::size_t, const TextAccount&)> count) const {
+  std::uint64_t bytes = 0;
+  std::vector<std::unique_ptr<EntrySink>> sinks;
+  for (const Part& part : parts) {
+    bytes += text_bytes(files_[part.file].file, part.split);
+    sinks.push_back(sink_for(files_[part.file], types_, transpose_, reads_values_, wants_zeros_));
+  }
+  std::vector<std::unique_ptr<DelimitedReader>> readers(parts.size());
+  std::vector<TextAccount> accounts(parts.size());
+  for (bool more = true, is_first = true; more; is_first = false) {
+    const std::size_t direct_limit = std::min(bytes, tile_bytes_) / 2;
+    Numberings numberings = {KeyNumbering(direct_limit), KeyNumbering(direct_limit)};
+    parallel_for(parts.size(), [&](std::size_t i) {
+      const TextFile& text = files_[parts[i].file];
+      const bool streams = in_order || text.head.spans_lines || text.file.is_compressed();
+      if (is_first) readers[i] = std::make_unique<DelimitedReader>(text.file, text.head, parts[i].split, streams);
+      sinks[i]->start(numberings, is_first && parts[i].split.begin == text.head.data_start);
+      const bool goes_on = readers[i]->read(*sinks[i], streams && parts.size() == 1 ? tile_bytes_ : UINT64_MAX);
+      accounts[i] = readers[i]->account();
+      if (!goes_on) readers[i].reset();
+    });
+    more = !readers.empty() && readers[0];
+    try {
+      emit(build_tile(numberings, sinks, types_));
+    } catch (const BadKey&) {
+      for (const Part& part : parts) {
+        const TextFile& text = files_[part.file];
+        BadKeyFinder finder(text.head.dialect, types_, transpose_);
+        if (!text.market) DelimitedReader(text.file, text.head, part.split).read(finder);
+      }
+      throw Error(files_[parts[0].file].file.name + ": a key is not UTF-8 text, not listed, or not of the matrix's key type\n  check --encoding, or read the keys as trivet::Key");
+    }
+  }
+  for (std::size_t i = 0; i < parts.size(); ++i) count(parts[i].file, accounts[i]);
 }
 
 void TextMatrix::refuse(const RepeatedCell& cell) const {
-  std::vector<std::string> keys(key_fields());
+  std::vector<std::string> keys(types_.has_unit() ? 1 : 2);
   for (const Axis axis : {row_axis, col_axis}) {
-    if (!types.is_unit(axis)) keys[field_of(axis)] = types.keys[axis]->spell(axis == row_axis ? cell.row : cell.col);
+    if (!types_.is_unit(axis)) keys[field_of(axis, types_, transpose_)] = types_.keys[axis]->spell(axis == row_axis ? cell.row : cell.col);
   }
   RepeatFinder finder(std::move(keys));
-  DelimitedReader(file, head, {head.data_start, head.data_start}).read(finder);
+  for (const TextFile& text : files_) {
+    const bool spells_keys = !text.market || (!text.market->banner.is_array && !text.market->banner.is_vector && !text.market->keys);
+    if (spells_keys) DelimitedReader(text.file, text.head, {text.head.data_start, text.head.data_start}).read(finder);
+  }
 }
 
 }  // namespace trivet::detail

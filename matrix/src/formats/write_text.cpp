@@ -3,6 +3,8 @@
 #include <ranges>
 
 #include "base/sort_keys.hpp"
+#include "io/pieces.hpp"
+#include "io/split_line.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
@@ -17,29 +19,80 @@ BlockPtr keyed_lines(Texts keys, Texts lines) {
 }
 
 /// Calls `make` for `count` blocks on all threads, and emits them in order.
-void emit_in_order(std::size_t count, FunctionRef<BlockPtr(std::size_t)> make, BlockSink emit) {
+template <class Make, class Emit>
+void emit_in_order(std::size_t count, const Make& make, const Emit& emit) {
   if (count <= 1) {
     if (count == 1) emit(make(0));
     return;
   }
-  std::vector<std::pair<std::size_t, BlockPtr>> slots(pipeline_slots());
+  std::vector<std::pair<std::size_t, decltype(make(0))>> slots(pipeline_slots());
   std::size_t next = 0;
   pipeline([&](std::size_t slot) { return (slots[slot].first = next++) < count; },
            [&](std::size_t slot) { slots[slot].second = make(slots[slot].first); },
-           [&](std::size_t slot) { emit(std::exchange(slots[slot].second, nullptr)); });
+           [&](std::size_t slot) { emit(std::exchange(slots[slot].second, {})); });
 }
 
-/// The fields of a range of keys, each with a tab behind it.
-Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, bool start_lines,
-                  bool quote_marks = false) {
-  Texts fields;
-  for (std::size_t id = begin; id < end; ++id) {
-    LineWriter line(fields.open(), start_lines);
-    if (quote_marks) line.quote_comment_marks();
-    type.write(keys.keys()[id], line);
-    fields.finish();
+/// Appends a key's fields, each with the separator behind it.
+void format_key(const KeyType& type, std::string_view key, TextStyle style, bool starts_line, Texts& fields) {
+  LineWriter line(fields.open(), style.separator, starts_line);
+  if (style.quotes_marks) line.quote_comment_marks();
+  type.write(key, line);
+  fields.finish();
+}
+
+void refuse_unreadable(const Texts& fields) {
+  const bool all_text = is_text(fields.joined());
+  for (std::size_t i = 0; i < fields.size() && (!all_text || fields.joined().size() > longest_quoted_lines); ++i) {
+    const std::string_view field = fields[i].substr(0, fields[i].size() - 1);
+    if (is_text(field) && field.size() < (field.find('\n') == std::string_view::npos ? longest_line / 4 : longest_quoted_lines)) continue;
+    throw Error("the key " + in_quotes(field) + " is not UTF-8 text, or too long for text\n  write the matrix to a .h5ad file");
   }
+}
+
+Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style, bool start_lines) {
+  Texts fields;
+  for (std::size_t id = begin; id < end; ++id) format_key(type, keys.keys()[id], style, start_lines, fields);
+  refuse_unreadable(fields);
   return fields;
+}
+
+bool spans_lines(const Texts& fields) { return fields.joined().find('\n') != std::string_view::npos; }
+
+/// Where a key holds both a line break and a separator, its lines could pass for entries. A reader believes the quotes
+/// of a record that has them around every field, so such a record gets those.
+Texts with_doubtful_records_quoted(const Texts& records, char separator) {
+  Texts out;
+  Fields fields;
+  for (std::size_t i = 0; i < records.size(); out.finish(), ++i) {
+    for (std::string_view rest = records[i]; !rest.empty(); rest.remove_prefix(fields.end)) {
+      fields.split(rest, separator, true);
+      const auto is_doubtful = [&](std::string_view text) { return text.find('\n') != std::string_view::npos && text.find(separator) != std::string_view::npos; };
+      if (std::ranges::none_of(fields.texts, is_doubtful)) {
+        out.open().append(rest.data(), fields.end);
+        continue;
+      }
+      for (std::uint32_t field = 0; field < fields.size(); ++field) {
+        const bool is_escaped = std::ranges::binary_search(fields.in_quotes, field);
+        out.open().push_back('"');
+        for (const char c : fields.texts[field]) out.open().append(std::array{c, c}.data(), c == '"' && !is_escaped ? 2 : 1);
+        out.open().append(std::array{'"', field + 1 < fields.size() ? separator : '\n'}.data(), 2);
+      }
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+void refuse_nan(const Texts& values, const TileTypes& types) {
+  if (types.values().number != nullptr && values.joined().find('a') != std::string_view::npos) {
+    throw Error("a value of the result is not a number (NaN), so no file of text can hold it\n"
+                "  look for an overflow, or for infinite values that cancel");
+  }
+}
+
+void write_in_order(TextOutput& output, std::size_t count, FunctionRef<Buffer<char>(std::size_t)> make) {
+  emit_in_order(count, make, [&](const Buffer<char>& text) { output.write({text.data(), text.size()}); });
 }
 
 bool has_integer(const KeyType& type, const Dictionary& keys) {
@@ -51,18 +104,17 @@ bool has_integer(const KeyType& type, const Dictionary& keys) {
   return std::ranges::any_of(std::views::iota(std::size_t{0}, candidates), is_integer);
 }
 
-}  // namespace
-
 void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
-  if (!cols_) quote_marks_ = quote_marks_ || has_integer(*types_.keys[row_axis], *strips.front().rows);
+  
   if (const DictionaryPtr& cols = strips.front().cols; !cols_ || !cols_->equals(*cols)) {
     std::vector<Texts> parts(divide_up(cols->size(), light_grain));
     parallel_ranges(cols->size(), [&](std::size_t begin, std::size_t end) {
-      parts[begin / light_grain] = format_keys(*types_.keys[col_axis], *cols, begin, end, false);
+      parts[begin / light_grain] = format_keys(*types_.keys[col_axis], *cols, begin, end, style_, false);
     });
     cols_ = cols;
     col_fields_.clear();
     for (const Texts& part : parts) col_fields_.append(part);
+ cols_span_lines_ = spans_lines(col_fields_);
   }
   struct Rows {
     const Tile* tile;
@@ -82,13 +134,14 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
 
 BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::size_t end) const {
   const Texts rows =
-      format_keys(*types_.keys[row_axis], *tile.rows, tile.first_row + begin, tile.first_row + end, true, quote_marks_);
+      format_keys(*types_.keys[row_axis], *tile.rows, tile.first_row + begin, tile.first_row + end, style_, true);
   const std::size_t first = tile.offsets[begin];
   const std::size_t entries = tile.offsets[end] - first;
   const bool per_entry = tile.spread == Spread::by_entry;
   const std::size_t first_value = tile.value_index(begin, first);
   const std::size_t distinct = per_entry ? entries : tile.spread == Spread::one ? 1 : end - begin;
-  const Texts values = tile.values.type->format(tile.values, first_value, first_value + distinct);
+  const Texts values = tile.values.type->format(tile.values, first_value, first_value + distinct, style_.separator);
+ if (entries > 0) refuse_nan(values, types_);
 
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
@@ -117,10 +170,11 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
     ends.push_back(static_cast<std::uint64_t>(out - text.data()));
     keys.push_back(tile.rows->keys()[tile.first_row + row]);
   }
-  return keyed_lines(std::move(keys), {std::move(text), std::move(ends)});
+  Texts lines(std::move(text), std::move(ends));
+ return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows) ? with_doubtful_records_quoted(lines, style_.separator) : std::move(lines));
 }
 
-void format_ranking(const Tile& column, const KeyType& keys, std::size_t count, BlockSink emit) {
+void format_ranking(const Tile& column, const TileTypes& types, TextStyle style, std::size_t count, BlockSink emit) {
   const ValueType& type = *column.values.type;
   const Buffer<std::uint64_t> ranks = type.number->best_first(column.values);
   const Buffer<std::uint32_t> order = sort_numbers(ranks);
@@ -132,20 +186,65 @@ void format_ranking(const Tile& column, const KeyType& keys, std::size_t count, 
     const auto names =
         tabulate<std::string_view>(chosen.size(), [&](std::size_t i) { return column.rows->keys()[chosen[i]]; });
     const auto own_ranks = tabulate<std::uint64_t>(chosen.size(), [&](std::size_t i) { return ranks[chosen[i]]; });
-    const Texts values = type.format(type.gather(column.values, chosen), 0, chosen.size());
+    const Texts values = type.format(type.gather(column.values, chosen), 0, chosen.size(), style.separator);
+ refuse_nan(values, types);
+ Texts fields;
     Texts sort_keys;
     Texts lines;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       __builtin_prefetch(names[std::min(i + 8, chosen.size() - 1)].data());
       Encoder(sort_keys.open()).put(own_ranks[i]);
       sort_keys.push_back(names[i]);
-      LineWriter line(lines.open());
-      keys.write(names[i], line);
+      format_key(*types.keys[row_axis], names[i], style, true, fields);
+      lines.open().append(fields[i].data(), fields[i].size());
       lines.push_back(values[i]);
     }
-    return keyed_lines(std::move(sort_keys), std::move(lines));
+    refuse_unreadable(fields);
+    return keyed_lines(std::move(sort_keys), spans_lines(fields) ? with_doubtful_records_quoted(lines, style.separator) : std::move(lines));
   };
   emit_in_order(divide_up(count, lines_per_block), make, emit);
+}
+
+void write_wide(const std::string& path, const Tile& given, const TileTypes& types) {
+  const Tile tile = with_own_values(given);
+  const TextStyle style{separator_for(path), has_integer(*types.keys[row_axis], *tile.rows)};
+  const std::size_t width = tile.cols->size();
+  if (width >= most_fields) throw Error(path + ": the matrix has too many columns for a wide table\n  write a line for each entry");
+  const auto fields_of = [&](Axis axis, std::size_t begin, std::size_t end) {
+    Texts fields = format_keys(*types.keys[axis], *tile.keys(axis), begin, end, style, axis == row_axis);
+    if (types.is_unit(axis)) fields = {};
+    if (types.is_unit(axis)) fields.push_back(std::string("value") + style.separator);
+    return fields;
+  };
+  TextOutput output(path);
+  std::string header = std::string("row") + style.separator + std::string(fields_of(col_axis, 0, width).joined());
+  header.back() = '\n';
+  output.write(header);
+
+  const Texts zero = types.values().format(types.kernels->zero(), 0, 1, style.separator);
+  const std::size_t step = divide_up(4 * lines_per_block, width + 1);
+  write_in_order(output, divide_up(tile.row_count(), step), [&](std::size_t block) {
+    const std::size_t begin = block * step;
+    const std::size_t end = std::min(tile.row_count(), begin + step);
+    const std::size_t first = tile.value_index(begin, tile.offsets[begin]);
+    const Texts values = types.values().format(tile.values, first, tile.spread == Spread::one ? 1 : tile.offsets[end], style.separator);
+    refuse_nan(values, types);
+    const Texts rows = fields_of(row_axis, begin, end);
+    Texts lines;
+    Buffer<char>& text = lines.open();
+    for (std::size_t row = begin; row < end; lines.finish(), ++row) {
+      text.append(rows[row - begin].data(), rows[row - begin].size());
+      for (std::size_t col = 0, at = tile.offsets[row]; col < width; ++col) {
+        const std::string_view value = at < tile.offsets[row + 1] && tile.ids[at] == col ? values[tile.value_index(row, at++) - first] : zero[0];
+        text.append(value.data(), value.size());
+        text[text.size() - 1] = style.separator;
+      }
+      text[text.size() - 1] = '\n';
+    }
+    if (spans_lines(rows)) lines = with_doubtful_records_quoted(lines, style.separator);
+    return std::move(lines.open());
+  });
+  output.commit();
 }
 
 }  // namespace trivet::detail

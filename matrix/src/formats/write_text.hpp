@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "io/text_output.hpp"
 #include "trivet/kernels/tile_types.hpp"
 #include "trivet/pipe/batch.hpp"
 
@@ -9,12 +10,20 @@
 
 namespace trivet::detail {
 
-/// Writes a line for each entry. The lines of a row form one text, under the row's key.
+struct TextStyle {
+  char separator = '\t';
+  /// Whether a line's first key is quoted if it starts like a comment. It must be where other lines start with integers.
+  bool quotes_marks = false;
+};
+
+/// Whether any of the keys is spelled as an integer.
+[[nodiscard]] bool has_integer(const KeyType& type, const Dictionary& keys);
+
+/// Writes a line for each entry. The lines of a row form one text, under the row's key. Throws `Error` for what would
+/// not read back: a key that is no text, or a value that is no number.
 class RowFormatter {
  public:
-  /// A row key that starts like a comment is quoted if another row key is an integer, or may be: one band of several
-  /// cannot tell.
-  RowFormatter(const TileTypes& types, bool sees_all_rows) : types_(types), quote_marks_(!sees_all_rows) {}
+  RowFormatter(const TileTypes& types, TextStyle style) : types_(types), style_(style) {}
 
   /// Formats consecutive strips on all threads, and passes the blocks on in order while it does.
   void format(std::span<const Tile> strips, BlockSink emit);
@@ -23,12 +32,22 @@ class RowFormatter {
   [[nodiscard]] BlockPtr format_rows(const Tile& tile, std::size_t begin, std::size_t end) const;
 
   TileTypes types_;
-  bool quote_marks_;
+  TextStyle style_;
+ bool cols_span_lines_ = false;
   DictionaryPtr cols_;
   Texts col_fields_;  ///< of `cols_`, formatted once for all strips
 };
 
 /// Writes a line for each of the `count` best keys of a dense column of numbers: by value, then by key.
-void format_ranking(const Tile& column, const KeyType& keys, std::size_t count, BlockSink emit);
+void format_ranking(const Tile& column, const TileTypes& types, TextStyle style, std::size_t count, BlockSink emit);
+
+/// Writes a whole tile that is not dense as a table: a header of column keys, and a value in every cell.
+void write_wide(const std::string& path, const Tile& tile, const TileTypes& types);
+
+/// Calls `make` for `count` blocks on all threads, and writes them in order.
+void write_in_order(TextOutput& output, std::size_t count, FunctionRef<Buffer<char>(std::size_t)> make);
+
+/// Throws `Error` if any of these values is not a number.
+void refuse_nan(const Texts& values, const TileTypes& types);
 
 }  // namespace trivet::detail

@@ -7,9 +7,9 @@
 
 namespace trivet {
 
-/// The matrix in a native file, or in delimited text with a line for each entry: row, column and perhaps a value,
-/// which is otherwise 1. The text may be gzip, and `-` is standard input. A bad line throws `Error` when it is run.
-template <class Row = Key, class Col = Key, detail::Number Value = double, Monoid S = PlusTimes<Value>>
+/// The matrix in HDF5, in Matrix Market, or in delimited text with a line for each entry: row, column and perhaps a value,
+/// which is otherwise 1. docs/files.md has the rules. Bad input throws `Error` when it is run.
+template <class Row = Key, class Col = Key, detail::FileNumber Value = double, Monoid S = PlusTimes<Value>>
 [[nodiscard]] Matrix<Row, Col, Value, S> read_matrix(InputPath path, ReadOptions options = {},
                                                      detail::Where where = detail::Where::current()) {
   using Result = Matrix<Row, Col, Value, S>;
@@ -17,7 +17,7 @@ template <class Row = Key, class Col = Key, detail::Number Value = double, Monoi
 }
 
 /// The same for a vector, whose lines have a key and perhaps a value.
-template <class K = Key, detail::Number Value = double, Monoid S = PlusTimes<Value>>
+template <class K = Key, detail::FileNumber Value = double, Monoid S = PlusTimes<Value>>
 [[nodiscard]] RowVector<K, Value, S> read_vector(InputPath path, ReadOptions options = {},
                                                  detail::Where where = detail::Where::current()) {
   return read_matrix<Unit, K, Value, S>(std::move(path), std::move(options), where);

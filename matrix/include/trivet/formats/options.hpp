@@ -14,7 +14,12 @@ namespace trivet {
 /// What reading a file came to.
 struct ReadAccount {
   std::string file;
-  std::optional<TextAccount> text = {};  ///< empty for a native file
+  std::uint64_t files = 1;
+  std::string format = {};  ///< such as `AnnData, X`; empty for delimited text
+  std::optional<TextAccount> text = {};  ///< of delimited text: the lines of all files, and the head of the first
+  std::uint64_t headers = 0;
+  std::vector<std::string> missing_keys = {};  ///< keys such as `NA`, which may have been meant as missing
+  std::uint64_t merged_keys = 0;  ///< rows and columns of HDF5 that have the key of an earlier one
   std::uint64_t repeats = 0;             ///< listings of a cell after its first
   std::uint64_t zeros = 0;               ///< cells that came to the semiring's zero, and so are absent
   std::uint64_t entries = 0;
@@ -33,7 +38,9 @@ struct ReadOptions {
   /// Each edge runs both ways. One that is listed both ways counts once, with the larger value (under min-plus, the
   /// smaller). The row and column keys must be of one type.
   bool undirected = false;
-  /// Called each time a run has read the file, in the driver.
+  /// Which matrix of an HDF5 file: its path there, or the end of that. Default: `X`, or the only one.
+ std::string dataset = {};
+ /// Called each time a run has read the file, in the driver.
   std::function<void(const ReadAccount&)> on_read = {};
 };
 
@@ -47,6 +54,12 @@ struct StoredType {
 struct WriteOptions {
   /// Names for the columns of a text file, written as its first line.
   std::vector<std::string> header = {};
+  /// Text as a table, with a header of column keys and a value in every cell.
+  bool wide = false;
+  /// Words for the first line of Matrix Market, such as `array symmetric`. Default: coordinate, general, and the values' field.
+  std::string market = {};
+  /// Whether a native file is compressed.
+  bool compress = true;
 };
 
 }  // namespace trivet

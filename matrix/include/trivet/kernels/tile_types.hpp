@@ -20,7 +20,7 @@ struct TileTypes {
   /// The number 1, which is not every semiring's one.
   [[nodiscard]] Values number_one() const {
     const NumberType& number = *values().number;
-    return number.from_words({1, Word{number.floating ? std::bit_cast<std::uint64_t>(1.0) : 1}});
+    return number.from_words({{1, number.one()}, {}});
   }
 };
 

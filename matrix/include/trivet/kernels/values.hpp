@@ -30,15 +30,25 @@ struct [[gnu::may_alias]] Word {
   std::uint64_t bits;
 };
 
+/// Numbers as a file gives them. Real ones have no imaginary words.
+struct Words {
+  Buffer<Word> real, imaginary;
+};
+
 /// What only numbers can do.
 struct NumberType {
   bool floating;
   bool is_signed;
+  bool is_narrow;  ///< whether it, or each of its parts, has fewer bits than a `Word`
+  bool is_complex;
   std::int64_t lowest, highest;  ///< of an integer type, as far as a `Word` goes
   /// From doubles if `floating`, and otherwise from integers within range.
-  Values (*from_words)(Buffer<Word> words);
-  /// Unsigned integers that ascend as the values descend.
+  Values (*from_words)(Words words);
+  Words (*to_words)(const Values& values);
+  /// Unsigned integers that ascend as the values descend. Complex numbers go by their real parts.
   Buffer<std::uint64_t> (*best_first)(const Values& values);
+
+  [[nodiscard]] Word one() const { return {floating ? std::bit_cast<std::uint64_t>(1.0) : 1}; }
 };
 
 struct ValueType {
@@ -52,7 +62,7 @@ struct ValueType {
   Values (*decode)(Decoder& in);
   std::size_t (*heap_bytes)(const Values& values);
   /// The fields of each value in a range, with a line end; null if the type has no text form.
-  Texts (*format)(const Values& values, std::size_t begin, std::size_t end);
+  Texts (*format)(const Values& values, std::size_t begin, std::size_t end, char separator);
   const NumberType* number;  ///< null unless the values are numbers
 };
 
@@ -127,49 +137,69 @@ struct ValueTypeOf {
     return total;
   }
 
-  static Texts format(const Values& values, std::size_t begin, std::size_t end) {
+  static Texts format(const Values& values, std::size_t begin, std::size_t end, char separator) {
     if constexpr (std::same_as<V, double>) return number_lines({values.as<V>() + begin, end - begin});
     Texts out;
     for (std::size_t i = begin; i < end; ++i) {
-      LineWriter line(out.open(), false);
+      LineWriter line(out.open(), separator, false);
       line.put(values.as<V>()[i]);
       line.end_line();
       out.finish();
     }
     return out;
   }
+};
 
-  static Values from_words(Buffer<Word> words) {
-    using Wide = std::conditional_t<std::floating_point<V>, double, std::int64_t>;
-    if constexpr (std::same_as<V, Wide>) {
-      const Array<Word> shared(std::move(words));
-      return {&value_type<V>(), shared.shared(), shared.size()};
+/// The values that files hold.
+template <class V>
+concept FileNumber = Number<V> || std::same_as<V, std::complex<float>> || std::same_as<V, std::complex<double>>;
+
+template <FileNumber V>
+struct NumberTypeOf {
+  static auto real(const V& value) {
+    if constexpr (is_complex<V>) {
+      return value.real();
     } else {
-      return erase(
-          tabulate<V>(words.size(), [&](std::size_t i) { return static_cast<V>(std::bit_cast<Wide>(words[i].bits)); }));
+      return value;
     }
+  }
+  using Part = decltype(real(V{}));
+  using Wide = std::conditional_t<std::floating_point<Part>, double, std::int64_t>;
+
+  static Values from_words(Words words) {
+    if constexpr (std::same_as<V, Wide>) {
+      const Array<Word> shared(std::move(words.real));
+      return {&value_type<V>(), shared.shared(), shared.size()};
+    }
+    return erase(tabulate<V>(words.real.size(), [&](std::size_t i) {
+      const auto part = [i](const Buffer<Word>& some) { return some.empty() ? Part{} : static_cast<Part>(std::bit_cast<Wide>(some[i].bits)); };
+      if constexpr (is_complex<V>) {
+        return V(part(words.real), part(words.imaginary));
+      } else {
+        return part(words.real);
+      }
+    }));
+  }
+
+  static Words to_words(const Values& values) {
+    const auto words = [&](const auto& part) {
+      return tabulate<Word>(values.count, [&](std::size_t i) { return Word{std::bit_cast<std::uint64_t>(static_cast<Wide>(part(values.as<V>()[i])))}; });
+    };
+    if constexpr (is_complex<V>) return {words(real), words([](const V& value) { return value.imag(); })};
+    return {words(real), {}};
   }
 
   static Buffer<std::uint64_t> best_first(const Values& values) {
     return tabulate<std::uint64_t>(values.count, [from = values.as<V>()](std::size_t i) {
-      return ~std::uint64_t{ordered_bits(from[i] == V{} ? V{} : from[i])};  // -0 ties with 0
+      return ~std::uint64_t{ordered_bits(real(from[i]) == Part{} ? Part{} : real(from[i]))};  // -0 ties with 0
     });
   }
 
-  static constexpr NumberType number() {
-    using Limits = std::numeric_limits<std::conditional_t<std::integral<V>, V, std::int64_t>>;
-    const auto highest = std::min<std::uint64_t>(Limits::max(), std::numeric_limits<std::int64_t>::max());
-    return {std::floating_point<V>,
-            std::is_signed_v<V>,
-            Limits::lowest(),
-            static_cast<std::int64_t>(highest),
-            &from_words,
-            &best_first};
-  }
+  using Limits = std::numeric_limits<std::conditional_t<std::integral<V>, V, std::int64_t>>;
+  static constexpr NumberType type = {std::floating_point<Part>, std::is_signed_v<Part>, sizeof(Part) < sizeof(Word), is_complex<V>, Limits::lowest(),
+                                      static_cast<std::int64_t>(std::min<std::uint64_t>(Limits::max(), std::numeric_limits<std::int64_t>::max())),
+                                      &from_words, &to_words, &best_first};
 };
-
-template <Number V>
-inline constexpr NumberType number_type = ValueTypeOf<V>::number();
 
 template <class V>
 const ValueType& value_type() {
@@ -179,7 +209,7 @@ const ValueType& value_type() {
     ValueType result{sizeof(V),   is_word,     &Of::gather,     &Of::concatenate, &Of::transpose,
                      &Of::encode, &Of::decode, &Of::heap_bytes, nullptr,          nullptr};
     if constexpr (is_writable<V>() && !std::same_as<V, long double>) result.format = &Of::format;
-    if constexpr (Number<V>) result.number = &number_type<V>;
+    if constexpr (FileNumber<V>) result.number = &NumberTypeOf<V>::type;
     return result;
   }();
   return type;

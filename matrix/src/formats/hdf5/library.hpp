@@ -2,22 +2,26 @@
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "base/file.hpp"
+#include "io/signatures.hpp"
 
-// What the reader and the writer of the native file share. docs/files.md describes the format.
+// What the code that calls HDF5 shares.
 
 namespace trivet::detail {
 
 inline constexpr int native_version = 1;
 inline constexpr std::size_t user_block_bytes = 512;
-inline constexpr std::string_view seal_prefix = "trivet crc32 ";
+
 
 /// The line that opens a native file: the checksum of all behind the user block, and the file's size.
 [[nodiscard]] std::string seal_of(const File& file);
+
+/// Held while this process calls HDF5, and while it forks a helper, which would otherwise find the library locked for good.
+[[nodiscard]] std::mutex& hdf5_mutex();
 
 /// A call into HDF5 failed. Whoever knows the file turns this into an `Error`.
 struct Hdf5Failure {};

@@ -1,4 +1,4 @@
-#include "formats/hdf5.hpp"
+#include "formats/hdf5/library.hpp"
 
 #include <fmt/core.h>
 #include <isa-l/crc.h>
@@ -16,6 +16,11 @@ std::string seal_of(const File& file) {
     size += count;
   }
   return fmt::format("{}{:08x} {}\n", seal_prefix, crc, size);
+}
+
+std::mutex& hdf5_mutex() {
+ static std::mutex only;
+ return only;
 }
 
 QuietHdf5::QuietHdf5() {
