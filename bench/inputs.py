@@ -1,10 +1,13 @@
-"""Seeded inputs for the benchmarks, as tab-separated files."""
+"""Seeded inputs for the benchmarks, as tab-separated files unless their name ends in another format's suffix."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+import h5ad
 import numpy as np
 import polars as pl
+import scipy.io
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Ids = NDArray[np.int64]
@@ -49,6 +52,34 @@ def named(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(pl.format("user_{}", key).alias(key) for key in ("row", "col"))
 
 
+def with_commas(frame: pl.DataFrame) -> pl.DataFrame:
+    """As `named`, but one key in eight has a comma."""
+    return frame.select(
+        pl.format("user{}{}", pl.when(pl.col(key) % 8 == 0).then(pl.lit(", ")).otherwise(pl.lit("_")), key).alias(key)
+        for key in ("row", "col")
+    )
+
+
+def write_market(frame: pl.DataFrame, path: Path) -> None:
+    rows, cols, values = (column.to_numpy() for column in frame)
+    scipy.io.mmwrite(path, sp.coo_array((values, (rows, cols))), symmetry="general")
+
+
+def write_h5ad(frame: pl.DataFrame, path: Path) -> None:
+    axes = ("row", "col")
+    rows, cols = ((frame[axis].rank("dense") - 1).cast(pl.Int32).to_numpy() for axis in axes)
+    keys = (frame[axis].unique().sort().cast(pl.String).cast(pl.Binary).to_numpy() for axis in axes)
+    h5ad.write(path, h5ad.Keyed(sp.csr_array((frame["value"].to_numpy(), (rows, cols))), *keys))
+
+
+WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
+    ".tsv": lambda frame, path: frame.write_csv(path, separator="\t", include_header=False),
+    ".csv": lambda frame, path: frame.write_csv(path, include_header=False, quote_style="non_numeric"),
+    ".mtx": write_market,
+    ".h5ad": write_h5ad,
+}
+
+
 def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
     """The input called `name`, made if it is missing. Each step of `shrink` halves it."""
     random = np.random.default_rng(seed)
@@ -57,15 +88,17 @@ def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
         "weighted-graph": lambda: weighted(random, rmat(random, 20 - shrink)),
         "hubs": lambda: pattern(rmat(random, 18 - shrink)),
         "named-graph": lambda: named(pattern(rmat(random, 20 - shrink))),
+        "comma-graph": lambda: with_commas(pattern(rmat(random, 20 - shrink))),
         "rmat": lambda: weighted(random, rmat(random, 15 - shrink)),
         "rmat-pattern": lambda: pattern(rmat(random, 15 - shrink)),
         "uniform": lambda: weighted(random, uniform(random, 1_000_000 >> shrink, 6)),
         "stencil": lambda: weighted(random, stencil(round(70 / 2 ** (shrink / 3)))),
         "hundred": lambda: pattern(uniform(random, 25, 4)),
     }
-    path = folder / f"{name}-{seed}-{shrink}.tsv"
+    stem, suffix = Path(name).stem, Path(name).suffix or ".tsv"
+    path = folder / f"{stem}-{seed}-{shrink}{suffix}"
     if not path.exists():
-        partial = path.with_suffix(".partial")
-        makers[name]().write_csv(partial, separator="\t", include_header=False)
+        partial = path.with_suffix(f".partial{suffix}")  # mmwrite insists on its suffix
+        WRITERS[suffix](makers[stem](), partial)
         partial.rename(path)
     return path

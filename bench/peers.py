@@ -4,6 +4,8 @@ It prints the seconds, the peak memory in bytes, and numbers to compare with Tri
 the libraries count toward neither. Integer keys serve as indices directly, which is the peers' best case.
 """
 
+import csv
+import os
 import re
 import sys
 import time
@@ -13,10 +15,12 @@ from typing import Any, TypeVar
 
 import eigen_peer
 import graphblas as gb
+import h5ad
 import mkl_sparse
 import networkit as nk
 import numpy as np
 import polars as pl
+import scipy.io
 import scipy.sparse as sp
 
 T = TypeVar("T")
@@ -37,11 +41,12 @@ def summary(values: np.ndarray) -> Result:
 
 def read(file: str) -> tuple[sp.coo_array, pl.Series | None]:
     """The entries by Polars, and the names of the indices if the keys are text."""
+    separator = "," if file.endswith(".csv") else "\t"
     with open(file) as text:
-        first = text.readline().split()
+        first = next(csv.reader(text, delimiter=separator))
     key = pl.Int32 if first[0].isdigit() else pl.String
     schema = dict(zip(("row", "col", "value"), (key, key, pl.Float64)[: len(first)], strict=False))
-    frame = pl.read_csv(file, separator="\t", has_header=False, schema=schema)
+    frame = pl.read_csv(file, separator=separator, has_header=False, schema=schema)
     names = None
     if key == pl.String:  # quicker than reading as Categorical, a join or an Enum
         frame = frame.cast({"row": pl.Categorical, "col": pl.Categorical})
@@ -67,6 +72,45 @@ def to_graphblas(matrix: sp.csr_array) -> gb.Matrix:
 def load(file: str, _: str) -> Result:
     seconds, matrix = timed(lambda: read(file)[0].tocsr())
     return seconds, *summary(matrix.data)
+
+
+def load_market(file: str, _: str) -> Result:
+    seconds, matrix = timed(lambda: scipy.io.mmread(file, spmatrix=False).tocsr())
+    return seconds, *summary(matrix.data)
+
+
+def load_h5ad(file: str, _: str) -> Result:
+    seconds, keyed = timed(lambda: h5ad.read(file))
+    return seconds, *summary(keyed.matrix.data)
+
+
+def time_write(output: str, write: Callable[[], object]) -> Result:
+    """Until the file is on the disk, as Trivet's is."""
+
+    def work() -> None:
+        write()
+        with open(output, "rb") as written:
+            os.fsync(written.fileno())
+
+    return timed(work)[:1]
+
+
+def write_market(file: str, output: str) -> Result:
+    """Naming the symmetry spares SciPy a search for it."""
+    a = scipy.io.mmread(file, spmatrix=False).tocsr()
+    return time_write(output, lambda: scipy.io.mmwrite(output, a, symmetry="general"))
+
+
+def write_tsv(file: str, output: str) -> Result:
+    """The entries are already in a frame, in the order in which Trivet writes them."""
+    entries = read(file)[0].tocsr().tocoo()
+    frame = pl.DataFrame({"row": entries.row, "col": entries.col, "value": entries.data})
+    return time_write(output, lambda: frame.write_csv(output, separator="\t", include_header=False))
+
+
+def write_h5ad(file: str, output: str) -> Result:
+    keyed = h5ad.read(file)
+    return time_write(output, lambda: h5ad.write(output, keyed))
 
 
 def square_scipy(file: str, _: str) -> Result:
@@ -130,7 +174,7 @@ def normalize_scipy(a: sp.csr_array) -> sp.csr_array:
     return sp.csr_array((np.divide(a.data, values, out=values), a.indices, a.indptr), a.shape)
 
 
-def normalize_graphblas(a: gb.Matrix) -> Any:
+def normalize_graphblas(a: gb.Matrix) -> gb.core.matrix.MatrixExpression:
     norms = a.ewise_mult(a).new().reduce_rowwise().new().apply(gb.unary.sqrt).new()
     return norms.diag().mxm(a, gb.semiring.any_rdiv)
 
@@ -283,6 +327,11 @@ def multiply_file(file: str, output: str) -> None:
 
 WORKS: dict[str, Callable[[str, str], Result]] = {
     "load": load,
+    "load-market": load_market,
+    "load-h5ad": load_h5ad,
+    "write-market": write_market,
+    "write-tsv": write_tsv,
+    "write-h5ad": write_h5ad,
     "square-scipy": square_scipy,
     "square-mkl": square_mkl,
     "square-graphblas": lambda file, _: time_graphblas(file, lambda a: a.mxm(a)),
@@ -316,6 +365,8 @@ def main() -> None:
     work, file, output = sys.argv[1:]
     small = gb.Matrix.from_coo([0], [0], [1.0])
     small.mxm(small).new()  # python-graphblas sets up its operators on first use
+    # SciPy's Matrix Market code takes every core, whatever the environment says.
+    scipy.io._fast_matrix_market.PARALLELISM = pl.thread_pool_size()
     before = memory("VmRSS")
     seconds, *checks = WORKS[work](file, output)
     print(seconds, memory("VmHWM") - before, *checks)

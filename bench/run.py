@@ -12,9 +12,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5ad
 import inputs
 import numpy as np
 import polars as pl
+import scipy.io
 
 HERE = Path(__file__).parent
 
@@ -42,8 +44,12 @@ class Bench:
         )
         return [float(word) for word in done.stdout.split()]
 
-    def fresh_output(self) -> Path:
-        output = self.folder / "output.tsv"
+    def output(self, file: Path) -> Path:
+        """A row writes the format that it reads."""
+        return self.folder / f"output{file.suffix}"
+
+    def fresh_output(self, file: Path) -> Path:
+        output = self.output(file)
         output.unlink(missing_ok=True)
         return output
 
@@ -51,17 +57,30 @@ class Bench:
 Side = Callable[[Bench, Path], Sample]
 
 
-def summary_of_file(path: Path) -> list[float]:
-    """The number of lines, and a sum in which each value is weighted by the digits of its keys."""
+def columns_of(path: Path) -> list[np.ndarray]:
+    """The digits of each entry's keys, and then its value."""
+    if path.suffix == ".mtx":
+        entries = scipy.io.mmread(path, spmatrix=False)
+        return [entries.row + 1, entries.col + 1, entries.data]
+    if path.suffix == ".h5ad":
+        keyed = h5ad.read(path)
+        entries = keyed.matrix.tocoo()
+        return [keyed.rows.astype(float)[entries.row], keyed.cols.astype(float)[entries.col], entries.data]
     frame = pl.read_csv(path, separator="\t", has_header=False, infer_schema=False)
-    *keys, value = (frame[name] for name in frame.columns)
-    weights = sum((i + 1) * key.str.strip_prefix("user_").cast(pl.Float64).to_numpy() for i, key in enumerate(keys))
-    return [len(frame), float(np.sum(value.cast(pl.Float64).to_numpy() * weights))]
+    return [column.str.strip_prefix("user_").cast(pl.Float64).to_numpy() for column in frame]
+
+
+def summary_of_file(path: Path) -> list[float]:
+    """The number of entries, and a sum in which each value is weighted by the digits of its keys."""
+    *keys, values = columns_of(path)
+    weights = sum((i + 1) * key for i, key in enumerate(keys))
+    return [len(values), float(np.sum(values * weights))]
 
 
 def api(work: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, *checks = bench.call(bench.build / "bin/trivet_bench", work, file, bench.threads)
+        output = bench.fresh_output(file)
+        seconds, *checks = bench.call(bench.build / "bin/trivet_bench", work, file, output, bench.threads)
         return Sample(seconds, checks)
 
     return run
@@ -71,7 +90,7 @@ def whole_process(arguments: Callable[[Path], list[object]]) -> Side:
     """From its start until the output is flushed to the disk."""
 
     def run(bench: Bench, file: Path) -> Sample:
-        output, stats = bench.fresh_output(), bench.folder / "stats.json"
+        output, stats = bench.fresh_output(file), bench.folder / "stats.json"
         options = ("-o", output, "--quiet", "--threads", bench.threads, "--stats", stats)
         start = time.perf_counter()
         bench.call(bench.build / "bin/trivet", *arguments(file), *options)
@@ -91,7 +110,7 @@ def formula(text: str) -> Side:
 
 def peer(work: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, memory, *checks = bench.call(sys.executable, HERE / "peers.py", work, file, bench.fresh_output())
+        seconds, memory, *checks = bench.call(sys.executable, HERE / "peers.py", work, file, bench.fresh_output(file))
         return Sample(seconds, checks, memory)
 
     return run
@@ -129,6 +148,14 @@ SHAPES = {"R-MAT": "weighted-graph", "uniform": "uniform"}
 ROWS = [
     Row("load, integer keys", "graph", api("load"), {"Polars + SciPy": peer("load")}, 4),
     Row("load, string keys", "named-graph", api("load-text"), {"Polars + SciPy": peer("load")}, 4),
+    Row("quoted CSV", "comma-graph.csv", api("load-text"), {"Polars + SciPy": peer("load")}, 2),
+    Row("Matrix Market in", "uniform.mtx", api("load"), {"SciPy": peer("load-market")}, 1.5),
+    # In both HDF5 rows each side handles the keys as well as the entries. The file that is read is h5py's.
+    Row("HDF5 in", "weighted-graph.h5ad", api("load"), {"h5py": peer("load-h5ad")}, 2),
+    # Trivet calls fsync before it renames its output, so the peers of these three call it too.
+    Row("Matrix Market out", "uniform.mtx", api("write"), {"SciPy": peer("write-market")}, 1.5, True),
+    Row("write TSV", "uniform", api("write"), {"Polars": peer("write-tsv")}, 1.5, True),
+    Row("HDF5 out", "weighted-graph.h5ad", api("write"), {"h5py": peer("write-h5ad")}, 2, True),
     Row("A * A, R-MAT", "rmat", api("square"), PRODUCT_PEERS, 2),
     Row("A * A, uniform", "uniform", api("square"), PRODUCT_PEERS, 2),
     Row("A * A, stencil", "stencil", api("square"), PRODUCT_PEERS, 2),
@@ -179,7 +206,7 @@ def measure(bench: Bench, row: Row, file: Path, rounds: int) -> dict[str, list[S
             samples[name] += [side(bench, file), side(bench, file)]
             if row.writes_file and turn > 0:
                 continue
-            checks = summary_of_file(bench.folder / "output.tsv") if row.writes_file else samples[name][-1].checks
+            checks = summary_of_file(bench.output(file)) if row.writes_file else samples[name][-1].checks
             expected = expected or checks
             if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(checks, expected, strict=True)):
                 sys.exit(f"{row.name}: {name} gives {checks}, and Trivet {expected}")
@@ -199,7 +226,7 @@ def report(row: Row, samples: dict[str, list[Sample]]) -> None:
         verdict, met = f"target under {row.target:g} s", best["Trivet"] < row.target
     print(f"{row.name}: {verdict}: {'met' if met else 'MISSED'}")
     for name, some in samples.items():
-        memory = f"{max(sample.memory for sample in some) / 1e6:7.0f} MB" if row.writes_file or row.in_bytes else ""
+        memory = f"{max(sample.memory for sample in some) / 1e6:7.0f} MB" if samples["Trivet"][0].memory else ""
         print(f"  {name:<20} best {best[name]:<9.3g} median {median[name]:<9.3g}{memory}", flush=True)
 
 
@@ -222,7 +249,7 @@ def main() -> None:
     for row in rows:
         file = inputs.path_of(row.input, bench.folder, options.seed, options.shrink)
         report(row, measure(bench, row, file, options.rounds))
-    bench.fresh_output()
+        bench.fresh_output(file)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ using Graph = trivet::Matrix<std::int64_t, std::int64_t>;
 
 struct Setting {
   std::string file;
+  std::string output;
   trivet::EngineOptions options;
 };
 

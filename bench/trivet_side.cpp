@@ -1,4 +1,4 @@
-// Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE THREADS
+// Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE OUTPUT THREADS
 // It prints the seconds, then numbers that bench/run.py compares with the peers'.
 
 #include "timing.hpp"
@@ -55,6 +55,13 @@ void time_square(const Setting& setting) {
   time_matrix(setting, a * a);
 }
 
+/// From a matrix in memory until the file is on the disk. run.py checks the file.
+void time_write(const Setting& setting) {
+  const Graph a = loaded(setting);
+  trivet::Engine engine(setting.options);
+  std::printf("%.6f\n", seconds_for([&] { engine.run(a.write(setting.output)); }));
+}
+
 /// What a step of a loop costs beyond its kernels, on a graph so small that they cost nothing.
 void time_overhead(const Setting& setting) {
   constexpr int steps = 20000;
@@ -74,6 +81,7 @@ int main(int argc, char** argv) {
   Works works = {
       {"load", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::int64_t, std::int64_t>(s.file)); }},
       {"load-text", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
+      {"write", time_write},
       {"square", time_square},
       {"transpose", [](const Setting& s) { time_matrix(s, loaded(s).transpose()); }},
       {"step", time_step},
@@ -82,9 +90,9 @@ int main(int argc, char** argv) {
       {"overhead", time_overhead},
   };
   works.merge(algebra_works());
-  if (argc != 4 || !works.contains(argv[1])) {
-    std::fputs("usage: trivet_bench WORK FILE THREADS; scripts/bench calls it\n", stderr);
+  if (argc != 5 || !works.contains(argv[1])) {
+    std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS; scripts/bench calls it\n", stderr);
     return 2;
   }
-  works.at(argv[1])({argv[2], {.threads = std::stoul(argv[3])}});
+  works.at(argv[1])({argv[2], argv[3], {.threads = std::stoul(argv[4])}});
 }
