@@ -5,6 +5,7 @@ project(trivet VERSION 0.1.0 DESCRIPTION "Matrix algebra on keyed data" LANGUAGE
 option(TRIVET_BUILD_TESTS "Build the tests, the examples and the benchmark driver" ${PROJECT_IS_TOP_LEVEL})
 option(TRIVET_WERROR "Treat warnings as errors" $ENV{TRIVET_WERROR})
 option(TRIVET_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(TRIVET_FUZZ "Link the fuzz target with libFuzzer" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)

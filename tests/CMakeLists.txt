@@ -1,9 +1,8 @@
 # The command builds without these. scripts/test insists on them.
 find_package(Boost QUIET COMPONENTS unit_test_framework)
-find_package(nlohmann_json QUIET)
 find_package(Python3 QUIET COMPONENTS Interpreter)
-if(NOT Boost_FOUND OR NOT nlohmann_json_FOUND OR NOT Python3_FOUND)
-  message(STATUS "The tests need Boost.Test, nlohmann-json and Python 3")
+if(NOT Boost_FOUND OR NOT Python3_FOUND)
+  message(STATUS "The tests need Boost.Test and Python 3")
   return()
 endif()
 
@@ -15,6 +14,15 @@ target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals B
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)
 target_link_libraries(replayed_jobs PRIVATE trivet::matrix)
+
+add_executable(fuzz_parsers fuzz/parsers.cpp ../cli/language/syntax.cpp)
+target_include_directories(fuzz_parsers PRIVATE ../cli ../matrix/src)
+target_link_libraries(fuzz_parsers PRIVATE trivet::matrix trivet_pipes_internals)
+if(TRIVET_FUZZ)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_parsers PRIVATE fuzz/replay.cpp)
+endif()
 
 # Tests build in half the time with less optimization. The kernels that they check are the library's own.
 target_compile_options(unit_tests PRIVATE -O1)
@@ -31,7 +39,8 @@ function(add_ways name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "WAYS;COMMAND")
   foreach(way IN LISTS arg_WAYS)
     add_test(NAME ${name}.${way} COMMAND ${arg_COMMAND})
-    set(environment ${way_${way}} TRIVET_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX=${CMAKE_CXX_COMPILER} PYTHONDONTWRITEBYTECODE=1)
+    set(environment ${way_${way}} TRIVET_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX=${CMAKE_CXX_COMPILER} PYTHONDONTWRITEBYTECODE=1
+        TRIVET_SANITIZED=$<$<BOOL:${TRIVET_SANITIZE}>:1>)
     set_tests_properties(${name}.${way} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
   endforeach()
 endfunction()
@@ -41,11 +50,15 @@ foreach(source IN LISTS sources)
   add_ways(${suite} WAYS plain spilled portable COMMAND unit_tests --run_test=${suite})
 endforeach()
 
+add_ways(fuzz_inputs WAYS plain portable COMMAND fuzz_parsers ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
+
 function(add_script name)
   add_ways(${name} WAYS ${ARGN} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.py)
 endfunction()
 add_script(command_test plain spilled grid processes)
 add_script(reading_test plain spilled portable grid)
+add_script(writing_test plain spilled portable grid)
+add_script(faults_test plain)
 add_script(real_data_test plain spilled portable grid)
 add_script(language_test plain spilled grid processes)
 add_script(shell_test plain grid)

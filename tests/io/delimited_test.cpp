@@ -1,5 +1,6 @@
 #include "io/delimited.hpp"
 
+#include "io/record_ends.hpp"
 #include "support/testing.hpp"
 #include "trivet/base/parallel.hpp"
 #include "trivet/engine/engine.hpp"
@@ -13,11 +14,11 @@ namespace {
 using Rows = std::vector<std::vector<std::string>>;
 
 InputFile found(const std::string& path) {
-  return Engine().run(Execution<InputFile>([&](Planner& planner) { return Input(path).find(planner); }));
+  return Engine().run(Execution<InputFile>([&](Planner& planner) { return Input(path).find(planner).at(0); }));
 }
 
-std::string gzipped(std::string_view text) {
-  const Buffer<char> bytes = gzip_member(text);
+std::string packed_as(Compression compression, std::string_view text) {
+  const Buffer<char> bytes = compress(text, compression);
   return {bytes.begin(), bytes.end()};
 }
 
@@ -49,10 +50,11 @@ struct Collector final : RecordSink {
 
 /// The fields by the plain rule alone; empty for a line that is skipped, and nothing for one that is refused.
 std::optional<std::vector<std::string>> by_definition(const Dialect& dialect, std::string line) {
-  if (line.ends_with('\r')) line.pop_back();
+  line += '\n';
   Fields fields;
   std::vector<std::string> row;
-  if (dialect.classify(line, fields) != LineKind::record) return row;
+  if (dialect.classify(line, true, fields) != LineKind::record) return row;
+  fields.unescape(dialect.separator);
   if ((dialect.exact_width && fields.size() != dialect.width) || (fields.stray_quote && dialect.separator == ','))
     return std::nullopt;
   for (const std::uint32_t field : dialect.fields) {
@@ -76,7 +78,8 @@ BOOST_AUTO_TEST_CASE(every_line_is_read_once_however_the_file_is_cut) {
     const std::string saved = (round % 3 == 0 ? std::string(byte_order_mark) : "") + text;
     const std::size_t cut = random.below(saved.size() + 1);
     const InputFile plain = found(scratch.file("plain", saved));
-    const InputFile members = found(scratch.file("packed", gzipped(saved.substr(0, cut)) + gzipped(saved.substr(cut))));
+    const Compression kind = round % 4 < 2 ? Compression::gzip : Compression::zstd;
+    const InputFile members = found(scratch.file("packed", packed_as(kind, saved.substr(0, cut)) + packed_as(kind, saved.substr(cut))));
     for (const std::size_t piece_bytes : {1, 2, 7, 300}) {
       BOOST_REQUIRE_EQUAL(read_in_pieces(plain, 1 + random.below(9), piece_bytes), expected);
       BOOST_REQUIRE_EQUAL(read_in_pieces(members, 3, piece_bytes), expected);
@@ -84,15 +87,40 @@ BOOST_AUTO_TEST_CASE(every_line_is_read_once_however_the_file_is_cut) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(damaged_or_short_gzip_is_an_error) {
+BOOST_AUTO_TEST_CASE(a_damaged_or_short_compressed_file_is_an_error) {
   const testing::Scratch scratch;
-  const std::string packed = gzipped(Random(8).text("abc\n", 3000));
-  for (std::size_t size = 2; size<packed.size(); size += size + 12> packed.size() ? 1 : 11) {
-    BOOST_CHECK_THROW(read_in_pieces(found(scratch.file("short", packed.substr(0, size))), 1, 100), Error);
+  for (const Compression kind : {Compression::gzip, Compression::zstd}) {
+    const std::string packed = packed_as(kind, Random(8).text("abc\n", 3000));
+    for (std::size_t missing = 1; missing + 4 < packed.size(); missing += missing < 12 ? 1 : 11) {
+      const std::string path = scratch.file("short", packed.substr(0, packed.size() - missing));
+      BOOST_CHECK_THROW(read_in_pieces(found(path), 1, 100), Error);
+    }
+    std::string damaged = packed;
+    damaged[damaged.size() - 6] ^= 1;
+    BOOST_CHECK_THROW(read_in_pieces(found(scratch.file("damaged", damaged)), 1, 100), Error);
   }
-  std::string damaged = packed;
-  damaged[damaged.size() - 6] ^= 1;
-  BOOST_CHECK_THROW(read_in_pieces(found(scratch.file("damaged", damaged)), 1, 100), Error);
+}
+
+BOOST_AUTO_TEST_CASE(line_breaks_inside_quotes_survive_any_cut) {
+  Random random(10);
+  const testing::Scratch scratch;
+  for (int round = 0; round < 60; ++round) {
+    Head head;
+    head.dialect = {.separator = "\t,"[round % 2], .width = 2, .fields = {0, 1}, .trusts_quotes = true};
+    Rows expected(200);
+    std::string text;
+    for (auto& row : expected) {
+      for (const char end : {head.dialect.separator, '\n'}) {
+        text += '"';
+        for (const char c : row.emplace_back("k" + random.text("a\n\"\t,#", round < 30 ? 6 : 40))) text.append(c == '"' ? 2 : 1, c);
+        text += {'"', end};
+      }
+    }
+    const InputFile file = found(scratch.file("table", text));
+    Collector collector(2);
+    for (const Split& split : cut_between_records(file, head, 1 << 20, 1 + random.below(9))) DelimitedReader(file, head, split, true, 1 << random.below(11)).read(collector);
+    BOOST_REQUIRE(collector.rows == expected);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
@@ -120,6 +148,8 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
                                      : "k" + random.text("12", 3);
         line += field + 1 < dialect.width ? std::string(1, dialect.separator) : random.text("\r", plain ? 0 : 1);
       }
+      Fields fields;
+      if (!fields.split(line + "\n", dialect.separator, dialect.quotes, false)) continue;  // it would join the next line
       const auto row = by_definition(dialect, line);
       (row ? text += line + "\n" : refused = line + "\n");
       lines += row ? 1 : 0;
@@ -129,8 +159,7 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
       InputFile file = found(scratch.file("table", content));
       file.line_end = '\n';
       Collector collector(dialect.fields.size());
-      for (const Split& split : cut_into_splits(file, 0, 1 << 20, 3))
-        DelimitedReader(file, head, split, 1 << random.below(13)).read(collector);
+      for (const Split& split : cut_between_records(file, head, 1 << 20, 3)) DelimitedReader(file, head, split, !plain, 1 << random.below(13)).read(collector);
       return collector.rows;
     };
     BOOST_REQUIRE(read(text) == expected);

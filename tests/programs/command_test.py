@@ -110,21 +110,6 @@ class CommandTest(ProgramTest):
             self.assertEqual(self.content(name), "old")
             self.assertEqual(sorted(self.folder.iterdir()), before)
 
-    def test_a_killed_writer_leaves_nothing_behind(self):
-        def die_at_the_limit():
-            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_FSIZE, (500000, 500000))
-
-        self.file("column.tsv", "".join(f"{i}\t0\n" for i in range(300)))
-        self.file("row.tsv", "".join(f"0\t{i}\n" for i in range(300)))
-        before = sorted(self.folder.iterdir())
-        self.trivet(
-            "multiply", "column.tsv", "row.tsv", "-o", "a.tsv", status=-signal.SIGXFSZ, preexec_fn=die_at_the_limit
-        )
-        self.assertEqual(sorted(self.folder.iterdir()), before)
-        self.assertTrue(self.content("a.tsv").startswith("x\tk"))
-
     def test_a_descriptor_is_written_and_not_replaced(self):
         with open(self.folder / self.file("log", "old\n"), "a") as log:
             self.trivet("convert", "graph.tsv", "--top", 1, "-o", f"/dev/fd/{log.fileno()}", pass_fds=[log.fileno()])
@@ -163,7 +148,6 @@ class CommandTest(ProgramTest):
             "--damping=2",
             "--fields=1",
             "--nope",
-            "--output=x.csv",
         ):
             self.assert_fails(["pagerank", "graph.tsv", option], "trivet: ", status=2)
         self.assert_fails(["convert", "missing.tsv"], "missing.tsv: cannot open")

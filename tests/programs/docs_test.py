@@ -63,6 +63,13 @@ class DocsTest(ProgramTest):
     def test_the_shortest_paths_example(self):
         self.assertEqual(self.program("shortest_paths").stdout, "a to d: 4\n")
 
+    def test_the_matrix_guide(self):
+        self.assertEqual(
+            " / ".join(" ".join(line.split()) for line in self.program("matrix_guide").stdout.splitlines()),
+            "ann bo 1 / bo ann 1 / cy bo 1 / ann 0.5 / cy 0.5 / 1 / a 3 bo 1 / c 2 ann 1 / ann 3 / bo 2 / cy 3"
+            " / ann ann 1 / bo bo 1 / cy cy 2",
+        )
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,20 +1,20 @@
 """Delimited text as people have it."""
 
+import bz2
 import gzip
-import os
+import lzma
 import unittest
 
 from support import ProgramTest
 
-# On a grid, a row key that starts like a comment is always quoted.
-Q = '"' if os.environ.get("TRIVET_TEST_PARTITIONS") else ""
+MARKET = "%%MatrixMarket matrix"
 
 READ = [
     # Comments
     ("# from\tto\n1\t2\n2\t3", "", "1 2 1 / 2 3 1"),
     ("% asym unweighted\n% 2 3 3\n1 2\n\n  2   3 \n", "", "1 2 1 / 2 3 1"),
-    ("#red\t#blue\t2\ngreen\t#red\t1\n", "", f"{Q}#red{Q} #blue 2 / green #red 1"),
-    ("%41\tb\nb\tc#d\n#note\n", "", f"{Q}%41{Q} b 1 / b c#d 1"),
+    ("#red\t#blue\t2\ngreen\t#red\t1\n", "", "#red #blue 2 / green #red 1"),
+    ("%41\tb\nb\tc#d\n#note\n", "", "%41 b 1 / b c#d 1"),
     ("1\t2\n#2\t3\n", "--comment #", "1 2 1"),
     ("1\t2\n#2\t3\n", "--comment none", '1 2 1 / "#2" 3 1'),
     # Separators, line ends and decimal marks
@@ -41,6 +41,16 @@ READ = [
     ('"a,b,1\n', "--quote none", '"""a" b 1'),
     ("007,NA,1\n7,null,2\n7.0,nan,3\n10,-0,+4e0\n", "", "7 null 2 / 10 -0 4 / 007 NA 1 / 7.0 nan 3"),
     ("a\tx\t0\nb\tx\t2\nb\tx\t-2\nc\tx\t-inf\n", "", "c x -inf"),
+    ('a,"two\r\nlines",1\r\nb,c,2\r\n', "", 'a "two / lines" 1 / b c 2'),
+    ("sep=;\na;b,c;1\n", "", "a b,c 1"),
+    # Wide tables
+    (",x,y\na,1,0\nb,,2.5\n", "--wide", "a x 1 / b y 2.5"),
+    ("gene\tx\ty\na\t1\t3\n", "--wide", "a x 1 / a y 3"),
+    ('"x" "y"\n"a" 1 3\n', "--wide", "a x 1 / a y 3"),
+    # Matrix Market
+    (f"{MARKET} array real skew-symmetric\n3 3\n4\n5\n6", "", "1 2 -4 / 1 3 -5 / 2 1 4 / 2 3 -6 / 3 1 5 / 3 2 6"),
+    (f"{MARKET} array integer general\n2 2\n1\n2\n0\n4\n", "", "1 1 1 / 2 1 2 / 2 2 4"),
+    (f"{MARKET} coordinate pattern symmetric\r\n%c\r\n\r\n 2 2 2\r\n2\t1\r\n2  2\r\n", "", "1 2 1 / 2 1 1 / 2 2 1"),
 ]
 
 REFUSED = [
@@ -65,7 +75,13 @@ REFUSED = [
     ("Title\na\tb\nc\td\n", 1, "1 field"),
     ("one\ntwo\n", 1, "1 field"),
     (b"a\tb\nK\xf6ln\tc\n", 2, r'"K\xf6ln", not UTF-8'),
-    ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n", 1, "Matrix Market"),
+    ('a,"b,1\nc,d,2\ne,f",3\ng,h,4\n', 1, "--quote none"),
+    # Matrix Market
+    (f"{MARKET} coordinate real general\n2 2 1\n3 1 1\n", 3, "row"),
+    (f"{MARKET} coordinate real general\n2 2 1\n1 0 1\n", 3, "column"),
+    (f"{MARKET} coordinate real general\n2 2 1\n1 1\n", 3, "2 fields"),
+    (f"{MARKET} coordinate real sideways\n2 2 1\n1 1 1\n", 1, "sideways"),
+    (f"{MARKET} coordinate real symmetric\n2 3 1\n1 1 1\n", 2, "square"),
 ]
 
 
@@ -87,9 +103,45 @@ class ReadingTest(ProgramTest):
         self.assert_lines(self.trivet("convert", self.file("in", gzip.compress(b"a,b\n") + bytes(700))), "a b 1")
 
     def test_other_kinds_of_file_are_named(self):
-        self.assert_fails(["convert", self.file("in", "a\tb\n".encode("utf-16"))], "UTF-16")
-        self.assert_fails(["convert", self.file("in", b"\x89HDF\r\n\x1a\n" + bytes(600))], "HDF5")
-        self.assert_fails(["convert", "."], "folder")
+        self.assert_fails(["convert", self.file("in", b"\x89HDF\r\n\x1a\n" + bytes(600))], "in: ", "HDF5")
+        self.assert_fails(["convert", self.file("in", bz2.compress(b"a,b\n"))], "bzip2")
+        self.assert_fails(["convert", self.file("in", lzma.compress(b"a,b\n"))], "xz")
+
+    def test_encodings(self):
+        for encoding in ("utf-16", "cp1252"):
+            self.file("in", "Köln\t€\n".encode(encoding))
+            self.assert_lines(self.trivet("convert", "in", "--encoding", encoding), "Köln € 1")
+            self.assert_fails(["convert", "in"], "--encoding")
+
+    def test_globs_and_folders_of_parts(self):
+        (self.folder / "job").mkdir()
+        self.file("job/part-0.csv", "user,item,n\nu,x,1")
+        self.file("job/part-1.csv", gzip.compress(b"user,item,n\nu,y,2\n") + gzip.compress(b"u,x,4\n"))
+        self.file("job/part-2.csv", "")
+        self.file("job/_SUCCESS", "done")
+        self.file("job/.part-0.csv.crc", b"crc\0\xff")
+        for name in ("job", "job/", "job/p*.csv", "j?b/*"):
+            self.assert_lines(self.trivet("convert", name), "u x 5 / u y 2")
+        self.assert_fails(["convert", "job/q*"], "job/q*")
+        self.file("job/part-3.csv", "item,user,n\nx,u,1\n")
+        self.assert_fails(["convert", "job"], "part-3.csv")
+
+    def test_a_matrix_market_file_must_have_the_entries_that_it_claims(self):
+        for entries in ("1 1 1\n", "1 1 1\n1 2 1\n2 2 1\n"):
+            content = f"{MARKET} coordinate real general\n2 2 2\n{entries}"
+            self.assert_fails(["convert", self.file("in", content)], "trivet: in", "entries")
+
+    def test_files_without_entries(self):
+        for content in ("", "user,item,rating\n"):
+            done = self.trivet("pagerank", self.file("in", content))
+            self.assertEqual(done.stdout, "")
+            self.assertRegex(done.stderr, "(no|0) entries")
+
+    def test_quoted_lines_far_into_a_large_file(self):
+        lines = [f'k{i % 50},"{"-" * 20}",1\n' for i in range(150000)]
+        lines[5000::3] = ['"a\nb\n\nc",z,1\n'] * len(lines[5000::3])
+        found = self.trivet("eval", "row_sums(A')", "A=" + self.file("in", "".join(lines)), "--threads", 5)
+        self.assert_lines(found, f"{'-' * 20} 101666 / z 48334")
 
     def test_the_first_bad_line_of_a_large_file_is_named(self):
         lines = [f"{i % 1000}\t{i}\t1\n" for i in range(200000)]

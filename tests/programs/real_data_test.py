@@ -1,6 +1,7 @@
 """Public data sets, and files that other tools wrote. Skipped without TRIVET_TEST_DATA."""
 
 import collections
+import gzip
 import os
 import re
 import sys
@@ -11,6 +12,10 @@ from support import ProgramTest, table
 
 DATA = Path(os.environ.get("TRIVET_TEST_DATA", "")).resolve()
 SKIPPED = 77
+
+
+def entries(text):
+    return [(row, col, float(value)) for row, col, value in table(text)]
 
 
 class RealDataTest(ProgramTest):
@@ -53,10 +58,16 @@ class RealDataTest(ProgramTest):
         account = self.trivet("convert", DATA / "movielens-small/ratings.csv.gz", "-o", "ratings.h5ad").stderr
         self.assertIn("100836 entries in 610 rows and 9724 columns", account)
 
-    def test_native_files_from_another_writer(self):
-        for name in ("text", "min_plus", "empty", "no_entries"):
-            base = DATA / f"formats/native_{name}"
-            self.assertEqual(self.trivet("convert", f"{base}.h5ad").stdout, Path(f"{base}.expected.tsv").read_text())
+    def test_files_that_other_tools_wrote(self):
+        answers = sorted((DATA / "formats").glob("*.expected.tsv*"))
+        self.assertGreater(len(answers), 35)
+        for answer in answers:
+            name, _, dataset = answer.name.partition(".expected")[0].partition(".")
+            (file,) = (path for path in answer.parent.glob(f"{name}.*") if ".expected" not in path.name)
+            content = gzip.decompress(answer.read_bytes()) if answer.suffix == ".gz" else answer.read_bytes()
+            with self.subTest(answer.name):
+                found = self.trivet("convert", file, *(["--dataset", dataset] if dataset else [])).stdout
+                self.assertEqual(entries(found), entries(content.decode()))
 
     def test_word_count(self):
         text = "".join(path.read_text() for path in sorted((DATA / "federalist").glob("fp*.txt")))
