@@ -71,10 +71,13 @@ void add_reading(CLI::App& command, ReadOptions& read) {
           "--comment", [&](const std::string& marks) { text.comment = marks == "none" ? "" : marks; },
           "The characters that start a comment line, or none")
       ->type_name("CHARS");
-  add_choice(command, "--quote", text.quotes, {{"none", Quotes::none}, {"trust", Quotes::trusted}}, "Quotes are ordinary characters; or are right even around lines that look like entries");
-  command.add_option("--encoding", text.encoding, "Of text that is not UTF-8, such as cp1252 or UTF-16")->type_name("NAME");
+  add_choice(command, "--quote", text.quotes, {{"none", Quotes::none}, {"trust", Quotes::trusted}},
+             "Quotes are ordinary characters; or are right even around lines that look like entries");
+  command.add_option("--encoding", text.encoding, "Of text that is not UTF-8, such as cp1252 or UTF-16")
+      ->type_name("NAME");
   command.add_flag("--wide", text.wide, "A table with a header of column keys, and a key in front of each row");
-  command.add_option("--dataset", read.dataset, "Which matrix of an HDF5 file (default: X, or the only one)")->type_name("NAME");
+  command.add_option("--dataset", read.dataset, "Which matrix of an HDF5 file (default: X, or the only one)")
+      ->type_name("NAME");
   add_choice<std::optional<char>>(command, "--decimal", text.decimal, {{".", '.'}, {",", ','}}, "The decimal mark");
   add_choice(command, "--repeats", read.repeats,
              {{"sum", Repeats::sum},
@@ -92,15 +95,22 @@ void add_reading(CLI::App& command, ReadOptions& read) {
 
 void add_writing(CLI::App& command, Request& request) {
   command.option_defaults()->group("Writing");
-  command.add_option("-o,--output", request.output, "A .tsv, .csv or .mtx file, perhaps with .gz or .zst; or .h5ad or .h5 (default: standard output)")
+  command
+      .add_option("-o,--output", request.output,
+                  "A .tsv, .csv or .mtx file, perhaps with .gz or .zst; or .h5ad or .h5 (default: standard output)")
       ->type_name("FILE");
   add_count(command, "--top", request.top, 1,
             command.get_name() == "pagerank" ? "Keep the best N nodes"
                                              : "Keep the N largest entries of each row; under min-plus, the smallest");
   command.add_flag("--write-header", request.write_header, "Name the columns in a first line");
-  command.add_flag("--write-wide", request.write.wide, "A table with a header of column keys, and a value in every cell");
-  command.add_option("--mtx", request.write.market, "The form of Matrix Market, such as array,symmetric (default: coordinate,real,general)")->type_name("WORDS");
-  command.add_flag_callback("--no-compress", [&] { request.write.compress = false; }, "Leave a native file uncompressed");
+  command.add_flag("--write-wide", request.write.wide,
+                   "A table with a header of column keys, and a value in every cell");
+  command
+      .add_option("--mtx", request.write.market,
+                  "The form of Matrix Market, such as array,symmetric (default: coordinate,real,general)")
+      ->type_name("WORDS");
+  command.add_flag_callback(
+      "--no-compress", [&] { request.write.compress = false; }, "Leave a native file uncompressed");
 }
 
 void add_running(CLI::App& command, Request& request) {
@@ -299,9 +309,9 @@ std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
   } catch (const std::runtime_error& error) {
     const auto chosen = app.get_subcommands();
     std::cerr << "trivet: " << error.what() << "\n  ";
-    if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && !request.inputs.empty()) std::cerr << "an output goes after -o, and a glob of inputs in quotes; ";
-    std::cerr << "see trivet " << (chosen.empty() ? "" : chosen[0]->get_name() + " ")
-              << "--help\n";
+    if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && !request.inputs.empty())
+      std::cerr << "an output goes after -o, and a glob of inputs in quotes; ";
+    std::cerr << "see trivet " << (chosen.empty() ? "" : chosen[0]->get_name() + " ") << "--help\n";
   }
   return wrong_usage;
 }

@@ -26,7 +26,7 @@ struct Request {
   std::string output = "-";
   JobOptions job;
   ReadOptions read;
- WriteOptions write;
+  WriteOptions write;
   std::optional<std::string> nodes;
   std::optional<std::size_t> top;
   bool write_header = false;

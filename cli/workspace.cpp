@@ -56,7 +56,8 @@ Workspace::Workspace(Job& job, const Request& request, bool has_choice)
   }
   if (chosen) type_ = type_named(*chosen).value();
   if (request.nodes) {
-    const ReadOptions one_key_a_line = {.text = {.fields = {"1"}, .separator = '\t', .encoding = request.read.text.encoding}, .binary = true};
+    const ReadOptions one_key_a_line = {
+        .text = {.fields = {"1"}, .separator = '\t', .encoding = request.read.text.encoding}, .binary = true};
     nodes_ = detail::transpose(
         detail::from_file(*request.nodes, type_.along(detail::col_axis), reporting(one_key_a_line), {}), {});
   }
@@ -78,7 +79,7 @@ Formula Workspace::input(const std::string& path, bool as_vector) {
   if (as_vector) {  // the options that name or turn a matrix's fields are not for it
     options = {.text = options.text, .repeats = options.repeats};
     options.text.fields.clear();
- options.text.wide = false;
+    options.text.wide = false;
   }
   Formula matrix = read(paths_.at(path), options, as_vector);
   if (nodes_ && !matrix.type.has_unit())
@@ -106,8 +107,8 @@ Formula Workspace::read(const InputPath& path, const ReadOptions& options, bool 
 
 WriteOptions Workspace::header(std::vector<std::string> names) const {
   WriteOptions options = request_.write;
- if (request_.write_header) options.header = std::move(names);
- return options;
+  if (request_.write_header) options.header = std::move(names);
+  return options;
 }
 
 Execution<void> Workspace::write(Formula result, const std::string& path) const {

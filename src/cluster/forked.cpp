@@ -23,7 +23,8 @@ void confine(int socket, rlim_t address_space) {
   ::closefrom(own_descriptor + 1);
   const int nothing = ::open("/dev/null", O_RDWR);
   for (int standard = 0; standard < own_descriptor; ++standard) ::dup2(nothing, standard);
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF, SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF, SIGINT, SIGTERM})
+    std::signal(number, SIG_DFL);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -50,7 +51,8 @@ Forked::Forked(std::size_t most_bytes, FunctionRef<void(const Channel&)> serve) 
   id_ = ::fork();
   if (id_ < 0) throw_system_error("a helper process", "start");
   if (id_ == 0) {
-    confine(other.descriptor(), pages == 0 ? RLIM_INFINITY : pages * static_cast<std::size_t>(::getpagesize()) + most_bytes);
+    confine(other.descriptor(),
+            pages == 0 ? RLIM_INFINITY : pages * static_cast<std::size_t>(::getpagesize()) + most_bytes);
     const Memory::Scope no_pool(nullptr);
     try {
       serve(Channel(File(own_descriptor, "the main process")));

@@ -20,7 +20,8 @@ std::uint8_t* as_bytes(const char* data) { return reinterpret_cast<std::uint8_t*
 
 class PlainStream final : public ByteStream {
  public:
-  PlainStream(const File& file, std::uint64_t begin, std::uint64_t end) : file_(file), offset_(begin), end_(std::max(begin, end)) {}
+  PlainStream(const File& file, std::uint64_t begin, std::uint64_t end)
+      : file_(file), offset_(begin), end_(std::max(begin, end)) {}
 
   std::size_t read(char* out, std::size_t size) override {
     const std::size_t count = file_.read_at(offset_, out, std::min(size, end_ - offset_));
@@ -60,7 +61,8 @@ class GzipStream final : public ByteStream {
       }
       const std::uint32_t room = state_.avail_out;
       if (isal_inflate(&state_) != ISAL_DECOMP_OK) refuse(file_, "gzip", "damaged");
-      if (starved && state_.avail_out == room && state_.block_state != ISAL_BLOCK_FINISH) refuse(file_, "gzip", "cut short");
+      if (starved && state_.avail_out == room && state_.block_state != ISAL_BLOCK_FINISH)
+        refuse(file_, "gzip", "cut short");
     }
     return size - state_.avail_out;
   }
@@ -86,7 +88,8 @@ class ZstdStream final : public ByteStream {
       const std::size_t before = output.pos;
       const std::size_t result = ZSTD_decompressStream(context_.get(), &output, &in_);
       if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-        throw Error(file_.name() + ": the zstd data needs a window of more than 128 MiB\n  pipe it in through zstdcat --long=31");
+        throw Error(file_.name() +
+                    ": the zstd data needs a window of more than 128 MiB\n  pipe it in through zstdcat --long=31");
       if (ZSTD_isError(result) != 0) refuse(file_, "zstd", "damaged");
       between_frames_ = result == 0;
       if (in_.size == 0 && output.pos == before && !between_frames_) refuse(file_, "zstd", "cut short");
@@ -136,7 +139,8 @@ Buffer<char> zstd_frame(std::string_view bytes) {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> ByteStream::open(const File& file, Compression compression, std::uint64_t begin, std::uint64_t end) {
+std::unique_ptr<ByteStream> ByteStream::open(const File& file, Compression compression, std::uint64_t begin,
+                                             std::uint64_t end) {
   if (compression == Compression::none) return std::make_unique<PlainStream>(file, begin, end);
   std::unique_ptr<ByteStream> stream;
   if (compression == Compression::gzip) {
@@ -145,7 +149,8 @@ std::unique_ptr<ByteStream> ByteStream::open(const File& file, Compression compr
     stream = std::make_unique<ZstdStream>(file);
   }
   Buffer<char> skipped(std::min(begin, input_bytes));
-  for (std::uint64_t left = begin; left > 0; left -= std::min(left, input_bytes)) stream->read(skipped.data(), std::min(left, input_bytes));
+  for (std::uint64_t left = begin; left > 0; left -= std::min(left, input_bytes))
+    stream->read(skipped.data(), std::min(left, input_bytes));
   return stream;
 }
 

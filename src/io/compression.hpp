@@ -15,8 +15,8 @@ enum class Compression : std::uint8_t { none, gzip, zstd };
 class ByteStream {
  public:
   /// From `begin` to `end`, which count decompressed bytes. `file` must outlive it.
-  [[nodiscard]] static std::unique_ptr<ByteStream> open(const File& file, Compression compression, std::uint64_t begin = 0,
-                                                        std::uint64_t end = UINT64_MAX);
+  [[nodiscard]] static std::unique_ptr<ByteStream> open(const File& file, Compression compression,
+                                                        std::uint64_t begin = 0, std::uint64_t end = UINT64_MAX);
   virtual ~ByteStream() = default;
 
   /// Returns fewer than `size` bytes only at the end. Throws `Error` if the file is damaged or cut short.

@@ -10,11 +10,15 @@ void add_counts(TextAccount& total, const TextAccount& more) {
   for (const auto& [name, count] : line_counts) total.*count += more.*count;
 }
 
-DelimitedReader::DelimitedReader(const InputFile& file, const Head& head, const Split& split, bool in_order, std::size_t piece_bytes)
-    : file_(file), head_(head), split_(split),
+DelimitedReader::DelimitedReader(const InputFile& file, const Head& head, const Split& split, bool in_order,
+                                 std::size_t piece_bytes)
+    : file_(file),
+      head_(head),
+      split_(split),
       pieces_(file, split, piece_bytes,
-              in_order || file.is_compressed() ? [&head](std::string_view lines) { return end_of_records(lines, head.dialect); }
-                                               : PieceReader::RecordEnds()) {}
+              in_order || file.is_compressed()
+                  ? [&head](std::string_view lines) { return end_of_records(lines, head.dialect); }
+                  : PieceReader::RecordEnds()) {}
 
 bool DelimitedReader::read(RecordSink& sink, std::uint64_t bytes) {
   struct Slot {

@@ -46,7 +46,8 @@ class RecordSink {
 class DelimitedReader {
  public:
   /// Unless it reads `in_order`, each thread fetches its own pieces, and `read` may throw `SpansPieces`.
-  DelimitedReader(const InputFile& file, const Head& head, const Split& split, bool in_order = true, std::size_t piece_bytes = PieceReader::usual_piece);
+  DelimitedReader(const InputFile& file, const Head& head, const Split& split, bool in_order = true,
+                  std::size_t piece_bytes = PieceReader::usual_piece);
 
   /// Reads about `bytes` more of the text; false if it reached the end. Throws `Error` for the first bad line.
   bool read(RecordSink& sink, std::uint64_t bytes = std::numeric_limits<std::uint64_t>::max());
@@ -65,9 +66,10 @@ class DelimitedReader {
 };
 
 inline constexpr std::array line_counts = {
-    std::pair{"lines", &TextAccount::lines}, std::pair{"records", &TextAccount::records},
-    std::pair{"blank", &TextAccount::blank}, std::pair{"comments", &TextAccount::comments},
-    std::pair{"marked", &TextAccount::marked}, std::pair{"continued", &TextAccount::continued}, std::pair{"guarded", &TextAccount::guarded}};
+    std::pair{"lines", &TextAccount::lines},    std::pair{"records", &TextAccount::records},
+    std::pair{"blank", &TextAccount::blank},    std::pair{"comments", &TextAccount::comments},
+    std::pair{"marked", &TextAccount::marked},  std::pair{"continued", &TextAccount::continued},
+    std::pair{"guarded", &TextAccount::guarded}};
 
 /// Adds the line counts of `more` to `total`.
 void add_counts(TextAccount& total, const TextAccount& more);

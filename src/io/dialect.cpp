@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-
 #include "io/sample.hpp"
 
 namespace trivet::detail {
@@ -32,16 +31,19 @@ std::uint32_t find_field(std::string_view file, const SampleLine& header, std::s
   const auto& names = header.fields.texts;
   const bool is_exact = std::ranges::count(names, name) > 0;
   const auto is_it = [&](std::string_view text) { return is_exact ? text == name : equal_ignoring_case(text, name); };
-  if (std::ranges::count_if(names, is_it) == 1) return static_cast<std::uint32_t>(std::ranges::find_if(names, is_it) - names.begin());
+  if (std::ranges::count_if(names, is_it) == 1)
+    return static_cast<std::uint32_t>(std::ranges::find_if(names, is_it) - names.begin());
   throw line_error(file, header.number,
-                   fmt::format("{} named {}\n  give --fields names or positions of:{}", std::ranges::any_of(names, is_it) ? "several fields are" : "no field is", in_quotes(name),
-                               header.fields.numbered()));
+                   fmt::format("{} named {}\n  give --fields names or positions of:{}",
+                               std::ranges::any_of(names, is_it) ? "several fields are" : "no field is",
+                               in_quotes(name), header.fields.numbered()));
 }
 
 char choose_decimal(SampleLines records, const Dialect& dialect, RecordShape shape) {
   if (dialect.separator != ';' || dialect.fields.size() <= shape.keys) return '.';
   for (const SampleLine* line : records) {  // the first mark holds; the reader refuses a value with the other one
-    for (std::size_t field = dialect.fields.back(); field < (dialect.wide_keys ? dialect.width : dialect.fields.back() + 1); ++field) {
+    for (std::size_t field = dialect.fields.back();
+         field < (dialect.wide_keys ? dialect.width : dialect.fields.back() + 1); ++field) {
       const std::string_view value = line->field(field);
       if (const std::size_t mark = value.find_first_of(".,"); mark != npos) return value[mark];
     }
@@ -53,12 +55,17 @@ char choose_decimal(SampleLines records, const Dialect& dialect, RecordShape sha
 void refuse_wide_table(std::string_view file, SampleLines records, const Dialect& dialect) {
   const Fields& first = records[0]->fields;
   const bool has_corner = first.size() == dialect.width && first.texts[0].empty() && first.filled() + 1 >= first.size();
-  const bool is_short = records.size() > 1 && first.size() + 1 == records[1]->fields.size() && !is_numeric(first.texts.back()) && is_numeric(records[1]->field(1));
+  const bool is_short = records.size() > 1 && first.size() + 1 == records[1]->fields.size() &&
+                        !is_numeric(first.texts.back()) && is_numeric(records[1]->field(1));
   if (records.size() == 1 || records[1]->fields.size() < 3 || (!has_corner && !is_short)) return;
-  if (has_corner && first.texts[0].data() != nullptr && is_numeric(first.texts.back()) && first.size() == 3) return;  // the key is ""
-  throw line_error(file, records[0]->number,
-                   fmt::format("this line has no name for the first field\n  say --wide if it has column keys, or pick the fields to read "
-                               "with --fields; the next has:{}", records[1]->fields.numbered()));
+  if (has_corner && first.texts[0].data() != nullptr && is_numeric(first.texts.back()) && first.size() == 3)
+    return;  // the key is ""
+  throw line_error(
+      file, records[0]->number,
+      fmt::format(
+          "this line has no name for the first field\n  say --wide if it has column keys, or pick the fields to read "
+          "with --fields; the next has:{}",
+          records[1]->fields.numbered()));
 }
 
 /// Sets the width and the column keys. As in R's tables, the header may lack the field above the row keys.
@@ -69,12 +76,17 @@ void read_wide_header(std::string_view file, SampleLines records, Dialect& diale
     return count;
   };
   const std::size_t named = used(records[0]);
-  const bool is_short = std::ranges::count_if(records.subspan(1), [&](const SampleLine* line) { return used(line) == named + 1; }) * 2 >= std::ssize(records);
+  const bool is_short =
+      std::ranges::count_if(records.subspan(1), [&](const SampleLine* line) { return used(line) == named + 1; }) * 2 >=
+      std::ssize(records);
   dialect.width = static_cast<std::uint32_t>(named + (is_short ? 1 : 0));
   for (const std::string_view key : std::span(records[0]->fields.texts).first(named).subspan(is_short ? 0 : 1)) {
     if (key.data() == nullptr || !is_text(key)) {
-      throw line_error(file, records[0]->number, fmt::format("a column key is {}; the line has:{}",
-          key.empty() ? "empty\n  fill it in" : "not UTF-8 text\n  name the file's encoding with --encoding", records[0]->fields.numbered()));
+      throw line_error(file, records[0]->number,
+                       fmt::format("a column key is {}; the line has:{}",
+                                   key.empty() ? "empty\n  fill it in"
+                                               : "not UTF-8 text\n  name the file's encoding with --encoding",
+                                   records[0]->fields.numbered()));
     }
     dialect.wide_keys->emplace_back(key);
   }
@@ -90,7 +102,8 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
   if (!records.empty()) {
     if (!options.fields.empty()) fields.clear();
     for (const std::string& name : options.fields) fields.push_back(find_field(file, *records[0], name));
-    const auto value = dialect.value_field = fields.size() > shape.keys ? std::optional(fields[shape.keys]) : std::nullopt;
+    const auto value = dialect.value_field =
+        fields.size() > shape.keys ? std::optional(fields[shape.keys]) : std::nullopt;
     const bool named = !std::ranges::all_of(options.fields, [](auto& name) { return position_of(name).has_value(); });
     if (named && options.header == false) throw UsageError("with --no-header, give --fields as positions from 1");
     if (options.fields.empty() && options.header != false && shape.keys == 2) refuse_wide_table(file, records, dialect);
@@ -105,12 +118,16 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
 
 /// Lines that start like a comment have no vote, unless there are no others.
 std::vector<SampleLine*> voters(std::deque<SampleLine>& lines, const TextOptions& options) {
-  const auto unmarked = select(lines, [&](const SampleLine& line) { return line.kind != LineKind::comment && (options.comment || !line.is_marked()); });
-  return unmarked.empty() ? select(lines, [](const SampleLine& line) { return line.kind != LineKind::comment; }) : unmarked;
+  const auto unmarked = select(lines, [&](const SampleLine& line) {
+    return line.kind != LineKind::comment && (options.comment || !line.is_marked());
+  });
+  return unmarked.empty() ? select(lines, [](const SampleLine& line) { return line.kind != LineKind::comment; })
+                          : unmarked;
 }
 
 /// Sets the width. Fields at the end that no line fills, as when each ends with a separator, do not count.
-std::deque<SampleLine> classified(const Sample& sample, const TextOptions& options, RecordShape shape, Dialect& dialect) {
+std::deque<SampleLine> classified(const Sample& sample, const TextOptions& options, RecordShape shape,
+                                  Dialect& dialect) {
   std::deque<SampleLine> lines = sample.lines(dialect);
   dialect.width = usual_width(voters(lines, options));
   for (;;) {
@@ -129,7 +146,8 @@ std::deque<SampleLine> classified(const Sample& sample, const TextOptions& optio
 /// Takes a first line such as `sep=;`, by which a file tells a spreadsheet its separator.
 std::optional<char> take_separator_line(Sample& sample, Head& head) {
   const std::size_t end = sample.text.find('\n') + 1;
-  if (!sample.text.starts_with("sep=") || end < 6 || end > 7 || (end == 7 && sample.text[5] != '\r')) return std::nullopt;
+  if (!sample.text.starts_with("sep=") || end < 6 || end > 7 || (end == 7 && sample.text[5] != '\r'))
+    return std::nullopt;
   head.account = {.lines = 1, .titles = {sample.text.substr(0, 5)}};
   sample.text.erase(0, end);
   sample.lines_before = 1;
@@ -137,11 +155,25 @@ std::optional<char> take_separator_line(Sample& sample, Head& head) {
   return head.account.titles[0][4];
 }
 
+/// The corner of a wide table also shows its separator.
+TextOptions with_wide_corner(TextOptions options, std::string_view text, RecordShape shape) {
+  if (!text.starts_with(wide_corner) || !options.fields.empty() || options.header == false || shape.keys != 2)
+    return options;
+  const char next = text.size() > wide_corner.size() ? text[wide_corner.size()] : '\n';
+  if (std::string_view("\t,;\r\n").find(next) == npos) return options;
+  options.wide = true;
+  options.separator = options.separator.value_or(next == '\r' || next == '\n' ? '\t' : next);
+  return options;
+}
+
 void check_options(const TextOptions& options, RecordShape shape) {
   if (options.wide && (!options.fields.empty() || options.header == false || shape.keys != 2))
-    throw UsageError("a wide table is a matrix with a header, and all its fields are read\n  leave out --fields and --no-header");
-  if (!options.fields.empty() && (options.fields.size() < shape.keys || options.fields.size() > shape.keys + shape.value_fields))
-    throw UsageError(shape.keys == 2 ? "--fields takes ROW,COL or ROW,COL,VALUE" : "the fields must be KEY or KEY,VALUE");
+    throw UsageError(
+        "a wide table is a matrix with a header, and all its fields are read\n  leave out --fields and --no-header");
+  if (!options.fields.empty() &&
+      (options.fields.size() < shape.keys || options.fields.size() > shape.keys + shape.value_fields))
+    throw UsageError(shape.keys == 2 ? "--fields takes ROW,COL or ROW,COL,VALUE"
+                                     : "the fields must be KEY or KEY,VALUE");
 }
 
 void count_down_to(const SampleLine& header, const std::deque<SampleLine>& sample, TextAccount& account) {
@@ -158,7 +190,9 @@ void count_down_to(const SampleLine& header, const std::deque<SampleLine>& sampl
 
 }  // namespace
 
-std::string too_many_fields() { return fmt::format("this line has more than {} fields\n  list the entries one a line", most_fields); }
+std::string too_many_fields() {
+  return fmt::format("this line has more than {} fields\n  list the entries one a line", most_fields);
+}
 
 Error line_error(std::string_view file, std::uint64_t line, std::string_view message) {
   return Error{fmt::format("{}:{}: {}", file, line, message)};
@@ -171,7 +205,8 @@ bool is_plain_comment(std::string_view line, const std::optional<std::string>& m
 }
 
 std::optional<LineKind> Dialect::classify(std::string_view text, bool complete, Fields& out) const {
-  const bool marked = !text.empty() && (comment ? std::string_view(*comment) : comment_marks).find(text.front()) != npos;
+  const bool marked =
+      !text.empty() && (comment ? std::string_view(*comment) : comment_marks).find(text.front()) != npos;
   const auto as_comment = [&] {  // it is one line, whatever quotes it has
     out.split(text.substr(0, text.find('\n') + 1), separator, false);
     return LineKind::comment;
@@ -183,15 +218,22 @@ std::optional<LineKind> Dialect::classify(std::string_view text, bool complete, 
   return marked && width > 0 && out.size() != width ? as_comment() : LineKind::record;
 }
 
-Head read_head(const InputFile& file, const TextOptions& options, RecordShape shape) {
-  check_options(options, shape);
+Head read_head(const InputFile& file, const TextOptions& given, RecordShape shape) {
+  check_options(given, shape);
   file.require_known();
   Sample start(file);
+  const TextOptions options = with_wide_corner(given, start.text, shape);
   if (const std::size_t zero = start.text.find('\0'); zero < start.text.find('\n') + 2) {
-    throw line_error(file.name, 1, "this is not UTF-8 text, since it has zero bytes\n  if it is text, say --encoding UTF-16LE or UTF-16BE");
+    throw line_error(
+        file.name, 1,
+        "this is not UTF-8 text, since it has zero bytes\n  if it is text, say --encoding UTF-16LE or UTF-16BE");
   }
-  Head head{{.quotes = options.quotes != Quotes::none, .comment = options.comment, .exact_width = options.fields.empty(),
-             .trusts_quotes = options.quotes == Quotes::trusted}, file.start, {}};
+  Head head{{.quotes = options.quotes != Quotes::none,
+             .comment = options.comment,
+             .exact_width = options.fields.empty(),
+             .trusts_quotes = options.quotes == Quotes::trusted},
+            file.start,
+            {}};
   Dialect& dialect = head.dialect;
   std::optional<char> separator = take_separator_line(start, head);
   if (options.separator) separator = options.separator;
@@ -209,7 +251,8 @@ Head read_head(const InputFile& file, const TextOptions& options, RecordShape sh
     if (line->fields.size() > most_fields) throw line_error(file.name, line->number, too_many_fields());
   }
   const auto full = std::ranges::find_if(records, [&](const SampleLine* line) {
-    return line->fields.filled() >= shape.keys || (options.wide && (dialect.width <= 2 && line->fields.size() >= dialect.width));
+    return line->fields.filled() >= shape.keys ||
+           (options.wide && (dialect.width <= 2 && line->fields.size() >= dialect.width));
   });
   if (full != records.end()) records.erase(records.begin(), full);
   if (options.wide) {
@@ -225,7 +268,8 @@ Head read_head(const InputFile& file, const TextOptions& options, RecordShape sh
   }
   if (has_header) {
     count_down_to(*records[0], sample, head.account);
-    for (const std::uint32_t field : options.wide ? std::vector<std::uint32_t>() : dialect.fields) head.names.emplace_back(records[0]->field(field));
+    for (const std::uint32_t field : options.wide ? std::vector<std::uint32_t>() : dialect.fields)
+      head.names.emplace_back(records[0]->field(field));
     head.data_start = records[0]->end;
     records.erase(records.begin());
   }
@@ -235,7 +279,7 @@ Head read_head(const InputFile& file, const TextOptions& options, RecordShape sh
     return plain_integer<std::int64_t>(line->field(dialect.fields[0])).has_value();
   });
   head.account.separator = dialect.separator;
-  
+
   return head;
 }
 

@@ -14,7 +14,7 @@ namespace trivet::detail {
 struct RecordShape {
   std::size_t keys = 2;
   bool reads_value = true;
- std::size_t value_fields = 1;  ///< two for a complex number
+  std::size_t value_fields = 1;  ///< two for a complex number
 };
 
 enum class LineKind : std::uint8_t { blank, comment, record };
@@ -27,24 +27,24 @@ struct Dialect {
   std::optional<std::string> comment = {};  ///< the user's marks; without them, the width decides
   bool integer_rows = false;                ///< then a marked record may be a line that was commented out
   std::uint32_t width = 0;
-  bool exact_width = true;                 ///< otherwise a line need only reach the fields
-  std::vector<std::uint32_t> fields = {};  ///< the keys, then the value if it is read; from 0
+  bool exact_width = true;                        ///< otherwise a line need only reach the fields
+  std::vector<std::uint32_t> fields = {};         ///< the keys, then the value if it is read; from 0
   std::optional<std::uint32_t> value_field = {};  ///< read or not
   bool trusts_quotes = false;
-  bool is_fixed = false;  ///< whether the format, and no option, says what a line has
+  bool is_fixed = false;                                   ///< whether the format, and no option, says what a line has
   std::optional<std::vector<std::string>> wide_keys = {};  ///< of a wide table's columns
 
   /// Sorts what `text` starts with, and leaves its extent and fields in `out`. None where `Fields::split` cannot tell.
- std::optional<LineKind> classify(std::string_view text, bool complete, Fields& out) const;
+  std::optional<LineKind> classify(std::string_view text, bool complete, Fields& out) const;
 };
 
 /// What the first lines of a file say about the rest.
 struct Head {
   Dialect dialect;
-  std::uint64_t data_start = 0;  ///< the offset behind the header
-  TextAccount account;           ///< of the lines before `data_start`
- bool spans_lines = false;  ///< whether records are expected to, so that the file is best read in order
- std::vector<std::string> names = {};  ///< what the header calls the fields that are read
+  std::uint64_t data_start = 0;         ///< the offset behind the header
+  TextAccount account;                  ///< of the lines before `data_start`
+  bool spans_lines = false;             ///< whether records are expected to, so that the file is best read in order
+  std::vector<std::string> names = {};  ///< what the header calls the fields that are read
 };
 
 /// Applies the rules for separator, comments and header to the first 1000 lines that are not blank.

@@ -23,7 +23,9 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-std::int64_t modified_at(const struct stat& status) { return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec; }
+std::int64_t modified_at(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
 
 File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const std::string& temp_dir) {
   File copy = File::temporary(temp_dir);
@@ -52,7 +54,9 @@ bool is_hdf5(const File& file, const InputFile& found, std::string_view head) {
 InputFile recognized(const File& file, InputFile found) {
   Buffer<char> bytes(head_bytes);
   const auto read_head = [&] {
-    return std::string_view(bytes.data(), ByteStream::open(file, found.compression, found.start, found.size)->read(bytes.data(), bytes.size()));
+    return std::string_view(
+        bytes.data(),
+        ByteStream::open(file, found.compression, found.start, found.size)->read(bytes.data(), bytes.size()));
   };
   std::string_view head = read_head();
   found.compression = found.start == 0 ? compression_of(head) : Compression::none;
@@ -68,8 +72,10 @@ InputFile recognized(const File& file, InputFile found) {
   }
   if (is_matrix_market(head)) found.kind = FileKind::matrix_market;
   const std::size_t first_return = head.find('\r');
-  const bool is_in_quotes = head.size() + byte_order_mark.size() >= head_bytes && std::ranges::count(head.substr(0, first_return), '"') % 2 == 1;
-  if (head.find('\n') == std::string_view::npos && first_return < head.size() - 1 && !is_in_quotes) found.line_end = '\r';
+  const bool is_in_quotes = head.size() + byte_order_mark.size() >= head_bytes &&
+                            std::ranges::count(head.substr(0, first_return), '"') % 2 == 1;
+  if (head.find('\n') == std::string_view::npos && first_return < head.size() - 1 && !is_in_quotes)
+    found.line_end = '\r';
   return found;
 }
 
@@ -105,9 +111,11 @@ std::vector<InputFile> Input::list(const std::string& temp_dir) {
   const std::string name = standard ? "standard input" : path_;
   std::error_code ignored;
   const bool is_descriptor = path_.starts_with("/dev/") || path_.starts_with("/proc/");
-  if (!stream_.is_open() && (standard || std::filesystem::is_other(path_, ignored) || (is_descriptor && std::filesystem::is_regular_file(path_, ignored)))) {
+  if (!stream_.is_open() && (standard || std::filesystem::is_other(path_, ignored) ||
+                             (is_descriptor && std::filesystem::is_regular_file(path_, ignored)))) {
     File file = standard ? File(::dup(STDIN_FILENO), name) : File::open_to_read(path_, name);
-    if (!S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 || ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
+    if (!S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 ||
+        ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
       stream_ = copy_of(name, [&](char* out, std::size_t size) { return file.read(out, size); }, temp_dir);
     } else if (!path_.starts_with("/dev/shm/")) {
       stream_ = std::move(file);
@@ -116,17 +124,23 @@ std::vector<InputFile> Input::list(const std::string& temp_dir) {
   if (stream_.is_open()) return {described(name, stream_.live_path())};
   const std::vector<std::string> names = files_at(path_);
   std::vector<InputFile> files(names.size());
-  parallel_for(names.size(), [&](std::size_t i) { files[i] = described(names[i], names[i].empty() ? "" : std::filesystem::absolute(names[i]).string()); });
+  parallel_for(names.size(), [&](std::size_t i) {
+    files[i] = described(names[i], names[i].empty() ? "" : std::filesystem::absolute(names[i]).string());
+  });
   return files;
 }
 
-std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std::string& encoding, const std::string& temp_dir) {
-  const auto needs_copy = [&](const InputFile& file) { return file.kind == FileKind::hdf5 ? file.is_compressed() : !encoding.empty(); };
+std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std::string& encoding,
+                                        const std::string& temp_dir) {
+  const auto needs_copy = [&](const InputFile& file) {
+    return file.kind == FileKind::hdf5 ? file.is_compressed() : !encoding.empty();
+  };
   if (std::ranges::none_of(files, needs_copy)) return files;
   const std::string originals = encoded(std::pair(files, encoding));
   if (const auto known = converted_.find(originals); known != converted_.end()) return known->second;
 
-  const std::size_t texts = copies_.size();  // all texts share one file, since there may be more than a process can open
+  const std::size_t texts =
+      copies_.size();  // all texts share one file, since there may be more than a process can open
   copies_.push_back(File::temporary(temp_dir));
   std::uint64_t end = 0;
   for (InputFile& file : files) {
@@ -134,12 +148,14 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
     const File original = file.open();
     const auto bytes = ByteStream::open(original, file.compression);
     if (file.kind == FileKind::hdf5) {
-      copies_.push_back(copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, temp_dir));
+      copies_.push_back(
+          copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, temp_dir));
       file = described(file.name, copies_.back().live_path());
     } else {
       if (file.foreign.find("--encoding") == std::string::npos) file.require_known();
       const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies_[texts]));
-      file = recognized(copies_[texts], {.name = file.name, .path = copies_[texts].live_path(), .size = end, .start = start});
+      file = recognized(copies_[texts],
+                        {.name = file.name, .path = copies_[texts].live_path(), .size = end, .start = start});
     }
   }
   return converted_[originals] = files;

@@ -18,12 +18,12 @@ enum class FileKind : std::uint8_t { text, matrix_market, hdf5 };
 struct InputFile {
   std::string name;  ///< as the user gave it
   std::string path;
-  std::uint64_t size = 0;                    ///< where it ends in the file at `path`
+  std::uint64_t size = 0;                     ///< where it ends in the file at `path`
   std::optional<std::int64_t> modified = {};  ///< none for a private copy
   Compression compression = Compression::none;
   FileKind kind = FileKind::text;
-  std::uint64_t start = 0;  ///< of the text, after a byte-order mark
-  char line_end = '\n';     ///< a carriage return, if lines end with that alone
+  std::uint64_t start = 0;   ///< of the text, after a byte-order mark
+  char line_end = '\n';      ///< a carriage return, if lines end with that alone
   std::string foreign = {};  ///< if Trivet does not read its kind: what it is, and the way out
 
   /// Throws `Error` if the file has changed since the driver saw it.
@@ -45,7 +45,8 @@ class Input {
 
  private:
   std::vector<InputFile> list(const std::string& temp_dir);
-  std::vector<InputFile> converted(std::vector<InputFile> files, const std::string& encoding, const std::string& temp_dir);
+  std::vector<InputFile> converted(std::vector<InputFile> files, const std::string& encoding,
+                                   const std::string& temp_dir);
 
   std::string path_;
   std::mutex mutex_;

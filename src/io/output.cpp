@@ -51,13 +51,16 @@ void remove_leftovers(const fs::path& folder) {
     const std::string_view path = entry->path().native();
     const std::string_view name = path.substr(path.rfind('/') + 1);
     if (!name.starts_with(temporary_prefix) || !name.ends_with(temporary_suffix) ||
-        name.find_first_not_of("0123456789abcdef", temporary_prefix.size()) != temporary_prefix.size() + temporary_digits)
+        name.find_first_not_of("0123456789abcdef", temporary_prefix.size()) !=
+            temporary_prefix.size() + temporary_digits)
       continue;
     const int descriptor = ::open(entry->path().c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) continue;
     const File leftover(descriptor, {});
     struct stat status{};
-    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() && ::flock(descriptor, LOCK_EX | LOCK_NB) == 0) ::unlink(entry->path().c_str());
+    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() &&
+        ::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+      ::unlink(entry->path().c_str());
   }
 }
 
@@ -83,8 +86,11 @@ OutputFile::OutputFile(const std::string& path) {
   struct stat own{};
   do {  // again, if another run took it for a leftover before it was locked
     temporary_ = folder / fmt::format("{}{:08x}{:08x}{}", temporary_prefix, random(), random(), temporary_suffix);
-    const int nameless = environment("TRIVET_TEST_NAMED_OUTPUT").empty() ? ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
-    file_ = File(nameless >= 0 ? nameless : ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path, "create");
+    const int nameless = environment("TRIVET_TEST_NAMED_OUTPUT").empty()
+                             ? ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
+                             : -1;
+    file_ = File(nameless >= 0 ? nameless : ::open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode),
+                 path, "create");
     named_ = nameless < 0;
     ::flock(file_.descriptor(), LOCK_EX);
     if (::fstat(file_.descriptor(), &own) != 0) throw_system_error(path, "create");
@@ -120,12 +126,12 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   if (is_direct()) return;
   ::fchmod(file_.descriptor(), mode_);
- if (::fsync(file_.descriptor()) != 0) throw_system_error(file_.name(), "write");
+  if (::fsync(file_.descriptor()) != 0) throw_system_error(file_.name(), "write");
   named_ =
       named_ || ::linkat(AT_FDCWD, file_.live_path().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!named_ || ::rename(temporary_.c_str(), target_.c_str()) != 0) throw_system_error(file_.name(), "write");
   named_ = false;
- remove_leftovers(fs::path(temporary_).parent_path());
+  remove_leftovers(fs::path(temporary_).parent_path());
 }
 
 }  // namespace trivet::detail

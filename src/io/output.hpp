@@ -8,7 +8,8 @@ namespace trivet::detail {
 
 /// A file that readers see whole or not at all: it is written beside its place, flushed, and renamed into it. Without
 /// `commit`, an existing file stays as it was. Where the file system allows, it has no name until then, so that even a
-/// killed process leaves nothing behind; elsewhere, the next commit in that folder removes it. `-`, devices and pipes are written directly.
+/// killed process leaves nothing behind; elsewhere, the next commit in that folder removes it. `-`, devices and pipes
+/// are written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -29,8 +30,8 @@ class OutputFile {
   File file_;
   std::string target_;
   std::string temporary_;
-  unsigned mode_ = 0;  ///< that it gets when it is committed; until then it is private
- bool named_ = false;  ///< whether `temporary_` exists
+  unsigned mode_ = 0;   ///< that it gets when it is committed; until then it is private
+  bool named_ = false;  ///< whether `temporary_` exists
   std::uint64_t written_ = 0;
   std::uint64_t flushing_ = 0;  ///< the bytes that the disk has been asked to take
 };

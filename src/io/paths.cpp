@@ -25,16 +25,19 @@ class Listing {
   void add(const fs::path& path, std::size_t depth = 0) {
     std::error_code error;
     if (!fs::is_directory(path, error)) {
-      if (fs::is_other(path, error)) throw Error(path.string() + ": this is a pipe or a device among files\n  name it alone");
+      if (fs::is_other(path, error))
+        throw Error(path.string() + ": this is a pipe or a device among files\n  name it alone");
       files.push_back(path);
       return;
     }
     if (depth == deepest_folders || !folders_.insert(fs::canonical(path, error)).second) {
-      throw Error(fmt::format("{}: this folder is met twice, or lies more than {} deep\n  remove the link, or name the files with a glob",
-                              path.string(), deepest_folders));
+      throw Error(fmt::format(
+          "{}: this folder is met twice, or lies more than {} deep\n  remove the link, or name the files with a glob",
+          path.string(), deepest_folders));
     }
     std::vector<fs::path> inside;
-    for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) inside.push_back(entry->path());
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error))
+      inside.push_back(entry->path());
     if (error) throw Error(fmt::format("{}: cannot list: {}", path.string(), error.message()));
     if (inside.empty() && depth == 0) throw Error(path.string() + ": this folder is empty\n  check the name");
     std::ranges::sort(inside);
@@ -69,7 +72,9 @@ std::vector<std::string> files_at(const std::string& path) {
   if (fs::exists(status) || path.find_first_of("*?[{") == std::string::npos) return {path};
 
   glob_t found{};
-  const int result = ::glob(path.c_str(), GLOB_BRACE | GLOB_NOSORT, [](const char*, int code) { return code == ENOENT || code == ENOTDIR ? 0 : 1; }, &found);
+  const int result = ::glob(
+      path.c_str(), GLOB_BRACE | GLOB_NOSORT,
+      [](const char*, int code) { return code == ENOENT || code == ENOTDIR ? 0 : 1; }, &found);
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
   if (result != 0 && result != GLOB_NOMATCH) throw Error(path + ": cannot list a folder that this pattern names");
   std::set<fs::path> matches;

@@ -3,6 +3,7 @@
 // Any other line goes to `Dialect::classify`, which is the definition.
 
 #include "io/piece_parser.hpp"
+#include "io/numbers.hpp"
 
 #include <fmt/core.h>
 
@@ -20,12 +21,15 @@ std::string count_of_fields(std::size_t count) { return fmt::format("{} field{}"
 class PieceParser {
  public:
   PieceParser(const Dialect& dialect, RecordSink& sink, std::size_t slot)
-      : dialect_(dialect), sink_(sink), slot_(slot), reach_(dialect.wide_keys ? 1 : std::ranges::max(dialect.fields) + 1) {
+      : dialect_(dialect),
+        sink_(sink),
+        slot_(slot),
+        reach_(dialect.wide_keys ? 1 : std::ranges::max(dialect.fields) + 1) {
     for (const char mark : dialect.comment.value_or(std::string(comment_marks))) starts_comment_[byte(mark)] = true;
- if (dialect.wide_keys) {
- for (const std::string& key : *dialect.wide_keys) wide_keys_.push_back(key);
- }
- }
+    if (dialect.wide_keys) {
+      for (const std::string& key : *dialect.wide_keys) wide_keys_.push_back(key);
+    }
+  }
 
   TextAccount parse(const Piece& piece, Buffer<std::uint32_t>& marks) {
     const std::span<char> text = piece.text;
@@ -62,8 +66,8 @@ class PieceParser {
     std::uint32_t line = 0;
   };
 
-  /// Takes up to `most` lines, until one is odd, and returns how many. `take(at, record)` fills in a record, and returns
-  /// the mark of its line end, or null.
+  /// Takes up to `most` lines, until one is odd, and returns how many. `take(at, record)` fills in a record, and
+  /// returns the mark of its line end, or null.
   template <class Take>
   [[gnu::always_inline]] std::size_t take_lines(Position& position, std::size_t most, const Take& take) {
     Position at = position;
@@ -107,7 +111,8 @@ class PieceParser {
       }
       return true;
     };
-    return take_lines(position, most, [&](Position at, std::size_t record) { return take(at, record) ? at.mark + last : nullptr; });
+    return take_lines(position, most,
+                      [&](Position at, std::size_t record) { return take(at, record) ? at.mark + last : nullptr; });
   }
 
   /// The same where all fields are chosen and the piece is plain: only the line ends and empty fields need a look.
@@ -130,29 +135,33 @@ class PieceParser {
     const char separator = dialect_.separator;
     if (width < reach_) return 0;
     spans_.resize(width);
-    return take_lines(position, most, [&, spans = spans_.data()](Position at, std::size_t record) -> const std::uint32_t* {
-      if (starts_comment_[byte(text[at.begin])]) return nullptr;
-      std::uint32_t from = at.begin;
-      for (std::uint32_t field = 0; field < width; from = *at.mark++ + 1, ++field) {
-        const bool is_last = field + 1 == width;
-        const bool in_quotes = text[from] == '"';
-        if (in_quotes) {
-          while (text[*++at.mark] != '"') {
-            if (text[*at.mark] == '\n') return nullptr;
+    return take_lines(
+        position, most, [&, spans = spans_.data()](Position at, std::size_t record) -> const std::uint32_t* {
+          if (starts_comment_[byte(text[at.begin])]) return nullptr;
+          std::uint32_t from = at.begin;
+          for (std::uint32_t field = 0; field < width; from = *at.mark++ + 1, ++field) {
+            const bool is_last = field + 1 == width;
+            const bool in_quotes = text[from] == '"';
+            if (in_quotes) {
+              while (text[*++at.mark] != '"') {
+                if (text[*at.mark] == '\n') return nullptr;
+              }
+              ++at.mark;
+            }
+            if (text[*at.mark] != (is_last ? '\n' : separator)) return nullptr;
+            const std::uint32_t to = *at.mark - (is_last && *at.mark > from && text[*at.mark - 1] == '\r' ? 1 : 0);
+            if (in_quotes    ? to != at.mark[-1] + 1 || text[from + 1] == '\''
+                : from == to ? separator == ' '
+                             : text[from] == ' ' || text[to - 1] == ' ')
+              return nullptr;
+            spans[field] =
+                in_quotes ? std::string_view(text + from + 1, to - from - 2) : std::string_view(text + from, to - from);
           }
-          ++at.mark;
-        }
-        if (text[*at.mark] != (is_last ? '\n' : separator)) return nullptr;
-        const std::uint32_t to = *at.mark - (is_last && *at.mark > from && text[*at.mark - 1] == '\r' ? 1 : 0);
-        if (in_quotes ? to != at.mark[-1] + 1 || text[from + 1] == '\'' : from == to ? separator == ' ' : text[from] == ' ' || text[to - 1] == ' ')
-          return nullptr;
-        spans[field] = in_quotes ? std::string_view(text + from + 1, to - from - 2) : std::string_view(text + from, to - from);
-      }
-      for (std::size_t i = 0; i < dialect_.fields.size(); ++i) {
-        if ((batch_.fields[i][record] = spans[dialect_.fields[i]]).empty()) return nullptr;
-      }
-      return at.mark - 1;
-    });
+          for (std::size_t i = 0; i < dialect_.fields.size(); ++i) {
+            if ((batch_.fields[i][record] = spans[dialect_.fields[i]]).empty()) return nullptr;
+          }
+          return at.mark - 1;
+        });
   }
 
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it stands in for the others
@@ -161,7 +170,7 @@ class PieceParser {
   using LineTaker = std::size_t (PieceParser::*)(const char*, Position&, std::size_t);
 
   template <std::size_t Count>
- static LineTaker taker_of(bool all, bool plain) {
+  static LineTaker taker_of(bool all, bool plain) {
     return !all    ? &PieceParser::take_usual_lines<Count, false>
            : plain ? &PieceParser::take_plain_lines<Count>
                    : &PieceParser::take_usual_lines<Count, true>;
@@ -169,10 +178,12 @@ class PieceParser {
 
   [[nodiscard]] LineTaker taker_for(std::span<const char> text, MarkCount count) const {
     if (dialect_.wide_keys) return &PieceParser::take_no_lines;
-    const bool has_quotes = !count.plain && dialect_.quotes && std::string_view(text.data(), text.size()).find('"') != std::string_view::npos;
+    const bool has_quotes = !count.plain && dialect_.quotes &&
+                            std::string_view(text.data(), text.size()).find('"') != std::string_view::npos;
     if (has_quotes) return &PieceParser::take_quoted_lines;
     const bool plain = count.plain && count.marks == count.lines * dialect_.width &&
-                       std::ranges::all_of(dialect_.comment.value_or(""), [](char mark) { return byte(mark) > ' ' && byte(mark) <= '%'; });
+                       std::ranges::all_of(dialect_.comment.value_or(""),
+                                           [](char mark) { return byte(mark) > ' ' && byte(mark) <= '%'; });
     const bool all = std::ranges::equal(dialect_.fields, std::views::iota(0U, dialect_.width));
     constexpr std::array takers = {&taker_of<1>, &taker_of<2>, &taker_of<3>, &taker_of<4>};
     return takers[dialect_.fields.size() - 1](all, plain);
@@ -198,16 +209,19 @@ class PieceParser {
       take_cells(line);
       return;
     }
-    for (std::size_t i = 0; i < dialect_.fields.size(); ++i) batch_.fields[i][batch_.size] = fields_.texts[dialect_.fields[i]];
+    for (std::size_t i = 0; i < dialect_.fields.size(); ++i)
+      batch_.fields[i][batch_.size] = fields_.texts[dialect_.fields[i]];
     batch_.lines[batch_.size++] = line;
   }
 
   void take_cells(std::uint32_t line) {
     sink_.add_row_key(fields_.texts[0]);
-    const bool wants_zeros = sink_.wants_zeros();
+    const bool reads_values = dialect_.fields.size() > 2;
+    const bool wants_zeros = reads_values && sink_.wants_zeros();
     for (std::size_t col = 0; col < wide_keys_.size(); ++col) {
       const std::string_view cell = fields_.texts[col + 1];
       if (cell.empty() || (!wants_zeros && (cell == "0" || cell == "0.0"))) continue;
+      if (!reads_values && parse_double(cell, dialect_.decimal) == 0.0) continue;
       batch_.fields[0][batch_.size] = fields_.texts[0];
       batch_.fields[1][batch_.size] = wide_keys_[col];
       batch_.fields[2][batch_.size] = cell;
@@ -227,7 +241,9 @@ class PieceParser {
       const bool fits = alone.size() == dialect_.width;
       if (line == 0) first_fits = fits;
       if (line == 0 || !fits || (line == fields_.line_breaks && !first_fits)) continue;
-      if (dialect_.value_field >= alone.size() || !dialect_.value_field || is_numeric(alone.texts[*dialect_.value_field])) return true;
+      if (dialect_.value_field >= alone.size() || !dialect_.value_field ||
+          is_numeric(alone.texts[*dialect_.value_field]))
+        return true;
     }
     return false;
   }
@@ -239,7 +255,8 @@ class PieceParser {
              "  if the quote is an ordinary character, say --quote none; if it is meant, --quote trust";
     }
     if (dialect_.is_fixed && fields_.size() != dialect_.width)
-      return fmt::format("this line has {}, and the file's first line promises {}\n  mend it; it has:{}", count_of_fields(fields_.size()), dialect_.width, fields_.numbered());
+      return fmt::format("this line has {}, and the file's first line promises {}\n  mend it; it has:{}",
+                         count_of_fields(fields_.size()), dialect_.width, fields_.numbered());
     if (fields_.stray_quote && dialect_.separator != '\t' && dialect_.separator != ' ') {
       return "a quote opens a field and does not close at its end\n"
              "  close it, or read quotes as ordinary characters with --quote none";
@@ -279,14 +296,15 @@ class PieceParser {
   std::array<bool, 256> starts_comment_{};
   RecordBatch batch_;
   Fields fields_;
- std::vector<std::string_view> spans_;
- Texts wide_keys_;
+  std::vector<std::string_view> spans_;
+  Texts wide_keys_;
   TextAccount account_;
 };
 
 }  // namespace
 
-TextAccount parse_piece(const Piece& piece, const Dialect& dialect, RecordSink& sink, std::size_t slot, Buffer<std::uint32_t>& marks) {
+TextAccount parse_piece(const Piece& piece, const Dialect& dialect, RecordSink& sink, std::size_t slot,
+                        Buffer<std::uint32_t>& marks) {
   return PieceParser(dialect, sink, slot).parse(piece, marks);
 }
 

@@ -21,15 +21,22 @@ std::vector<Split> cut_into_splits(const InputFile& file, std::uint64_t start, s
   const std::uint64_t each = divide_up(length, count);
   std::vector<Split> splits;
   splits.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) splits.push_back({start, start + std::min(length, i * each), start + std::min(length, (i + 1) * each)});
+  for (std::size_t i = 0; i < count; ++i)
+    splits.push_back({start, start + std::min(length, i * each), start + std::min(length, (i + 1) * each)});
   return splits;
 }
 
 PieceReader::PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes, RecordEnds record_ends)
-    : file_(file.open()), split_(split), file_end_(file.size), line_end_(file.line_end), piece_bytes_(piece_bytes),
-      record_ends_(std::move(record_ends)), position_(split.begin) {
+    : file_(file.open()),
+      split_(split),
+      file_end_(file.size),
+      line_end_(file.line_end),
+      piece_bytes_(piece_bytes),
+      record_ends_(std::move(record_ends)),
+      position_(split.begin) {
   if (!file.is_compressed()) split_.end = std::min(split.end, file.size);
-  if (file.is_compressed() || record_ends_) stream_ = ByteStream::open(file_, file.compression, split_.begin, split_.end);
+  if (file.is_compressed() || record_ends_)
+    stream_ = ByteStream::open(file_, file.compression, split_.begin, split_.end);
 }
 
 bool PieceReader::claim(Piece& piece) {
@@ -55,7 +62,8 @@ std::size_t PieceReader::append(Buffer<char>& buffer, std::size_t wanted, ByteSt
 
 void PieceReader::check_length(std::size_t line_bytes) const {
   if (line_bytes > longest_line)
-    throw Error(fmt::format("{}: a line is longer than {} MiB\n  is this a text file with a line for each entry?", file_.name(), longest_line >> 20));
+    throw Error(fmt::format("{}: a line is longer than {} MiB\n  is this a text file with a line for each entry?",
+                            file_.name(), longest_line >> 20));
 }
 
 void PieceReader::read_on(Piece& piece) {

@@ -19,7 +19,8 @@ struct Split {
 };
 
 /// Cuts the text from `start` on into at least `least` splits of at most `bytes`. A compressed file is one split.
-[[nodiscard]] std::vector<Split> cut_into_splits(const InputFile& file, std::uint64_t start, std::size_t bytes, std::size_t least);
+[[nodiscard]] std::vector<Split> cut_into_splits(const InputFile& file, std::uint64_t start, std::size_t bytes,
+                                                 std::size_t least);
 
 /// Some whole lines, few enough to stay in the cache while they are parsed.
 struct Piece {
@@ -38,7 +39,8 @@ class PieceReader {
   using RecordEnds = std::function<std::size_t(std::string_view lines)>;
 
   /// With `record_ends`, any file is read as a stream, and the split must start and end between records.
-  PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes = usual_piece, RecordEnds record_ends = {});
+  PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes = usual_piece,
+              RecordEnds record_ends = {});
 
   /// Takes the next piece; false at the end. One thread at a time.
   bool claim(Piece& piece);

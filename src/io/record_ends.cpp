@@ -27,7 +27,8 @@ bool starts_field(std::string_view text, std::size_t at, std::string_view separa
   return true;
 }
 
-/// The last start of a line in `window` that is proven to start a record. `reaches_start` says that nothing precedes it.
+/// The last start of a line in `window` that is proven to start a record. `reaches_start` says that nothing precedes
+/// it.
 std::size_t last_record_start(std::string_view window, bool reaches_start, const Dialect& dialect) {
   std::size_t at = window.rfind('\n') + 1;
   while (at > 0) {

@@ -5,9 +5,9 @@
 
 // Where records end, when a quoted field may hold line breaks.
 //
-// Inside such a field all quotes come in pairs. So the last run of an odd number of quotes before any place in it is its
-// opening, which stands at the start of a field. Where the last such run stands anywhere else, no field is open: a look
-// backward proves that, without reading the file from its start.
+// Inside such a field all quotes come in pairs. So the last run of an odd number of quotes before any place in it is
+// its opening, which stands at the start of a field. Where the last such run stands anywhere else, no field is open: a
+// look backward proves that, without reading the file from its start.
 
 namespace trivet::detail {
 
@@ -19,6 +19,7 @@ namespace trivet::detail {
 
 /// As `cut_into_splits`, but each split starts with a record. A cut moves back to where that is proven, or is left out;
 /// then it sets `head.spans_lines`.
-[[nodiscard]] std::vector<Split> cut_between_records(const InputFile& file, Head& head, std::size_t bytes, std::size_t least);
+[[nodiscard]] std::vector<Split> cut_between_records(const InputFile& file, Head& head, std::size_t bytes,
+                                                     std::size_t least);
 
 }  // namespace trivet::detail

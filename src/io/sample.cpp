@@ -56,7 +56,8 @@ Sample::Sample(const InputFile& file) : offset(file.start) {
     read_more();
     for_each_line(piece.text, [&](std::span<char> line) { filled += is_blank({line.data(), line.size()}) ? 0 : 1; });
   }
-  if (const std::size_t enough = text.size() + longest_quoted_lines; !is_all && may_end_in_quotes(text, any_separator)) {
+  if (const std::size_t enough = text.size() + longest_quoted_lines;
+      !is_all && may_end_in_quotes(text, any_separator)) {
     while (text.size() <= enough && !is_all) read_more();
   }
 }
@@ -78,7 +79,8 @@ std::deque<SampleLine> Sample::unquoted_lines(const TextOptions& options) const 
     std::size_t end = rest.find('\n') + 1;
     line.text = rest.substr(0, end - (rest.substr(0, end).ends_with("\r\n") ? 2 : 1));
     line.kind = is_plain_comment(line.text, options.comment) ? LineKind::comment : LineKind::record;
-    if (line.kind == LineKind::record && options.quotes != Quotes::none && line.text.find('"') != npos) line.text = without_quoted(rest, end);
+    if (line.kind == LineKind::record && options.quotes != Quotes::none && line.text.find('"') != npos)
+      line.text = without_quoted(rest, end);
     return end;
   });
 }

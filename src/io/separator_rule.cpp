@@ -21,7 +21,6 @@ Vote count_widths(SampleLines lines, char separator) {
   std::map<std::size_t, std::size_t> widths;
   Vote vote{separator};
   for (SampleLine* line : lines) {
-    
     if (line->fields.size() < 2) continue;
     ++vote.split;
     if (const std::size_t agree = ++widths[line->fields.size()]; agree > vote.agree) {

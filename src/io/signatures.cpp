@@ -32,7 +32,8 @@ constexpr std::array foreign_files = {
 
 bool starts_with(std::string_view head, std::string_view signature) {
   return head.size() >= signature.size() &&
-         std::equal(signature.begin(), signature.end(), head.begin(), [](char wanted, char found) { return wanted == '?' || wanted == found; });
+         std::equal(signature.begin(), signature.end(), head.begin(),
+                    [](char wanted, char found) { return wanted == '?' || wanted == found; });
 }
 
 }  // namespace
@@ -57,8 +58,10 @@ std::string_view foreign_kind(std::string_view head) {
 }
 
 bool has_signature(std::string_view head) {
-  if (head.empty() || "%BMPQRSTUVWXYZ[\\]^_t"sv.find(head[0]) == std::string_view::npos) return false;  // others are no UTF-8
-  return compression_of(head) != Compression::none || is_matrix_market(head) || !foreign_kind(head).empty() || head.starts_with(seal_prefix);
+  if (head.empty() || "%BMPQRSTUVWXYZ[\\]^_t"sv.find(head[0]) == std::string_view::npos)
+    return false;  // others are no UTF-8
+  return compression_of(head) != Compression::none || is_matrix_market(head) || !foreign_kind(head).empty() ||
+         head.starts_with(seal_prefix);
 }
 
 }  // namespace trivet::detail

@@ -34,7 +34,8 @@ bool is_spaced_comment(std::string_view line) {
 bool is_formula(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   const std::size_t first = text.find_first_not_of(' ');
-  return first != npos && std::string_view("=+-@\t\r\n").find(text[first]) != npos && !plain_integer<std::int64_t>(text);
+  return first != npos && std::string_view("=+-@\t\r\n").find(text[first]) != npos &&
+         !plain_integer<std::int64_t>(text);
 }
 
 bool Fields::split(std::string_view text, char separator, bool quotes, bool complete) {
@@ -44,8 +45,12 @@ bool Fields::split(std::string_view text, char separator, bool quotes, bool comp
   line_breaks = 0;
   const bool by_runs = separator == ' ';
   const auto is_padding = [&](std::size_t i) { return text[i] == ' ' || (text[i] == '\t' && separator != '\t'); };
-  const auto ends_line = [&](std::size_t i) { return i == text.size() || text[i] == '\n' || (text[i] == '\r' && text.substr(i).starts_with("\r\n")); };
-  const auto ends_field = [&](std::size_t i) { return ends_line(i) || (by_runs ? is_padding(i) : text[i] == separator); };
+  const auto ends_line = [&](std::size_t i) {
+    return i == text.size() || text[i] == '\n' || (text[i] == '\r' && text.substr(i).starts_with("\r\n"));
+  };
+  const auto ends_field = [&](std::size_t i) {
+    return ends_line(i) || (by_runs ? is_padding(i) : text[i] == separator);
+  };
   const auto skip_padding = [&](std::size_t i) {
     while (i < text.size() && is_padding(i)) ++i;
     return i;

@@ -13,13 +13,15 @@ namespace trivet::detail {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 inline constexpr std::string_view comment_marks = "#%";
+/// A file that starts with this field, without quotes, is a wide table.
+inline constexpr std::string_view wide_corner = "row\\col";
 
 /// A quoted field with a line break in it is at most so long. Without a bound, a lone quote would be sought to the end.
 inline constexpr std::size_t longest_quoted_lines = std::size_t{4} << 20;
 inline constexpr std::size_t most_fields = 2'000'000;
 
-/// Whether a spreadsheet would run `text` as a formula, once the apostrophes in front of it are taken away. In CSV, such a
-/// text is quoted and gets one more apostrophe.
+/// Whether a spreadsheet would run `text` as a formula, once the apostrophes in front of it are taken away. In CSV,
+/// such a text is quoted and gets one more apostrophe.
 [[nodiscard]] bool is_formula(std::string_view text);
 
 /// Where the quote that opens `text` closes, passing over doubled quotes; `npos` if it does not.
@@ -39,8 +41,8 @@ struct Fields {
   std::size_t end = 0;                   ///< and with it
   std::size_t line_breaks = 0;           ///< inside its fields
 
-  /// Takes the record at the start of `text`, and no more than `most_fields + 1` of its fields. False if that depends on
-  /// what follows `text`, unless it is `complete`.
+  /// Takes the record at the start of `text`, and no more than `most_fields + 1` of its fields. False if that depends
+  /// on what follows `text`, unless it is `complete`.
   bool split(std::string_view text, char separator, bool quotes, bool complete = true);
   /// Undoes doubled quotes in the text itself, which must be writable. True if a field lost its formula's apostrophe.
   bool unescape(char separator);

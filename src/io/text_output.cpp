@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <vector>
 
-
 #include "trivet/base/error.hpp"
 #include "trivet/base/parallel.hpp"
 #include "trivet/io/line_writer.hpp"
@@ -41,16 +40,18 @@ TextOutput::TextOutput(const std::string& path) : file_(path), compression_(comp
 
 void TextOutput::check_name(const std::string& path, std::string_view also) {
   const std::string extension = format_extension_of(path);
-  for (const char* other : {".mtx", ".h5", ".h5ad", ".hdf5", ".mat", ".npy", ".npz", ".json", ".parquet", ".xls", ".xlsx", ".bz2", ".xz", ".zip"}) {
+  for (const char* other : {".mtx", ".h5", ".h5ad", ".hdf5", ".mat", ".npy", ".npz", ".json", ".parquet", ".xls",
+                            ".xlsx", ".bz2", ".xz", ".zip"}) {
     if (extension != other || extension == also) continue;
-    throw UsageError(fmt::format("{}: cannot write this as {}\n  name it .tsv or .csv, perhaps with .gz or .zst; a matrix also .mtx or .h5ad",
-                                 path, path.substr(std::min(path.size(), path.find('.', path.rfind('/') + 1)))));
+    throw UsageError(fmt::format(
+        "{}: cannot write this as {}\n  name it .tsv or .csv, perhaps with .gz or .zst; a matrix also .mtx or .h5ad",
+        path, extension + (compression_for(path) == Compression::none ? "" : extension_of(path))));
   }
 }
 
 void TextOutput::write(std::string_view text) {
   const bool compresses = compression_ != Compression::none;
- const std::size_t enough = compresses ? members_at_once * member_bytes : worth_a_write;
+  const std::size_t enough = compresses ? members_at_once * member_bytes : worth_a_write;
   if (!compresses && text.size() >= enough) {
     flush();
     file_.write(text);
@@ -68,8 +69,9 @@ void TextOutput::flush() {
   const std::string_view text(waiting_.data(), waiting_.size());
   if (compression_ != Compression::none) {
     std::vector<Buffer<char>> members(std::max<std::size_t>(1, divide_up(text.size(), member_bytes)));
-    parallel_for(members.size(),
-                 [&](std::size_t i) { members[i] = compress(text.substr(i * member_bytes, member_bytes), compression_); });
+    parallel_for(members.size(), [&](std::size_t i) {
+      members[i] = compress(text.substr(i * member_bytes, member_bytes), compression_);
+    });
     for (const Buffer<char>& member : members) file_.write({member.data(), member.size()});
   } else {
     file_.write(text);

@@ -20,7 +20,7 @@ class TextOutput {
   explicit TextOutput(const std::string& path);
 
   /// Throws `UsageError` if the name promises a format other than delimited text, or than `also`.
- static void check_name(const std::string& path, std::string_view also = {});
+  static void check_name(const std::string& path, std::string_view also = {});
 
   void write(std::string_view text);
   void commit();

@@ -15,7 +15,8 @@ std::uint64_t transcode(ByteStream& text, const std::string& name, const std::st
   // After a slash, iconv takes options that drop or replace characters.
   iconv_t converter = ::iconv_open("UTF-8", encoding.find('/') == std::string::npos ? encoding.c_str() : "/");
   if (reinterpret_cast<std::intptr_t>(converter) == -1 || encoding.find('/') != std::string::npos)
-    throw UsageError(fmt::format("there is no encoding {}\n  iconv --list names them, such as latin1, cp1252 and UTF-16", in_quotes(encoding)));
+    throw UsageError(fmt::format(
+        "there is no encoding {}\n  iconv --list names them, such as latin1, cp1252 and UTF-16", in_quotes(encoding)));
   const std::unique_ptr<void, int (*)(iconv_t)> owner(converter, ::iconv_close);
 
   constexpr std::size_t block = std::size_t{1} << 18;
@@ -31,7 +32,8 @@ std::uint64_t transcode(ByteStream& text, const std::string& name, const std::st
     char* from = input.data();
     char* to = output.data();
     std::size_t room = block;
-    const bool stopped = ::iconv(converter, last == 0 ? &from : nullptr, &left, &to, &room) == static_cast<std::size_t>(-1);
+    const bool stopped =
+        ::iconv(converter, last == 0 ? &from : nullptr, &left, &to, &room) == static_cast<std::size_t>(-1);
     const bool is_bad = stopped && (errno == EILSEQ || (errno == EINVAL && fresh == 0));
     line += static_cast<std::uint64_t>(std::count(output.data(), to, '\n'));
     if (is_bad) throw Error(fmt::format("{}:{}: this is not {} text\n  check --encoding", name, line, encoding));

@@ -43,10 +43,10 @@ int report_errors(const std::vector<std::string>& words, detail::FunctionRef<voi
     return status;
   };
   std::signal(SIGPIPE, SIG_DFL);  // a reader that has seen enough ends the program quietly
- std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error with a message
- try {
- program();
- return 0;
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes is then an error with a message
+  try {
+    program();
+    return 0;
   } catch (const UsageError& error) {
     return report(error.what(), 2);
   } catch (const std::bad_alloc&) {

@@ -53,13 +53,16 @@ NodePtr lines_node(InputPath path, Where where) {
     std::vector<std::pair<const InputFile*, Split>> splits;
     for (const InputFile& file : *files) {
       file.require_known();
-      if (file.kind == FileKind::hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
-      for (const Split& split : cut_into_splits(file, file.start, bytes, divide_up(planner.resources().least_partitions, files->size())))
+      if (file.kind == FileKind::hdf5)
+        throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
+      for (const Split& split :
+           cut_into_splits(file, file.start, bytes, divide_up(planner.resources().least_partitions, files->size())))
         splits.emplace_back(&file, split);
     }
-    return source("read lines of " + (files->size() == 1 ? files->front().name : path.input().path()), where, std::max<std::size_t>(splits.size(), 1),
-                  &Batch<std::string>::decode, [files, splits](Task& task) {
-                    if (!splits.empty()) read_split(task, *splits[task.partition()].first, splits[task.partition()].second);
+    return source("read lines of " + (files->size() == 1 ? files->front().name : path.input().path()), where,
+                  std::max<std::size_t>(splits.size(), 1), &Batch<std::string>::decode, [files, splits](Task& task) {
+                    if (!splits.empty())
+                      read_split(task, *splits[task.partition()].first, splits[task.partition()].second);
                   });
   });
 }

@@ -57,12 +57,14 @@ void parse_formula(std::string_view line) {
 
 void undo_filters(std::string_view bytes) {
   if (bytes.size() < 2) return;
-  const std::array<int, 4> filters = {detail::shuffle_filter, detail::deflate_filter, detail::lzf_filter, detail::fletcher_filter};
+  const std::array<int, 4> filters = {detail::shuffle_filter, detail::deflate_filter, detail::lzf_filter,
+                                      detail::fletcher_filter};
   const auto skipped = static_cast<std::uint8_t>(bytes[0]);
   const std::size_t size = static_cast<std::uint8_t>(bytes[1]);
   detail::Buffer<char> chunk(bytes.size() - 2);
   std::ranges::copy(bytes.substr(2), chunk.begin());
-  if (detail::undo_filters(chunk, filters, skipped, 1 + skipped / 32, size) && chunk.size() != size) throw std::logic_error("a chunk has the wrong size");
+  if (detail::undo_filters(chunk, filters, skipped, 1 + skipped / 32, size) && chunk.size() != size)
+    throw std::logic_error("a chunk has the wrong size");
 }
 
 }  // namespace

@@ -79,7 +79,8 @@ BOOST_AUTO_TEST_CASE(every_line_is_read_once_however_the_file_is_cut) {
     const std::size_t cut = random.below(saved.size() + 1);
     const InputFile plain = found(scratch.file("plain", saved));
     const Compression kind = round % 4 < 2 ? Compression::gzip : Compression::zstd;
-    const InputFile members = found(scratch.file("packed", packed_as(kind, saved.substr(0, cut)) + packed_as(kind, saved.substr(cut))));
+    const InputFile members =
+        found(scratch.file("packed", packed_as(kind, saved.substr(0, cut)) + packed_as(kind, saved.substr(cut))));
     for (const std::size_t piece_bytes : {1, 2, 7, 300}) {
       BOOST_REQUIRE_EQUAL(read_in_pieces(plain, 1 + random.below(9), piece_bytes), expected);
       BOOST_REQUIRE_EQUAL(read_in_pieces(members, 3, piece_bytes), expected);
@@ -112,13 +113,15 @@ BOOST_AUTO_TEST_CASE(line_breaks_inside_quotes_survive_any_cut) {
     for (auto& row : expected) {
       for (const char end : {head.dialect.separator, '\n'}) {
         text += '"';
-        for (const char c : row.emplace_back("k" + random.text("a\n\"\t,#", round < 30 ? 6 : 40))) text.append(c == '"' ? 2 : 1, c);
+        for (const char c : row.emplace_back("k" + random.text("a\n\"\t,#", round < 30 ? 6 : 40)))
+          text.append(c == '"' ? 2 : 1, c);
         text += {'"', end};
       }
     }
     const InputFile file = found(scratch.file("table", text));
     Collector collector(2);
-    for (const Split& split : cut_between_records(file, head, 1 << 20, 1 + random.below(9))) DelimitedReader(file, head, split, true, 1 << random.below(11)).read(collector);
+    for (const Split& split : cut_between_records(file, head, 1 << 20, 1 + random.below(9)))
+      DelimitedReader(file, head, split, true, 1 << random.below(11)).read(collector);
     BOOST_REQUIRE(collector.rows == expected);
   }
 }
@@ -149,7 +152,8 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
         line += field + 1 < dialect.width ? std::string(1, dialect.separator) : random.text("\r", plain ? 0 : 1);
       }
       Fields fields;
-      if (!fields.split(line + "\n", dialect.separator, dialect.quotes, false)) continue;  // it would join the next line
+      if (!fields.split(line + "\n", dialect.separator, dialect.quotes, false))
+        continue;  // it would join the next line
       const auto row = by_definition(dialect, line);
       (row ? text += line + "\n" : refused = line + "\n");
       lines += row ? 1 : 0;
@@ -159,7 +163,8 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
       InputFile file = found(scratch.file("table", content));
       file.line_end = '\n';
       Collector collector(dialect.fields.size());
-      for (const Split& split : cut_between_records(file, head, 1 << 20, 3)) DelimitedReader(file, head, split, !plain, 1 << random.below(13)).read(collector);
+      for (const Split& split : cut_between_records(file, head, 1 << 20, 3))
+        DelimitedReader(file, head, split, !plain, 1 << random.below(13)).read(collector);
       return collector.rows;
     };
     BOOST_REQUIRE(read(text) == expected);

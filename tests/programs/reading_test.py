@@ -47,7 +47,9 @@ READ = [
     (",x,y\na,1,0\nb,,2.5\n", "--wide", "a x 1 / b y 2.5"),
     ("gene\tx\ty\na\t1\t3\n", "--wide", "a x 1 / a y 3"),
     ('"x" "y"\n"a" 1 3\n', "--wide", "a x 1 / a y 3"),
+    (",x,y,z\na,NA,0.00,-0\nb,0,,2.5\n", "--wide --binary", "a x 1 / b z 1"),
     # Matrix Market
+    (f"{MARKET} array complex symmetric\n2 2\n0 0\n0 3\n0.0 0e0", "--binary", "1 2 1 / 2 1 1"),
     (f"{MARKET} array real skew-symmetric\n3 3\n4\n5\n6", "", "1 2 -4 / 1 3 -5 / 2 1 4 / 2 3 -6 / 3 1 5 / 3 2 6"),
     (f"{MARKET} array integer general\n2 2\n1\n2\n0\n4\n", "", "1 1 1 / 2 1 2 / 2 2 4"),
     (f"{MARKET} coordinate pattern symmetric\r\n%c\r\n\r\n 2 2 2\r\n2\t1\r\n2  2\r\n", "", "1 2 1 / 2 1 1 / 2 2 1"),

@@ -68,6 +68,11 @@ class RealDataTest(ProgramTest):
             with self.subTest(answer.name):
                 found = self.trivet("convert", file, *(["--dataset", dataset] if dataset else [])).stdout
                 self.assertEqual(entries(found), entries(content.decode()))
+                if "dense" in name or "array" in name:
+                    found = self.trivet(
+                        "convert", file, "--binary", *(["--dataset", dataset] if dataset else [])
+                    ).stdout
+                    self.assertEqual(entries(found), [(row, col, 1) for row, col, _ in entries(content.decode())])
 
     def test_word_count(self):
         text = "".join(path.read_text() for path in sorted((DATA / "federalist").glob("fp*.txt")))

@@ -11,8 +11,43 @@ import unittest
 
 from support import ProgramTest
 
-PIECES = ["a", "7", "007", "\t", ",", ";", "|", " ", '"', "\n", "\r", "#", "%", "=", "'", "-", "é", "\ufeff", "\\", "from"]
-WHOLE = ["source", "target", "id", "1", "2", "1.5", "sep=;", "%%MatrixMarket", "# note", "NA", "BZh9", "'=1"]
+PIECES = [
+    "a",
+    "7",
+    "007",
+    "\t",
+    ",",
+    ";",
+    "|",
+    " ",
+    '"',
+    "\n",
+    "\r",
+    "#",
+    "%",
+    "=",
+    "'",
+    "-",
+    "é",
+    "\ufeff",
+    "\\",
+    "from",
+]
+WHOLE = [
+    "source",
+    "target",
+    "id",
+    "1",
+    "2",
+    "1.5",
+    "sep=;",
+    "%%MatrixMarket",
+    "# note",
+    "NA",
+    "BZh9",
+    "'=1",
+    "row\\col",
+]
 
 
 def random_matrix(seed):
@@ -41,15 +76,15 @@ class WritingTest(ProgramTest):
         for seed in range(120):
             matrix = random_matrix(seed)
             self.file("in", "".join(f"{quoted(r)}\t{quoted(c)}\t{v!r}\n" for (r, c), v in matrix.items()))
-            for name, writing, reading in [
-                ("out.tsv", [], []),
-                ("out.csv", [], []),
-                ("out.mtx", [], []),
-                ("wide.csv" if seed % 2 else "wide.tsv", ["--write-wide"], ["--wide"]),
+            for name, writing in [
+                ("out.tsv", []),
+                ("out.csv", []),
+                ("out.mtx", []),
+                ("wide.csv" if seed % 2 else "wide.tsv", ["--write-wide"]),
             ]:
                 with self.subTest(json.dumps([seed, name, list(matrix)[:3]])):
                     self.trivet("convert", "in", "--separator", "tab", "--quote", "trust", "-o", name, *writing)
-                    self.assertEqual(self.entries(name, *reading), matrix)
+                    self.assertEqual(self.entries(name), matrix)
 
     def test_a_formula_stays_text_in_csv(self):
         keys = ["=1+1", "+A1", "-A1", "@SUM(A1)", "'=x"]

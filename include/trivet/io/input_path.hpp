@@ -9,8 +9,8 @@ namespace detail {
 class Input;
 }
 
-/// The name of something to read: a file, a folder, a glob, or `-` for standard input. A stream can be read only once, so it is copied to a temporary
-/// file at its first use. All copies of one `InputPath` share that file.
+/// The name of something to read: a file, a folder, a glob, or `-` for standard input. A stream can be read only once,
+/// so it is copied to a temporary file at its first use. All copies of one `InputPath` share that file.
 class InputPath {
  public:
   InputPath(std::string path);

@@ -58,7 +58,8 @@ consteval bool is_writable() {
 /// Appends fields to a buffer, each with the separator behind it.
 class LineWriter {
  public:
-  explicit LineWriter(Buffer<char>& out, char separator = '\t', bool starts_line = true) : out_(out), separator_(separator), starts_line_(starts_line) {}
+  explicit LineWriter(Buffer<char>& out, char separator = '\t', bool starts_line = true)
+      : out_(out), separator_(separator), starts_line_(starts_line) {}
 
   /// Quoted as in RFC 4180, but only where it would not read back otherwise. With commas, text that a spreadsheet
   /// would run as a formula gets an apostrophe in front.
@@ -113,7 +114,7 @@ class LineWriter {
 
   Buffer<char>& out_;
   char separator_;
- bool starts_line_;
+  bool starts_line_;
   bool quote_marks_ = false;
 };
 

@@ -31,20 +31,21 @@ struct TextOptions {
   bool wide = false;
 };
 
-/// Where the lines of a delimited file went. Each is a record or a part of one, blank, a comment, a title or the header.
+/// Where the lines of a delimited file went. Each is a record or a part of one, blank, a comment, a title or the
+/// header.
 struct TextAccount {
   char separator = '\t';
   std::uint64_t lines = 0;
   std::uint64_t records = 0;
   std::uint64_t blank = 0;
   std::uint64_t comments = 0;
-  std::uint64_t marked = 0;  ///< records whose line starts with `#` or `%`
+  std::uint64_t marked = 0;     ///< records whose line starts with `#` or `%`
   std::uint64_t continued = 0;  ///< lines that go on with a quoted field
- std::uint64_t guarded = 0;  ///< records in which a key lost the apostrophe that kept it from being a formula
- std::uint64_t fields_ignored = 0;
+  std::uint64_t guarded = 0;    ///< records in which a key lost the apostrophe that kept it from being a formula
+  std::uint64_t fields_ignored = 0;
   std::vector<std::string> titles = {};
   std::optional<std::string> header = {};
- std::string first_fields = {};  ///< those of the first line, numbered, if some are ignored
+  std::string first_fields = {};  ///< those of the first line, numbered, if some are ignored
 };
 
 }  // namespace trivet

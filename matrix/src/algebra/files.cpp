@@ -18,17 +18,22 @@ constexpr std::string_view missing_counter = "missing ";
 class Reading {
  public:
   Reading(Planner& planner, const InputPath& path, const MatrixType& type, const ReadOptions& options)
-      : planner_(planner), options_(options), files_(path.input().find(planner, options.text.encoding)),
-        assembly_{type, options.binary && options.repeats != Repeats::error ? Repeats::first : options.repeats, options.undirected},
+      : planner_(planner),
+        options_(options),
+        files_(path.input().find(planner, options.text.encoding)),
+        assembly_{type, options.binary && options.repeats != Repeats::error ? Repeats::first : options.repeats,
+                  options.undirected},
         account_{files_.size() == 1 ? files_[0].name : path.input().path(), files_.size()} {
     for (const InputFile& file : files_) {
       if (file.kind == files_[0].kind) continue;
-      throw Error(fmt::format("{} and {} are of different formats\n  name the files of one table, as with a glob", files_[0].name, file.name));
+      throw Error(fmt::format("{} and {} are of different formats\n  name the files of one table, as with a glob",
+                              files_[0].name, file.name));
     }
   }
 
   TilePipe lower(Where where) {
-    const auto source = std::make_shared<Step>(Step{.name = "read " + account_.file + ", build tiles", .where = where, .decode = assembly_.type.decode});
+    const auto source = std::make_shared<Step>(
+        Step{.name = "read " + account_.file + ", build tiles", .where = where, .decode = assembly_.type.decode});
     !files_.empty() && files_[0].kind == FileKind::hdf5 ? from_hdf5(*source) : from_text(*source);
     TilePipe matrix = assembly_.lower(planner_, source, counted_);
     if (text_ && !planner_.is_dry()) check_entry_counts();
@@ -39,7 +44,8 @@ class Reading {
  private:
   static void emit(Task& task, const Assembly& assembly, Tile tile) {
     for (const Axis axis : {row_axis, col_axis}) {
-      for (const std::string& key : keys_that_look_missing(*tile.keys(axis), *assembly.type.keys[axis])) task.count(std::string(missing_counter) + key, 1);
+      for (const std::string& key : keys_that_look_missing(*tile.keys(axis), *assembly.type.keys[axis]))
+        task.count(std::string(missing_counter) + key, 1);
     }
     assembly.emit(task, std::move(tile));
   }
@@ -49,7 +55,8 @@ class Reading {
       throw UsageError(account_.file + ": --fields, --wide and --nodes read delimited text, and this is an HDF5 file");
     if (options_.on_read) account_.format = planner_.once([&] { return describe_hdf5(files_[0], options_.dataset); });
     source.partitions = files_.size();
-    source.run = [files = files_, assembly = assembly_, options = options_, budget = planner_.resources().budget](Task& task) {
+    source.run = [files = files_, assembly = assembly_, options = options_,
+                  budget = planner_.resources().budget](Task& task) {
       task.count("merged keys", read_hdf5(files[task.partition()], assembly.type, options, budget, task.memory_share(),
                                           [&](Tile tile) { emit(task, assembly, std::move(tile)); }));
     };
@@ -57,8 +64,12 @@ class Reading {
 
   void from_text(Step& source) {
     const Resources& resources = planner_.resources();
-    const ReadLimits limits{resources.budget, std::clamp(resources.share(), PieceReader::usual_piece, most_text_per_tile), least_bands(resources)};
-    text_ = std::make_shared<const TextMatrix>(planner_.once([&] { return inspect_texts(files_, assembly_.type, options_, limits); }), assembly_.type, options_, limits);
+    const ReadLimits limits{resources.budget,
+                            std::clamp(resources.share(), PieceReader::usual_piece, most_text_per_tile),
+                            least_bands(resources)};
+    text_ = std::make_shared<const TextMatrix>(
+        planner_.once([&] { return inspect_texts(files_, assembly_.type, options_, limits); }), assembly_.type,
+        options_, limits);
     assembly_.locate = [text = text_](const RepeatedCell& cell) { text->refuse(cell); };
     source.partitions = text_->tasks();
     source.run = [text = text_, assembly = assembly_](Task& task) {
@@ -75,9 +86,10 @@ class Reading {
       const std::optional<MarketHead>& market = text_->files()[i].market;
       const std::uint64_t found = market ? counted_[fmt::format("records of {}", i)] : 0;
       if (!market || found == market->entries) continue;
-      throw line_error(files_[i].name, text_->files()[i].head.account.lines,
-                       fmt::format("the sizes promise {} entries, and the file has {}\n  {}", market->entries, found,
-                                   found < market->entries ? "it is cut short: copy or download it again" : "mend this line"));
+      throw line_error(
+          files_[i].name, text_->files()[i].head.account.lines,
+          fmt::format("the sizes promise {} entries, and the file has {}\n  {}", market->entries, found,
+                      found < market->entries ? "it is cut short: copy or download it again" : "mend this line"));
     }
   }
 
@@ -127,18 +139,21 @@ class Reading {
 }  // namespace
 
 Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, Where where) {
-  if (options.undirected && type.keys[row_axis] != type.keys[col_axis]) throw UsageError("an undirected graph needs row and column keys of one type");
-  return make_formula({}, type, where, [=, options = std::move(options), path = std::move(path)](Planner& planner, auto) {
-    return Reading(planner, path, type, options).lower(where);
-  });
+  if (options.undirected && type.keys[row_axis] != type.keys[col_axis])
+    throw UsageError("an undirected graph needs row and column keys of one type");
+  return make_formula({}, type, where,
+                      [=, options = std::move(options), path = std::move(path)](Planner& planner, auto) {
+                        return Reading(planner, path, type, options).lower(where);
+                      });
 }
 
 }  // namespace trivet::detail
 
 trivet::Execution<std::optional<trivet::StoredType>> trivet::stored_type(InputPath path) {
-  return Execution<std::optional<StoredType>>([path = std::move(path)](detail::Planner& planner) -> std::optional<StoredType> {
-    const std::vector<detail::InputFile> files = path.input().find(planner);
-    if (files.empty() || files[0].kind != detail::FileKind::hdf5) return std::nullopt;
-    return planner.once([&] { return detail::native_type(files[0]); });
-  });
+  return Execution<std::optional<StoredType>>(
+      [path = std::move(path)](detail::Planner& planner) -> std::optional<StoredType> {
+        const std::vector<detail::InputFile> files = path.input().find(planner);
+        if (files.empty() || files[0].kind != detail::FileKind::hdf5) return std::nullopt;
+        return planner.once([&] { return detail::native_type(files[0]); });
+      });
 }

@@ -18,7 +18,7 @@ struct Entries {
 
   [[nodiscard]] std::size_t size() const { return ids[0].size(); }
   /// Keeps values that are all equal once. Nothing can be added afterwards.
- void share_equal_values();
+  void share_equal_values();
   [[nodiscard]] Triples to_triples(const TileTypes& types) &&;
 };
 
@@ -29,7 +29,8 @@ enum class Symmetry : std::uint8_t { general, symmetric, skew, hermitian };
 void mirror(Entries& entries, std::size_t first, Symmetry symmetry, const NumberType& number, std::string_view file);
 
 /// Whether the rows of a file of this shape become the columns. A vector reads one row as it does one column.
-[[nodiscard]] bool swaps_axes(const TileTypes& types, std::array<std::uint64_t, 2> shape, bool transpose, std::string_view file);
+[[nodiscard]] bool swaps_axes(const TileTypes& types, std::array<std::uint64_t, 2> shape, bool transpose,
+                              std::string_view file);
 
 /// Whether a listed 0 comes to the same as an absent cell, so that a reader of full tables may pass over it.
 [[nodiscard]] bool skips_zeros(const TileTypes& types, const ReadOptions& options);

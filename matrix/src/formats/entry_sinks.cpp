@@ -52,15 +52,19 @@ class DelimitedSink final : public EntrySink {
 class MarketSink final : public EntrySink {
  public:
   MarketSink(const TextFile& file, const MarketHead& market, const TileTypes& types, bool transpose, bool reads_values)
-      : EntrySink(file, types, key_fields(market.banner)), market_(market), swap_(swaps_axes(types, market.shape, transpose, file.file.name)),
-        reads_values_(reads_values), next_{market.banner.first_row(0), 0} {}
+      : EntrySink(file, types, key_fields(market.banner)),
+        market_(market),
+        swap_(swaps_axes(types, market.shape, transpose, file.file.name)),
+        reads_values_(reads_values),
+        next_{market.banner.first_row(0), 0} {}
 
   void start(Numberings& numberings, bool is_first) override {
     numberings_ = &numberings;
     if (!is_first) return;
     for (const Axis axis : {row_axis, col_axis}) {
       Buffer<std::uint32_t> numbers(market_.keys ? (*market_.keys)[axis].size() : market_.shape[axis]);
-      for (std::uint32_t i = 0; i < numbers.size(); ++i) numbers[i] = market_.keys ? (*market_.keys)[axis][i].first : i + 1;
+      for (std::uint32_t i = 0; i < numbers.size(); ++i)
+        numbers[i] = market_.keys ? (*market_.keys)[axis][i].first : i + 1;
       numberings[turned(axis)].add_numbers(numbers);
     }
   }
@@ -77,16 +81,26 @@ class MarketSink final : public EntrySink {
     const std::size_t first = entries.size();
     for (const Axis axis : {row_axis, col_axis}) {
       std::uint32_t* const ids = entries.ids[axis].extend(batch.size);
-      axis < key_fields(market_.banner) ? parse_positions(batch, axis, ids) : static_cast<void>(std::fill_n(ids, batch.size, 1));
+      axis < key_fields(market_.banner) ? parse_positions(batch, axis, ids)
+                                        : static_cast<void>(std::fill_n(ids, batch.size, 1));
     }
     if (reads_values_) values_.append(batch, entries.words);
     if (!market_.banner.is_array) complete(entries, first);
+    if (market_.banner.is_array && !reads_values_) {
+      for (std::size_t i = 0; i < batch.size; ++i) entries.ids[row_axis][first + i] = is_zero(batch, i) ? 0 : 1;
+    }
   }
 
+  /// Until here, the row id of an array's value only says whether to keep it.
   void end_piece(std::size_t slot) override {
     Entries& entries = open_[slot].entries;
     if (market_.banner.is_array) {
-      for (std::size_t i = 0; i < entries.size(); ++i) place_next(entries.ids[row_axis][i], entries.ids[col_axis][i]);
+      std::size_t kept = 0;
+      for (const std::uint32_t is_kept : entries.ids[row_axis]) {
+        place_next(entries.ids[row_axis][kept], entries.ids[col_axis][kept]);
+        kept += is_kept;
+      }
+      for (auto& ids : entries.ids) ids.resize(kept);
       complete(entries, 0);
     }
     if (swap_) std::swap(entries.ids[row_axis], entries.ids[col_axis]);
@@ -103,31 +117,44 @@ class MarketSink final : public EntrySink {
       if (ids[i] - 1 < size) continue;
       const std::optional<std::int64_t> position = parse_integer(batch.fields[axis][i], '.');
       if (!position || *position < 1 || *position > static_cast<std::int64_t>(size)) {
-        throw BadRecord{batch.lines[i], fmt::format("the {} is {}, and must be from 1 to {}\n  mend the line, or the sizes above it",
-                                                    axis == row_axis ? "row" : "column", in_quotes(batch.fields[axis][i]), size)};
+        throw BadRecord{batch.lines[i],
+                        fmt::format("the {} is {}, and must be from 1 to {}\n  mend the line, or the sizes above it",
+                                    axis == row_axis ? "row" : "column", in_quotes(batch.fields[axis][i]), size)};
       }
       ids[i] = static_cast<std::uint32_t>(*position);
     }
   }
 
+  [[nodiscard]] bool is_zero(const RecordBatch& batch, std::size_t record) const {
+    return std::ranges::all_of(file_.head.dialect.fields, [&](std::uint32_t field) {
+      return parse_double(batch.fields[field][record], '.') == 0.0;
+    });
+  }
+
   void place_next(std::uint32_t& row, std::uint32_t& col) {
-    while (next_[0] >= market_.shape[0] && next_[1] < market_.shape[1]) next_ = {market_.banner.first_row(next_[1] + 1), next_[1] + 1};
+    while (next_[0] >= market_.shape[0] && next_[1] < market_.shape[1])
+      next_ = {market_.banner.first_row(next_[1] + 1), next_[1] + 1};
     if (next_[1] == market_.shape[1])
-      throw Error(fmt::format("{}: the file has more than the {} values that its sizes allow\n  mend the sizes or the banner", file_.file.name, market_.entries));
+      throw Error(
+          fmt::format("{}: the file has more than the {} values that its sizes allow\n  mend the sizes or the banner",
+                      file_.file.name, market_.entries));
     row = static_cast<std::uint32_t>(++next_[0]);
     col = static_cast<std::uint32_t>(next_[1] + 1);
   }
 
   void complete(Entries& entries, std::size_t first) const {
-    const bool is_signed_pattern = reads_values_ && market_.banner.field == Banner::Field::pattern && market_.banner.symmetry == Symmetry::skew;
-    if (is_signed_pattern) std::fill_n(entries.words.real.extend(entries.size() - first), entries.size() - first, number_.one());
+    const bool is_signed_pattern =
+        reads_values_ && market_.banner.field == Banner::Field::pattern && market_.banner.symmetry == Symmetry::skew;
+    if (is_signed_pattern)
+      std::fill_n(entries.words.real.extend(entries.size() - first), entries.size() - first, number_.one());
     mirror(entries, first, market_.banner.symmetry, number_, file_.file.name);
-    for (const Axis axis : {row_axis, col_axis}) (*numberings_)[turned(axis)].add_numbers(std::span(entries.ids[axis]).subspan(first));
+    for (const Axis axis : {row_axis, col_axis})
+      (*numberings_)[turned(axis)].add_numbers(std::span(entries.ids[axis]).subspan(first));
   }
 
   const MarketHead& market_;
   const NumberType& number_ = *types_.values().number;
- bool swap_;
+  bool swap_;
   bool reads_values_;
   std::array<std::uint64_t, 2> next_;  ///< the cell of an array's next value, from 0
 };
@@ -149,7 +176,8 @@ void EntrySink::end_piece(std::size_t slot) {
   done_.back().entries.share_equal_values();
 }
 
-std::unique_ptr<EntrySink> sink_for(const TextFile& file, const TileTypes& types, bool transpose, bool reads_values, bool wants_zeros) {
+std::unique_ptr<EntrySink> sink_for(const TextFile& file, const TileTypes& types, bool transpose, bool reads_values,
+                                    bool wants_zeros) {
   if (file.market) return std::make_unique<MarketSink>(file, *file.market, types, transpose, reads_values);
   return std::make_unique<DelimitedSink>(file, types, transpose, wants_zeros);
 }

@@ -29,7 +29,9 @@ class EntrySink : public RecordSink {
   /// Starts a tile. In a file's first, it states the keys that need no entry.
   virtual void start(Numberings& numberings, bool is_first) = 0;
   /// Appends the key that a number stands for; false if there is none of the type.
-  virtual bool key_of(Axis axis, std::uint32_t number, Texts& keys) const { return types_.keys[axis]->parse_number(number, keys); }
+  virtual bool key_of(Axis axis, std::uint32_t number, Texts& keys) const {
+    return types_.keys[axis]->parse_number(number, keys);
+  }
   [[nodiscard]] std::vector<ParsedPiece> take() { return std::exchange(done_, {}); }
 
   void begin_piece(std::size_t slot, std::size_t most_records) override;
@@ -44,6 +46,7 @@ class EntrySink : public RecordSink {
   std::vector<ParsedPiece> done_;
 };
 
-[[nodiscard]] std::unique_ptr<EntrySink> sink_for(const TextFile& file, const TileTypes& types, bool transpose, bool reads_values, bool wants_zeros);
+[[nodiscard]] std::unique_ptr<EntrySink> sink_for(const TextFile& file, const TileTypes& types, bool transpose,
+                                                  bool reads_values, bool wants_zeros);
 
 }  // namespace trivet::detail

@@ -26,7 +26,9 @@ void note(Buffer<std::uint64_t>& set, std::span<const std::uint32_t> numbers, st
 }
 
 std::uint32_t largest_of(std::span<const std::uint32_t> numbers) {
-  return vectorized([numbers] { return std::accumulate(numbers.begin(), numbers.end(), 0U, [](auto a, auto b) { return std::max(a, b); }); });
+  return vectorized([numbers] {
+    return std::accumulate(numbers.begin(), numbers.end(), 0U, [](auto a, auto b) { return std::max(a, b); });
+  });
 }
 
 /// The rank of each integer in a set. Unlike an array of ranks, it is small enough for the L2 cache.
@@ -62,7 +64,9 @@ KeyNumbering::KeyNumbering(std::size_t direct_limit)
     : direct_limit_(static_cast<std::uint32_t>(std::min<std::size_t>(direct_limit, from_table))),
       workers_(worker_count()) {}
 
-void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) { note(workers_[worker_index()].integers, numbers, largest_of(numbers)); }
+void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) {
+  note(workers_[worker_index()].integers, numbers, largest_of(numbers));
+}
 
 void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   Worker& worker = workers_[worker_index()];
@@ -90,7 +94,8 @@ void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_
   for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i] | from_table;
 }
 
-DictionaryPtr KeyNumbering::finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of, std::span<const Run> runs) {
+DictionaryPtr KeyNumbering::finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of,
+                                   std::span<const Run> runs) {
   Buffer<std::uint64_t> integers;
   for (const Worker& worker : workers_) {
     widen(integers, worker.integers.size());

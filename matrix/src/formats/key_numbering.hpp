@@ -27,15 +27,16 @@ class KeyNumbering {
   void add(std::span<const std::string_view> spellings, std::uint32_t* ids);
 
   /// Numbers below 2^31, which are their own ids whatever the limit.
- void add_numbers(std::span<const std::uint32_t> numbers);
+  void add_numbers(std::span<const std::uint32_t> numbers);
 
- /// The ids that one thread gave.
+  /// The ids that one thread gave.
   struct Run {
     std::size_t worker;
     std::span<std::uint32_t> ids;
   };
   /// Builds the dictionary, and rewrites all ids as its own. `key_of` is as `KeyType::parse_number`.
- [[nodiscard]] DictionaryPtr finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of, std::span<const Run> runs);
+  [[nodiscard]] DictionaryPtr finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of,
+                                     std::span<const Run> runs);
 
  private:
   struct alignas(64) Worker {

@@ -34,7 +34,7 @@ struct MarketHead {
   using Keys = std::vector<std::pair<std::uint32_t, std::string>>;
   Banner banner;
   std::array<std::uint64_t, 2> shape = {};
-  std::uint64_t entries = 0;  ///< lines, before any are mirrored
+  std::uint64_t entries = 0;                     ///< lines, before any are mirrored
   std::optional<std::array<Keys, 2>> keys = {};  ///< by position
 };
 

@@ -1,6 +1,7 @@
 #include "formats/read_text.hpp"
 
 #include <fmt/core.h>
+#include "formats/hdf5/files.hpp"
 
 #include "formats/entry_sinks.hpp"
 #include "io/record_ends.hpp"
@@ -23,7 +24,8 @@ Tile build_tile(Numberings& numberings, std::span<const std::unique_ptr<EntrySin
     const auto axis = static_cast<Axis>(index);
     std::vector<KeyNumbering::Run> runs;
     for (ParsedPiece& piece : pieces) {
-      types.is_unit(axis) ? static_cast<void>(std::ranges::fill(piece.entries.ids[axis], 0)) : runs.push_back({piece.worker, piece.entries.ids[axis]});
+      types.is_unit(axis) ? static_cast<void>(std::ranges::fill(piece.entries.ids[axis], 0))
+                          : runs.push_back({piece.worker, piece.entries.ids[axis]});
     }
     const auto key_of = [&](std::uint32_t number, Texts& out) { return sinks[0]->key_of(axis, number, out); };
     if (!types.is_unit(axis)) keys[axis] = numberings[axis].finish(*types.keys[axis], key_of, runs);
@@ -42,9 +44,12 @@ void require_alike(const std::vector<TextFile>& files) {
     if (text.market || text.head.dialect.wide_keys || text.head.dialect.width < 2) continue;
     if (model == nullptr) model = &text;
     if (named == nullptr && !text.head.names.empty()) named = &text;
-    const bool names_differ = !text.head.names.empty() && !std::ranges::equal(text.head.names, named->head.names, equal_ignoring_case);
+    const bool names_differ =
+        !text.head.names.empty() && !std::ranges::equal(text.head.names, named->head.names, equal_ignoring_case);
     if (names_differ || text.head.dialect.fields.size() != model->head.dialect.fields.size()) {
-      throw Error(fmt::format("{}: its fields are not those of {}\n  name the fields to read with --fields, or read the files apart", text.file.name, (names_differ ? named : model)->file.name));
+      throw Error(fmt::format(
+          "{}: its fields are not those of {}\n  name the fields to read with --fields, or read the files apart",
+          text.file.name, (names_differ ? named : model)->file.name));
     }
   }
 }
@@ -53,7 +58,8 @@ void require_alike(const std::vector<TextFile>& files) {
 
 class BadKeyFinder final : public RecordSink {
  public:
-  BadKeyFinder(const Dialect& dialect, const TileTypes& types, bool transpose) : dialect_(dialect), types_(types), transpose_(transpose) {}
+  BadKeyFinder(const Dialect& dialect, const TileTypes& types, bool transpose)
+      : dialect_(dialect), types_(types), transpose_(transpose) {}
 
   void add(std::size_t /*slot*/, const RecordBatch& batch) override {
     Texts scratch;
@@ -75,8 +81,8 @@ class BadKeyFinder final : public RecordSink {
 
  private:
   const Dialect& dialect_;
- const TileTypes& types_;
- bool transpose_;
+  const TileTypes& types_;
+  bool transpose_;
 };
 
 class RepeatFinder final : public RecordSink {
@@ -93,7 +99,8 @@ class RepeatFinder final : public RecordSink {
   void end_piece(std::size_t slot) override {
     for (const std::uint32_t line : std::exchange(lines_[slot], {})) {
       if (!std::exchange(seen_, true)) continue;
-      const std::string cell = keys_.size() == 1 ? in_quotes(keys_[0]) : in_quotes(keys_[0]) + ", " + in_quotes(keys_[1]);
+      const std::string cell =
+          keys_.size() == 1 ? in_quotes(keys_[0]) : in_quotes(keys_[0]) + ", " + in_quotes(keys_[1]);
       throw BadRecord{line,
                       cell + " is listed a second time\n  combine repeats with --repeats sum, min, max, first or last"};
     }
@@ -107,36 +114,53 @@ class RepeatFinder final : public RecordSink {
 
 }  // namespace
 
-std::vector<TextFile> inspect_texts(const std::vector<InputFile>& files, const TileTypes& types, const ReadOptions& options, ReadLimits limits) {
+std::vector<TextFile> inspect_texts(const std::vector<InputFile>& files, const TileTypes& types,
+                                    const ReadOptions& options, ReadLimits limits) {
   std::vector<TextFile> texts(files.size());
   parallel_for(files.size(), [&](std::size_t i) {
     TextFile& text = texts[i];
     text.file = files[i];
+    if (has_native_name(text.file.name))
+      throw Error(text.file.name +
+                  ": this is not HDF5, or it is cut short\n  copy the file again, or rename it if it is text");
     if (!options.dataset.empty()) throw UsageError(text.file.name + ": --dataset is for HDF5, and this is text");
     if (text.file.kind == FileKind::matrix_market) {
-      if (!options.text.fields.empty() || options.text.wide) throw UsageError(text.file.name + ": --fields, --wide and --nodes read delimited text, and this is Matrix Market");
+      if (!options.text.fields.empty() || options.text.wide)
+        throw UsageError(text.file.name +
+                         ": --fields, --wide and --nodes read delimited text, and this is Matrix Market");
       text.market = read_market_head(text.file, !options.binary, limits.budget, text.head);
-    } else if (std::ranges::any_of(types.keys, [](const KeyType* key) { return key->kind == KeyType::Kind::encoded; })) {
-      throw UsageError(text.file.name + ": text gives only integer and text keys\n  keep a matrix with other keys in a .h5ad file");
+    } else if (std::ranges::any_of(types.keys,
+                                   [](const KeyType* key) { return key->kind == KeyType::Kind::encoded; })) {
+      throw UsageError(text.file.name +
+                       ": text gives only integer and text keys\n  keep a matrix with other keys in a .h5ad file");
     } else {
-      text.head = read_head(text.file, options.text, {types.has_unit() ? 1U : 2U, !options.binary, types.values().number->is_complex ? 2U : 1U});
+      text.head = read_head(text.file, options.text,
+                            {types.has_unit() ? 1U : 2U, !options.binary, types.values().number->is_complex ? 2U : 1U});
     }
     const bool counts_lines = text.market && text.market->banner.is_array;  // so it is read by one task
     text.head.spans_lines |= counts_lines;
-    text.splits = cut_between_records(text.file, text.head, counts_lines ? SIZE_MAX / 2 : limits.tile_bytes, counts_lines ? 1 : divide_up(limits.least_tasks, files.size()));
+    text.splits = cut_between_records(text.file, text.head, counts_lines ? SIZE_MAX / 2 : limits.tile_bytes,
+                                      counts_lines ? 1 : divide_up(limits.least_tasks, files.size()));
   });
   require_alike(texts);
   return texts;
 }
 
-TextMatrix::TextMatrix(std::vector<TextFile> files, const TileTypes& types, const ReadOptions& options, ReadLimits limits)
-    : files_(std::move(files)), types_(types), transpose_(options.transpose), reads_values_(!options.binary),
-      wants_zeros_(!skips_zeros(types, options)), tile_bytes_(limits.tile_bytes) {
+TextMatrix::TextMatrix(std::vector<TextFile> files, const TileTypes& types, const ReadOptions& options,
+                       ReadLimits limits)
+    : files_(std::move(files)),
+      types_(types),
+      transpose_(options.transpose),
+      reads_values_(!options.binary),
+      wants_zeros_(!skips_zeros(types, options)),
+      tile_bytes_(limits.tile_bytes) {
   const std::size_t most_parts = divide_up(files_.size(), limits.least_tasks);
   std::uint64_t bytes = 0;
   for (std::size_t file = 0; file < files_.size(); ++file) {
     for (const Split& split : files_[file].splits) {
-      const std::uint64_t own = files_[file].market || files_[file].splits.size() > 1 ? tile_bytes_ + 1 : text_bytes(files_[file].file, split);
+      const std::uint64_t own = files_[file].market || files_[file].splits.size() > 1
+                                    ? tile_bytes_ + 1
+                                    : text_bytes(files_[file].file, split);
       if (tasks_.empty() || bytes + own > tile_bytes_ || tasks_.back().size() == most_parts) {
         tasks_.emplace_back();
         bytes = 0;
@@ -148,7 +172,8 @@ TextMatrix::TextMatrix(std::vector<TextFile> files, const TileTypes& types, cons
   if (tasks_.empty()) tasks_.emplace_back();
 }
 
-void TextMatrix::read(std::size_t task, FunctionRef<void(Tile)> emit, FunctionRef<void(std::size_t, const TextAccount&)> count) const {
+void TextMatrix::read(std::size_t task, FunctionRef<void(Tile)> emit,
+                      FunctionRef<void(std::size_t, const TextAccount&)> count) const {
   try {
     read_parts(tasks_[task], false, emit, count);
   } catch (const SpansPieces&) {
@@ -157,7 +182,8 @@ void TextMatrix::read(std::size_t task, FunctionRef<void(Tile)> emit, FunctionRe
 }
 
 /// One part that is read in order may give many tiles. Anything else gives one, and so emits nothing before it is sure.
-void TextMatrix::read_parts(std::span<const Part> parts, bool in_order, FunctionRef<void(Tile)> emit, FunctionRef<void(std::size_t, const TextAccount&)> count) const {
+void TextMatrix::read_parts(std::span<const Part> parts, bool in_order, FunctionRef<void(Tile)> emit,
+                            FunctionRef<void(std::size_t, const TextAccount&)> count) const {
   std::uint64_t bytes = 0;
   std::vector<std::unique_ptr<EntrySink>> sinks;
   for (const Part& part : parts) {
@@ -187,7 +213,9 @@ void TextMatrix::read_parts(std::span<const Part> parts, bool in_order, Function
         BadKeyFinder finder(text.head.dialect, types_, transpose_);
         if (!text.market) DelimitedReader(text.file, text.head, part.split).read(finder);
       }
-      throw Error(files_[parts[0].file].file.name + ": a key is not UTF-8 text, not listed, or not of the matrix's key type\n  check --encoding, or read the keys as trivet::Key");
+      throw Error(files_[parts[0].file].file.name +
+                  ": a key is not UTF-8 text, not listed, or not of the matrix's key type\n  check --encoding, or read "
+                  "the keys as trivet::Key");
     }
   }
   for (std::size_t i = 0; i < parts.size(); ++i) count(parts[i].file, accounts[i]);
@@ -196,11 +224,13 @@ void TextMatrix::read_parts(std::span<const Part> parts, bool in_order, Function
 void TextMatrix::refuse(const RepeatedCell& cell) const {
   std::vector<std::string> keys(types_.has_unit() ? 1 : 2);
   for (const Axis axis : {row_axis, col_axis}) {
-    if (!types_.is_unit(axis)) keys[field_of(axis, types_, transpose_)] = types_.keys[axis]->spell(axis == row_axis ? cell.row : cell.col);
+    if (!types_.is_unit(axis))
+      keys[field_of(axis, types_, transpose_)] = types_.keys[axis]->spell(axis == row_axis ? cell.row : cell.col);
   }
   RepeatFinder finder(std::move(keys));
   for (const TextFile& text : files_) {
-    const bool spells_keys = !text.market || (!text.market->banner.is_array && !text.market->banner.is_vector && !text.market->keys);
+    const bool spells_keys =
+        !text.market || (!text.market->banner.is_array && !text.market->banner.is_vector && !text.market->keys);
     if (spells_keys) DelimitedReader(text.file, text.head, {text.head.data_start, text.head.data_start}).read(finder);
   }
 }

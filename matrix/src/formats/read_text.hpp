@@ -22,7 +22,8 @@ struct ReadLimits {
 };
 
 /// Reads the heads of `files` on all threads. Throws `Error` unless they are parts of one table.
-[[nodiscard]] std::vector<TextFile> inspect_texts(const std::vector<InputFile>& files, const TileTypes& types, const ReadOptions& options, ReadLimits limits);
+[[nodiscard]] std::vector<TextFile> inspect_texts(const std::vector<InputFile>& files, const TileTypes& types,
+                                                  const ReadOptions& options, ReadLimits limits);
 
 /// The entries of text files.
 class TextMatrix {
@@ -33,9 +34,10 @@ class TextMatrix {
   /// At least one. Small files share a task.
   [[nodiscard]] std::size_t tasks() const { return tasks_.size(); }
 
-  /// Parses a task's share on all threads. `emit` gets at least one tile; their repeats are not yet combined. `count` gets
-  /// the counts of the lines of each file.
-  void read(std::size_t task, FunctionRef<void(Tile)> emit, FunctionRef<void(std::size_t file, const TextAccount&)> count) const;
+  /// Parses a task's share on all threads. `emit` gets at least one tile; their repeats are not yet combined. `count`
+  /// gets the counts of the lines of each file.
+  void read(std::size_t task, FunctionRef<void(Tile)> emit,
+            FunctionRef<void(std::size_t file, const TextAccount&)> count) const;
 
   /// Throws the error for the line that lists `cell` a second time, if it can be found.
   void refuse(const RepeatedCell& cell) const;

@@ -51,23 +51,32 @@ void ValueParser::append(const RecordBatch& batch, Words& words) const {
   }
   for (std::size_t i = 0; i < batch.size; ++i) {
     if (parse_double(batch.fields[first_ + 1][i], dialect_.decimal) == 0.0) continue;
-    throw BadRecord{batch.lines[i], "this value is complex, and the matrix is real\n  ignore the values with --binary, or read it in C++ as std::complex"};
+    throw BadRecord{batch.lines[i],
+                    "this value is complex, and the matrix is real\n  ignore the values with --binary, or read it in "
+                    "C++ as std::complex"};
   }
 }
 
 std::string ValueParser::fault(const RecordBatch& batch, std::size_t field, std::size_t record) const {
   const std::string_view text = batch.fields[field][record];
-  const std::string place = fmt::format("{} is {}", dialect_.wide_keys ? "column " + in_quotes(batch.fields[1][record])
-                                                                       : fmt::format("field {}", dialect_.fields[field] + 1), in_quotes(text));
-  if (parse_double(text, dialect_.decimal)) return place + ", which the matrix's value type cannot hold\n  read it as double";
+  const std::string place = fmt::format("{} is {}",
+                                        dialect_.wide_keys ? "column " + in_quotes(batch.fields[1][record])
+                                                           : fmt::format("field {}", dialect_.fields[field] + 1),
+                                        in_quotes(text));
+  if (parse_double(text, dialect_.decimal))
+    return place + ", which the matrix's value type cannot hold\n  read it as double";
   if (looks_missing(text))
-    return place + ", a missing value\n  " + (dialect_.wide_keys ? "leave the cell empty" : "remove the line") + ", or ignore all values with --binary";
+    return place + ", a missing value\n  " + (dialect_.wide_keys ? "leave the cell empty" : "remove the line") +
+           ", or ignore all values with --binary";
   if (dialect_.is_fixed || text.find_first_not_of("+-0123456789.eE") == std::string_view::npos) {
-    if (dialect_.is_fixed || !parse_double(text, '.')) return place + ", not a number that a double can hold\n  mend the line";
+    if (dialect_.is_fixed || !parse_double(text, '.'))
+      return place + ", not a number that a double can hold\n  mend the line";
   }
   if (const char other = dialect_.decimal == '.' ? ',' : '.'; parse_double(text, other))
-    return fmt::format("{}, and the decimal mark is '{}'\n  if all values are written so, say --decimal {}", place, dialect_.decimal, other);
-  return place + ", not a number\n  " + (dialect_.wide_keys ? "mend the cell" : "pick the fields to read with --fields ROW,COL[,VALUE]") +
+    return fmt::format("{}, and the decimal mark is '{}'\n  if all values are written so, say --decimal {}", place,
+                       dialect_.decimal, other);
+  return place + ", not a number\n  " +
+         (dialect_.wide_keys ? "mend the cell" : "pick the fields to read with --fields ROW,COL[,VALUE]") +
          ", or ignore values with --binary" + (first_fields_.empty() ? "" : "; the first line has:" + first_fields_);
 }
 

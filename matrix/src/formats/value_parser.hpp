@@ -9,7 +9,8 @@ namespace trivet::detail {
 class ValueParser {
  public:
   /// The value is in the fields that are read, from `first` on: one, or two for a complex number.
-  ValueParser(const NumberType& number, const Head& head, std::size_t first) : number_(number), dialect_(head.dialect), first_fields_(head.account.first_fields), first_(first) {}
+  ValueParser(const NumberType& number, const Head& head, std::size_t first)
+      : number_(number), dialect_(head.dialect), first_fields_(head.account.first_fields), first_(first) {}
 
   /// Throws `BadRecord`.
   void append(const RecordBatch& batch, Words& words) const;
@@ -24,7 +25,7 @@ class ValueParser {
   const NumberType& number_;
   const Dialect& dialect_;
   const std::string& first_fields_;
- std::size_t first_;
+  std::size_t first_;
 };
 
 }  // namespace trivet::detail

@@ -26,8 +26,10 @@ std::optional<Positions> own_positions(const Tile& tile, const TileTypes& types)
     positions.of_key[axis] = tabulate<std::uint32_t>(keys.size(), [&](std::size_t id) {
       return types.is_unit(axis) ? 0 : plain_integer<std::uint32_t>(types.keys[axis]->spell(keys[id])).value_or(0) - 1;
     });
-    for (const std::uint32_t position : positions.of_key[axis]) positions.shape[axis] = std::max(positions.shape[axis], std::size_t{position} + 1);
-    if (types.keys[axis]->kind == KeyType::Kind::encoded || positions.shape[axis] > std::min(most_spare_keys, 1'000'000 + 10 * (keys.size() + tile.entries())))
+    for (const std::uint32_t position : positions.of_key[axis])
+      positions.shape[axis] = std::max(positions.shape[axis], std::size_t{position} + 1);
+    if (types.keys[axis]->kind == KeyType::Kind::encoded ||
+        positions.shape[axis] > std::min(most_spare_keys, 1'000'000 + 10 * (keys.size() + tile.entries())))
       return std::nullopt;
   }
   return positions;
@@ -46,7 +48,9 @@ Positions listed_positions(const Tile& tile, const TileTypes& types) {
     for (std::size_t id = 0; id < keys.size(); ++id) {
       const std::string key = types.keys[axis]->spell(keys.keys()[id]);
       positions.comments += fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col", ids[id] + 1,
-                                        percent_encoded(key, [valid = is_text(key)](unsigned char byte) { return byte > ' ' && (valid || byte < 0x80); }));
+                                        percent_encoded(key, [valid = is_text(key)](unsigned char byte) {
+                                          return byte > ' ' && (valid || byte < 0x80);
+                                        }));
     }
   }
   return positions;
@@ -59,14 +63,17 @@ DictionaryPtr numbers_below(std::size_t count) {
 }
 
 bool same_values(const Buffer<Word>& a, const Buffer<Word>& b, bool floating) {
-  return std::ranges::equal(a, b, [floating](Word x, Word y) { return floating ? std::bit_cast<double>(x) == std::bit_cast<double>(y) : x.bits == y.bits; });
+  return std::ranges::equal(a, b, [floating](Word x, Word y) {
+    return floating ? std::bit_cast<double>(x) == std::bit_cast<double>(y) : x.bits == y.bits;
+  });
 }
 
 /// The triangle that a file with this symmetry lists.
 Tile lower_triangle(const Tile& tile, const Banner& banner, const TileTypes& types, const std::string& path) {
   const NumberType& number = *types.values().number;
   const Buffer<std::uint32_t> rows = row_ids(tile);
-  Tile lower = with_entry_values(keep_entries(tile, tabulate<bool>(rows.size(), [&](std::size_t at) { return rows[at] >= banner.first_row(tile.ids[at]); })));
+  Tile lower = with_entry_values(keep_entries(
+      tile, tabulate<bool>(rows.size(), [&](std::size_t at) { return rows[at] >= banner.first_row(tile.ids[at]); })));
   std::vector<Triples> parts;
   Entries entries{{row_ids(lower), {}}, number.to_words(lower.values)};
   entries.ids[col_axis].append(lower.ids.data(), lower.entries());
@@ -75,14 +82,19 @@ Tile lower_triangle(const Tile& tile, const Banner& banner, const TileTypes& typ
   const Tile whole = sort_triples(std::move(parts), tile.rows, tile.cols);
   const Words found = number.to_words(with_entry_values(whole).values);
   const Words wanted = number.to_words(with_entry_values(tile).values);
-  const bool values_agree = same_values(found.real, wanted.real, number.floating) && same_values(found.imaginary, wanted.imaginary, true);
+  const bool values_agree =
+      same_values(found.real, wanted.real, number.floating) && same_values(found.imaginary, wanted.imaginary, true);
   if (!have_same_cells(whole, tile) || (banner.field != Banner::Field::pattern && !values_agree))
-    throw Error(fmt::format("{}: the matrix is not {}\n  write it as general", path, banner.text().substr(banner.text().rfind(' ') + 1)));
+    throw Error(fmt::format("{}: the matrix is not {}\n  write it as general", path,
+                            banner.text().substr(banner.text().rfind(' ') + 1)));
   return lower;
 }
 
 void require_whole_numbers(const Tile& tile, const NumberType& number, const std::string& path) {
-  const auto is_whole = [](Word word) { return std::abs(std::bit_cast<double>(word)) < 0x1p53 && std::bit_cast<double>(word) == std::trunc(std::bit_cast<double>(word)); };
+  const auto is_whole = [](Word word) {
+    return std::abs(std::bit_cast<double>(word)) < 0x1p53 &&
+           std::bit_cast<double>(word) == std::trunc(std::bit_cast<double>(word));
+  };
   if (number.floating && !std::ranges::all_of(number.to_words(with_own_values(tile).values).real, is_whole))
     throw Error(path + ": the matrix has a value that is no integer\n  write it as real");
 }
@@ -91,7 +103,8 @@ void require_whole_numbers(const Tile& tile, const NumberType& number, const std
 class ValueLines {
  public:
   ValueLines(const Values& values, std::size_t begin, std::size_t end, const Banner& banner)
-      : lines_(values.type->format(values, begin, end, ' ')), adds_zero_(banner.field == Banner::Field::complex && !values.type->number->is_complex) {}
+      : lines_(values.type->format(values, begin, end, ' ')),
+        adds_zero_(banner.field == Banner::Field::complex && !values.type->number->is_complex) {}
 
   [[nodiscard]] std::size_t bytes() const { return lines_.joined().size(); }
   [[nodiscard]] const Texts& lines() const { return lines_; }
@@ -105,7 +118,8 @@ class ValueLines {
   bool adds_zero_;
 };
 
-void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& types, const Positions* positions, const Banner& banner) {
+void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& types, const Positions* positions,
+                       const Banner& banner) {
   constexpr std::size_t room_per_line = 2 * 11 + 3;
   const Buffer<std::uint32_t> cuts = cut_rows(tile.offsets, lines_per_block);
   const bool is_shared = tile.spread == Spread::one;
@@ -116,7 +130,9 @@ void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& ty
     if (banner.field != Banner::Field::pattern) refuse_nan(values.lines(), types);
     Buffer<char> text(count * (room_per_line + (is_shared ? values.bytes() : 0)) + values.bytes());
     char* out = text.data();
-    const auto number = [&](Axis axis, std::uint32_t id) { return std::uint64_t{positions == nullptr ? id : positions->of_key[axis][id]} + 1; };
+    const auto number = [&](Axis axis, std::uint32_t id) {
+      return std::uint64_t{positions == nullptr ? id : positions->of_key[axis][id]} + 1;
+    };
     for (std::uint32_t row = cuts[block]; row < cuts[block + 1]; ++row) {
       std::array<char, 2 * longest_number> own{};
       char* const end = write_number(own.data(), number(row_axis, row));
@@ -140,7 +156,8 @@ void write_array(TextOutput& output, const Tile& tile, const TileTypes& types, c
   write_in_order(output, divide_up(tile.cols->size(), step), [&](std::size_t block) {
     Buffer<char> text;
     for (std::size_t col = block * step; col < std::min(tile.cols->size(), (block + 1) * step); ++col) {
-      const ValueLines values(by_column, col * height + std::min(height, banner.first_row(col)), (col + 1) * height, banner);
+      const ValueLines values(by_column, col * height + std::min(height, banner.first_row(col)), (col + 1) * height,
+                              banner);
       refuse_nan(values.lines(), types);
       char* out = text.extend(values.bytes() + 2 * height);
       for (std::size_t i = 0; i < values.lines().size(); ++i) out = values.put(i, out);
@@ -160,9 +177,13 @@ Banner banner_for(const NumberType& number, std::string_view words) {
   Fields fields;
   fields.split(spaced, ' ', false);
   const bool is_known = std::ranges::all_of(fields.texts, [&](std::string_view word) { return banner.take(word); });
-  if (!is_known || banner.is_vector || (banner.is_array && banner.field == pattern) || (number.is_complex && banner.field != complex && banner.field != pattern)) {
-    throw UsageError(fmt::format("{} is no form of Matrix Market for this matrix\n  choose from coordinate, array; real, integer, complex, pattern; "
-                                 "general, symmetric, skew-symmetric, hermitian", in_quotes(words)));
+  if (!is_known || banner.is_vector || (banner.is_array && banner.field == pattern) ||
+      (number.is_complex && banner.field != complex && banner.field != pattern)) {
+    throw UsageError(
+        fmt::format("{} is no form of Matrix Market for this matrix\n  choose from coordinate, array; real, integer, "
+                    "complex, pattern; "
+                    "general, symmetric, skew-symmetric, hermitian",
+                    in_quotes(words)));
   }
   return banner;
 }
@@ -179,12 +200,15 @@ void write_market(const std::string& path, const Tile& given, const TileTypes& t
   Tile tile = with_own_values(given);
   const bool is_plain = !banner.is_array && banner.symmetry == Symmetry::general;
   if (!is_plain) {
-    tile = rename(tile, {numbers_below(shape[0]), std::move(positions->of_key[0])}, {numbers_below(shape[1]), std::move(positions->of_key[1])});
+    tile = rename(tile, {numbers_below(shape[0]), std::move(positions->of_key[0])},
+                  {numbers_below(shape[1]), std::move(positions->of_key[1])});
     if (banner.symmetry != Symmetry::general) tile = lower_triangle(tile, banner, types, path);
   }
   TextOutput output(path);
-  output.write(fmt::format("%%MatrixMarket matrix {}\n{}{} {}{}\n", banner.text(), comments, shape[0], shape[1], banner.is_array ? "" : fmt::format(" {}", tile.entries())));
-  banner.is_array ? write_array(output, tile, types, banner) : write_coordinates(output, tile, types, is_plain ? &*positions : nullptr, banner);
+  output.write(fmt::format("%%MatrixMarket matrix {}\n{}{} {}{}\n", banner.text(), comments, shape[0], shape[1],
+                           banner.is_array ? "" : fmt::format(" {}", tile.entries())));
+  banner.is_array ? write_array(output, tile, types, banner)
+                  : write_coordinates(output, tile, types, is_plain ? &*positions : nullptr, banner);
   output.commit();
 }
 

@@ -44,12 +44,16 @@ void refuse_unreadable(const Texts& fields) {
   const bool all_text = is_text(fields.joined());
   for (std::size_t i = 0; i < fields.size() && (!all_text || fields.joined().size() > longest_quoted_lines); ++i) {
     const std::string_view field = fields[i].substr(0, fields[i].size() - 1);
-    if (is_text(field) && field.size() < (field.find('\n') == std::string_view::npos ? longest_line / 4 : longest_quoted_lines)) continue;
-    throw Error("the key " + in_quotes(field) + " is not UTF-8 text, or too long for text\n  write the matrix to a .h5ad file");
+    if (is_text(field) &&
+        field.size() < (field.find('\n') == std::string_view::npos ? longest_line / 4 : longest_quoted_lines))
+      continue;
+    throw Error("the key " + in_quotes(field) +
+                " is not UTF-8 text, or too long for text\n  write the matrix to a .h5ad file");
   }
 }
 
-Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style, bool start_lines) {
+Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style,
+                  bool start_lines) {
   Texts fields;
   for (std::size_t id = begin; id < end; ++id) format_key(type, keys.keys()[id], style, start_lines, fields);
   refuse_unreadable(fields);
@@ -66,7 +70,9 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
   for (std::size_t i = 0; i < records.size(); out.finish(), ++i) {
     for (std::string_view rest = records[i]; !rest.empty(); rest.remove_prefix(fields.end)) {
       fields.split(rest, separator, true);
-      const auto is_doubtful = [&](std::string_view text) { return text.find('\n') != std::string_view::npos && text.find(separator) != std::string_view::npos; };
+      const auto is_doubtful = [&](std::string_view text) {
+        return text.find('\n') != std::string_view::npos && text.find(separator) != std::string_view::npos;
+      };
       if (std::ranges::none_of(fields.texts, is_doubtful)) {
         out.open().append(rest.data(), fields.end);
         continue;
@@ -74,7 +80,8 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
       for (std::uint32_t field = 0; field < fields.size(); ++field) {
         const bool is_escaped = std::ranges::binary_search(fields.in_quotes, field);
         out.open().push_back('"');
-        for (const char c : fields.texts[field]) out.open().append(std::array{c, c}.data(), c == '"' && !is_escaped ? 2 : 1);
+        for (const char c : fields.texts[field])
+          out.open().append(std::array{c, c}.data(), c == '"' && !is_escaped ? 2 : 1);
         out.open().append(std::array{'"', field + 1 < fields.size() ? separator : '\n'}.data(), 2);
       }
     }
@@ -86,8 +93,9 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
 
 void refuse_nan(const Texts& values, const TileTypes& types) {
   if (types.values().number != nullptr && values.joined().find('a') != std::string_view::npos) {
-    throw Error("a value of the result is not a number (NaN), so no file of text can hold it\n"
-                "  look for an overflow, or for infinite values that cancel");
+    throw Error(
+        "a value of the result is not a number (NaN), so no file of text can hold it\n"
+        "  look for an overflow, or for infinite values that cancel");
   }
 }
 
@@ -105,7 +113,6 @@ bool has_integer(const KeyType& type, const Dictionary& keys) {
 }
 
 void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
-  
   if (const DictionaryPtr& cols = strips.front().cols; !cols_ || !cols_->equals(*cols)) {
     std::vector<Texts> parts(divide_up(cols->size(), light_grain));
     parallel_ranges(cols->size(), [&](std::size_t begin, std::size_t end) {
@@ -114,7 +121,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
     cols_ = cols;
     col_fields_.clear();
     for (const Texts& part : parts) col_fields_.append(part);
- cols_span_lines_ = spans_lines(col_fields_);
+    cols_span_lines_ = spans_lines(col_fields_);
   }
   struct Rows {
     const Tile* tile;
@@ -141,7 +148,7 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
   const std::size_t first_value = tile.value_index(begin, first);
   const std::size_t distinct = per_entry ? entries : tile.spread == Spread::one ? 1 : end - begin;
   const Texts values = tile.values.type->format(tile.values, first_value, first_value + distinct, style_.separator);
- if (entries > 0) refuse_nan(values, types_);
+  if (entries > 0) refuse_nan(values, types_);
 
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
@@ -171,7 +178,9 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
     keys.push_back(tile.rows->keys()[tile.first_row + row]);
   }
   Texts lines(std::move(text), std::move(ends));
- return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows) ? with_doubtful_records_quoted(lines, style_.separator) : std::move(lines));
+  return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows)
+                                          ? with_doubtful_records_quoted(lines, style_.separator)
+                                          : std::move(lines));
 }
 
 void format_ranking(const Tile& column, const TileTypes& types, TextStyle style, std::size_t count, BlockSink emit) {
@@ -187,8 +196,8 @@ void format_ranking(const Tile& column, const TileTypes& types, TextStyle style,
         tabulate<std::string_view>(chosen.size(), [&](std::size_t i) { return column.rows->keys()[chosen[i]]; });
     const auto own_ranks = tabulate<std::uint64_t>(chosen.size(), [&](std::size_t i) { return ranks[chosen[i]]; });
     const Texts values = type.format(type.gather(column.values, chosen), 0, chosen.size(), style.separator);
- refuse_nan(values, types);
- Texts fields;
+    refuse_nan(values, types);
+    Texts fields;
     Texts sort_keys;
     Texts lines;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -200,7 +209,8 @@ void format_ranking(const Tile& column, const TileTypes& types, TextStyle style,
       lines.push_back(values[i]);
     }
     refuse_unreadable(fields);
-    return keyed_lines(std::move(sort_keys), spans_lines(fields) ? with_doubtful_records_quoted(lines, style.separator) : std::move(lines));
+    return keyed_lines(std::move(sort_keys),
+                       spans_lines(fields) ? with_doubtful_records_quoted(lines, style.separator) : std::move(lines));
   };
   emit_in_order(divide_up(count, lines_per_block), make, emit);
 }
@@ -209,7 +219,8 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
   const Tile tile = with_own_values(given);
   const TextStyle style{separator_for(path), has_integer(*types.keys[row_axis], *tile.rows)};
   const std::size_t width = tile.cols->size();
-  if (width >= most_fields) throw Error(path + ": the matrix has too many columns for a wide table\n  write a line for each entry");
+  if (width >= most_fields)
+    throw Error(path + ": the matrix has too many columns for a wide table\n  write a line for each entry");
   const auto fields_of = [&](Axis axis, std::size_t begin, std::size_t end) {
     Texts fields = format_keys(*types.keys[axis], *tile.keys(axis), begin, end, style, axis == row_axis);
     if (types.is_unit(axis)) fields = {};
@@ -217,7 +228,7 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
     return fields;
   };
   TextOutput output(path);
-  std::string header = std::string("row") + style.separator + std::string(fields_of(col_axis, 0, width).joined());
+  std::string header = std::string(wide_corner) + style.separator + std::string(fields_of(col_axis, 0, width).joined());
   header.back() = '\n';
   output.write(header);
 
@@ -227,7 +238,8 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
     const std::size_t begin = block * step;
     const std::size_t end = std::min(tile.row_count(), begin + step);
     const std::size_t first = tile.value_index(begin, tile.offsets[begin]);
-    const Texts values = types.values().format(tile.values, first, tile.spread == Spread::one ? 1 : tile.offsets[end], style.separator);
+    const Texts values =
+        types.values().format(tile.values, first, tile.spread == Spread::one ? 1 : tile.offsets[end], style.separator);
     refuse_nan(values, types);
     const Texts rows = fields_of(row_axis, begin, end);
     Texts lines;
@@ -235,7 +247,8 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
     for (std::size_t row = begin; row < end; lines.finish(), ++row) {
       text.append(rows[row - begin].data(), rows[row - begin].size());
       for (std::size_t col = 0, at = tile.offsets[row]; col < width; ++col) {
-        const std::string_view value = at < tile.offsets[row + 1] && tile.ids[at] == col ? values[tile.value_index(row, at++) - first] : zero[0];
+        const std::string_view value =
+            at < tile.offsets[row + 1] && tile.ids[at] == col ? values[tile.value_index(row, at++) - first] : zero[0];
         text.append(value.data(), value.size());
         text[text.size() - 1] = style.separator;
       }

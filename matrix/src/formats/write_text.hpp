@@ -12,7 +12,8 @@ namespace trivet::detail {
 
 struct TextStyle {
   char separator = '\t';
-  /// Whether a line's first key is quoted if it starts like a comment. It must be where other lines start with integers.
+  /// Whether a line's first key is quoted if it starts like a comment. It must be where other lines start with
+  /// integers.
   bool quotes_marks = false;
 };
 
@@ -33,7 +34,7 @@ class RowFormatter {
 
   TileTypes types_;
   TextStyle style_;
- bool cols_span_lines_ = false;
+  bool cols_span_lines_ = false;
   DictionaryPtr cols_;
   Texts col_fields_;  ///< of `cols_`, formatted once for all strips
 };

@@ -553,9 +553,9 @@ class Matrix {
     return Matrix(detail::in_one_cell(formula_)).entries(where).collect();
   }
 
-  /// Writes the matrix, whole or not at all. A name that ends in `.h5ad` or `.h5` gives the native file, and `.mtx` Matrix
-  /// Market. Any other, or `-` for standard output, gives a line for each entry, by row and then by column: with commas
-  /// for `.csv`, and otherwise with tabs. `.gz` or `.zst` compresses text.
+  /// Writes the matrix, whole or not at all. A name that ends in `.h5ad` or `.h5` gives the native file, and `.mtx`
+  /// Matrix Market. Any other, or `-` for standard output, gives a line for each entry, by row and then by column: with
+  /// commas for `.csv`, and otherwise with tabs. `.gz` or `.zst` compresses text.
   Execution<void> write(std::string path, WriteOptions options = {}) const {
     return detail::write(formula_, std::move(path), std::move(options));
   }

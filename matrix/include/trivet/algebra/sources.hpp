@@ -7,8 +7,8 @@
 
 namespace trivet {
 
-/// The matrix in HDF5, in Matrix Market, or in delimited text with a line for each entry: row, column and perhaps a value,
-/// which is otherwise 1. docs/files.md has the rules. Bad input throws `Error` when it is run.
+/// The matrix in HDF5, in Matrix Market, or in delimited text with a line for each entry: row, column and perhaps a
+/// value, which is otherwise 1. docs/files.md has the rules. Bad input throws `Error` when it is run.
 template <class Row = Key, class Col = Key, detail::FileNumber Value = double, Monoid S = PlusTimes<Value>>
 [[nodiscard]] Matrix<Row, Col, Value, S> read_matrix(InputPath path, ReadOptions options = {},
                                                      detail::Where where = detail::Where::current()) {

@@ -172,7 +172,9 @@ struct NumberTypeOf {
       return {&value_type<V>(), shared.shared(), shared.size()};
     }
     return erase(tabulate<V>(words.real.size(), [&](std::size_t i) {
-      const auto part = [i](const Buffer<Word>& some) { return some.empty() ? Part{} : static_cast<Part>(std::bit_cast<Wide>(some[i].bits)); };
+      const auto part = [i](const Buffer<Word>& some) {
+        return some.empty() ? Part{} : static_cast<Part>(std::bit_cast<Wide>(some[i].bits));
+      };
       if constexpr (is_complex<V>) {
         return V(part(words.real), part(words.imaginary));
       } else {
@@ -183,7 +185,9 @@ struct NumberTypeOf {
 
   static Words to_words(const Values& values) {
     const auto words = [&](const auto& part) {
-      return tabulate<Word>(values.count, [&](std::size_t i) { return Word{std::bit_cast<std::uint64_t>(static_cast<Wide>(part(values.as<V>()[i])))}; });
+      return tabulate<Word>(values.count, [&](std::size_t i) {
+        return Word{std::bit_cast<std::uint64_t>(static_cast<Wide>(part(values.as<V>()[i])))};
+      });
     };
     if constexpr (is_complex<V>) return {words(real), words([](const V& value) { return value.imag(); })};
     return {words(real), {}};
@@ -196,9 +200,16 @@ struct NumberTypeOf {
   }
 
   using Limits = std::numeric_limits<std::conditional_t<std::integral<V>, V, std::int64_t>>;
-  static constexpr NumberType type = {std::floating_point<Part>, std::is_signed_v<Part>, sizeof(Part) < sizeof(Word), is_complex<V>, Limits::lowest(),
-                                      static_cast<std::int64_t>(std::min<std::uint64_t>(Limits::max(), std::numeric_limits<std::int64_t>::max())),
-                                      &from_words, &to_words, &best_first};
+  static constexpr NumberType type = {
+      std::floating_point<Part>,
+      std::is_signed_v<Part>,
+      sizeof(Part) < sizeof(Word),
+      is_complex<V>,
+      Limits::lowest(),
+      static_cast<std::int64_t>(std::min<std::uint64_t>(Limits::max(), std::numeric_limits<std::int64_t>::max())),
+      &from_words,
+      &to_words,
+      &best_first};
 };
 
 template <class V>

@@ -14,7 +14,8 @@ namespace trivet::detail {
 [[nodiscard]] bool has_native_name(const std::string& path);
 
 /// Writes a whole tile of real numbers that is not dense, atomically. For a pipe, it is made in `temp_dir` first.
-void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress, const std::string& temp_dir);
+void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress,
+                  const std::string& temp_dir);
 
 /// Reads the matrix in slices of about `slice_bytes`. `emit` gets at least one tile, as `sort_triples` gives them.
 /// Returns how many rows and columns have the key of an earlier one.

@@ -46,7 +46,8 @@ void move_bytes(const char* __restrict from, char* __restrict to, std::size_t co
   vectorized([=] {
 #pragma GCC ivdep
     for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t byte = 0; byte < Size; ++byte) to[Apart ? byte * count + i : i * Size + byte] = from[Apart ? i * Size + byte : byte * count + i];
+      for (std::size_t byte = 0; byte < Size; ++byte)
+        to[Apart ? byte * count + i : i * Size + byte] = from[Apart ? i * Size + byte : byte * count + i];
     }
   });
 }
@@ -56,18 +57,24 @@ template <bool Apart>
 Buffer<char> shuffled(std::string_view bytes, std::size_t value_bytes) {
   Buffer<char> out(bytes.size());
   const std::size_t count = value_bytes == 2 || value_bytes == 4 || value_bytes == 8 ? bytes.size() / value_bytes : 0;
-  (value_bytes == 8 ? move_bytes<8, Apart> : value_bytes == 4 ? move_bytes<4, Apart> : move_bytes<2, Apart>)(bytes.data(), out.data(), count);
+  (value_bytes == 8   ? move_bytes<8, Apart>
+   : value_bytes == 4 ? move_bytes<4, Apart>
+                      : move_bytes<2, Apart>)(bytes.data(), out.data(), count);
   std::ranges::copy(bytes.substr(count * value_bytes), out.data() + count * value_bytes);
   return out;
 }
 
 }  // namespace
 
-bool is_own_filter(int filter) { return (filter >= deflate_filter && filter <= fletcher_filter) || filter == lzf_filter || filter == zstd_filter; }
+bool is_own_filter(int filter) {
+  return (filter >= deflate_filter && filter <= fletcher_filter) || filter == lzf_filter || filter == zstd_filter;
+}
 
 std::size_t decompress(int filter, std::string_view bytes, std::span<char> out) {
   if (filter != lzf_filter) return filter == deflate_filter ? zlib_decompress(bytes, out) : zstd_decompress(bytes, out);
-  return bytes.empty() ? 0 : lzf_decompress(bytes.data(), static_cast<unsigned>(bytes.size()), out.data(), static_cast<unsigned>(out.size()));
+  return bytes.empty() ? 0
+                       : lzf_decompress(bytes.data(), static_cast<unsigned>(bytes.size()), out.data(),
+                                        static_cast<unsigned>(out.size()));
 }
 
 Buffer<char> apply_filters(std::string_view chunk, std::size_t value_bytes, bool compress) {
@@ -79,7 +86,8 @@ Buffer<char> apply_filters(std::string_view chunk, std::size_t value_bytes, bool
   return stored;
 }
 
-bool undo_filters(Buffer<char>& chunk, std::span<const int> filters, std::uint32_t skipped, std::size_t value_bytes, std::size_t size) {
+bool undo_filters(Buffer<char>& chunk, std::span<const int> filters, std::uint32_t skipped, std::size_t value_bytes,
+                  std::size_t size) {
   for (std::size_t i = filters.size(); i-- > 0;) {
     if ((skipped >> i & 1) != 0) continue;
     if (filters[i] == shuffle_filter) {

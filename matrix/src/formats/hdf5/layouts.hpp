@@ -20,7 +20,7 @@ struct StoredMatrix {
   std::string format;
   Form form = Form::dense;
   Axis major = row_axis;
-  Extent shape = {};  ///< rows and columns
+  Extent shape = {};          ///< rows and columns
   std::string values = {};    ///< empty where there are no entries
   std::string pointers = {};  ///< compressed: where each major key's entries start
   std::string majors = {};    ///< each entry's or, if compressed, each pointer's; without, all are there in order

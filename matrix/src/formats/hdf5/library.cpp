@@ -19,8 +19,8 @@ std::string seal_of(const File& file) {
 }
 
 std::mutex& hdf5_mutex() {
- static std::mutex only;
- return only;
+  static std::mutex only;
+  return only;
 }
 
 QuietHdf5::QuietHdf5() {

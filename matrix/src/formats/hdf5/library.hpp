@@ -16,11 +16,11 @@ namespace trivet::detail {
 inline constexpr int native_version = 1;
 inline constexpr std::size_t user_block_bytes = 512;
 
-
 /// The line that opens a native file: the checksum of all behind the user block, and the file's size.
 [[nodiscard]] std::string seal_of(const File& file);
 
-/// Held while this process calls HDF5, and while it forks a helper, which would otherwise find the library locked for good.
+/// Held while this process calls HDF5, and while it forks a helper, which would otherwise find the library locked for
+/// good.
 [[nodiscard]] std::mutex& hdf5_mutex();
 
 /// A call into HDF5 failed. Whoever knows the file turns this into an `Error`.

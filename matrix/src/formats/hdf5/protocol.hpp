@@ -38,7 +38,7 @@ struct Hdf5Dataset {
 };
 
 struct Hdf5Object {
-  std::uint64_t address = 0;  ///< equal for two names of one object
+  std::uint64_t address = 0;                      ///< equal for two names of one object
   std::map<std::string, std::string> texts = {};  ///< the attributes that any layout needs
   std::map<std::string, std::vector<std::int64_t>> numbers = {};
   std::optional<Hdf5Dataset> dataset = {};
@@ -63,7 +63,9 @@ class Blocks {
 
   [[nodiscard]] std::size_t count() const { return count(0) * count(1); }
   [[nodiscard]] Box whole(std::size_t i) const {
-    return {{(box_.first[0] / block_[0] + i / count(1)) * block_[0], (box_.first[1] / block_[1] + i % count(1)) * block_[1]}, block_};
+    return {{(box_.first[0] / block_[0] + i / count(1)) * block_[0],
+             (box_.first[1] / block_[1] + i % count(1)) * block_[1]},
+            block_};
   }
   /// The part of a block that is inside the box.
   [[nodiscard]] Box part(std::size_t i) const {
@@ -78,7 +80,9 @@ class Blocks {
 
  private:
   [[nodiscard]] std::size_t count(std::size_t axis) const {
-    return box_.size[axis] == 0 ? 0 : divide_up(box_.first[axis] + box_.size[axis], block_[axis]) - box_.first[axis] / block_[axis];
+    return box_.size[axis] == 0
+               ? 0
+               : divide_up(box_.first[axis] + box_.size[axis], block_[axis]) - box_.first[axis] / block_[axis];
   }
   Extent block_;
   Box box_;

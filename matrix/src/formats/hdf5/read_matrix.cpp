@@ -21,15 +21,18 @@ void check_seal(const InputFile& input) {
   std::string block(user_block_bytes, '\0');
   file.read_at(0, block.data(), block.size());
   if (block.starts_with(seal_prefix) && !block.starts_with(seal_of(file)))
-    throw Error(input.name + ": the checksum does not match: the file is damaged, or was edited in place\n  restore it from a copy");
+    throw Error(input.name +
+                ": the checksum does not match: the file is damaged, or was edited in place\n  restore it from a copy");
 }
 
 std::optional<StoredType> type_of(const Hdf5Reader& reader) {
   const Hdf5Object& root = reader.tree().at("");
   if (!root.numbers.contains("trivet-format")) return std::nullopt;
   if (const std::int64_t version = root.numbers.at("trivet-format")[0]; version > native_version)
-    throw reader.error(fmt::format("the file has format version {}, and this Trivet reads up to {}\n  upgrade Trivet", version, native_version));
-  return StoredType{root.text("trivet-semiring"), root.text("trivet-row-key") != "unit", root.text("trivet-col-key") != "unit"};
+    throw reader.error(fmt::format("the file has format version {}, and this Trivet reads up to {}\n  upgrade Trivet",
+                                   version, native_version));
+  return StoredType{root.text("trivet-semiring"), root.text("trivet-row-key") != "unit",
+                    root.text("trivet-col-key") != "unit"};
 }
 
 /// Where a native file is damaged, its seal says so better than whatever else fails.
@@ -67,7 +70,13 @@ class MatrixReader {
  public:
   MatrixReader(const InputFile& file, const Hdf5Reader& reader, const StoredMatrix& matrix, const TileTypes& types,
                const ReadOptions& options, std::size_t slice_bytes, FunctionRef<void(Tile)> emit)
-      : file_(file), reader_(reader), matrix_(matrix), types_(types), options_(options), emit_(emit), is_native_(type_of(reader).has_value()),
+      : file_(file),
+        reader_(reader),
+        matrix_(matrix),
+        types_(types),
+        options_(options),
+        emit_(emit),
+        is_native_(type_of(reader).has_value()),
         swap_(swaps_axes(types, matrix.shape, options.transpose, file.name)),
         keys_(file, reader, matrix, {types.keys[turned(row_axis)], types.keys[turned(col_axis)]}),
         slice_(std::max({slice_bytes / bytes_per_entry, matrix.shape[0] / 2, matrix.shape[1] / 2, std::size_t{16}})) {}
@@ -98,12 +107,14 @@ class MatrixReader {
                         : reader_.read(path, box, static_cast<std::uint64_t*>(out));
     const auto fits = [&](Word word) {
       const auto whole = std::bit_cast<std::int64_t>(word.bits);
-      return number_.floating ? holds<float>(std::bit_cast<double>(word.bits)) : whole >= number_.lowest && whole <= number_.highest;
+      return number_.floating ? holds<float>(std::bit_cast<double>(word.bits))
+                              : whole >= number_.lowest && whole <= number_.highest;
     };
     if (number_.is_narrow && !std::ranges::all_of(words, fits)) throw NumberChanges{};
     const Values borrowed{nullptr, {std::shared_ptr<void>(), out}, number_.floating && !is_native_ ? words.size() : 0};
     if (count_values<double>(borrowed, [](double value) { return std::isnan(value); }) > 0)
-      throw reader_.error(in_quotes(path) + " has a missing value (NaN)\n  replace it, or ignore all values with --binary");
+      throw reader_.error(in_quotes(path) +
+                          " has a missing value (NaN)\n  replace it, or ignore all values with --binary");
     return words;
   }
 
@@ -113,12 +124,17 @@ class MatrixReader {
     return {count, read_words(matrix_.values, reader_.range(matrix_.values, 0, 1))[0]};
   }
 
-  [[nodiscard]] Buffer<std::uint32_t> read_positions(const std::string& path, Axis axis, std::uint64_t first, std::uint64_t count) const {
+  [[nodiscard]] Buffer<std::uint32_t> read_positions(const std::string& path, Axis axis, std::uint64_t first,
+                                                     std::uint64_t count) const {
     const auto outside = [&] { return reader_.malformed(in_quotes(path) + " has a position outside the matrix"); };
     try {
-      Buffer<std::uint32_t> ids = count == 0 ? Buffer<std::uint32_t>() : reader_.read<std::uint32_t>(path, first, count);
-      const auto is_outside = [size = static_cast<std::uint32_t>(matrix_.shape[axis])](std::uint32_t id) { return id >= size; };
-      if (count_values<std::uint32_t>({nullptr, {std::shared_ptr<void>(), ids.data()}, ids.size()}, is_outside) > 0) throw outside();
+      Buffer<std::uint32_t> ids =
+          count == 0 ? Buffer<std::uint32_t>() : reader_.read<std::uint32_t>(path, first, count);
+      const auto is_outside = [size = static_cast<std::uint32_t>(matrix_.shape[axis])](std::uint32_t id) {
+        return id >= size;
+      };
+      if (count_values<std::uint32_t>({nullptr, {std::shared_ptr<void>(), ids.data()}, ids.size()}, is_outside) > 0)
+        throw outside();
       return ids;
     } catch (const NumberChanges&) {
       throw outside();
@@ -129,11 +145,16 @@ class MatrixReader {
     if (matrix_.fill.empty() || options_.binary) return;
     const Word fill = read_words(matrix_.fill, reader_.range(matrix_.fill, 0, 1))[0];
     if (fill.bits != number_.to_words(types_.kernels->zero()).real[0].bits)
-      throw reader_.error("the cells that are not stored have a value other than the semiring's zero\n  name the semiring with that zero, as in --semiring min-plus");
+      throw reader_.error(
+          "the cells that are not stored have a value other than the semiring's zero\n  name the semiring with that "
+          "zero, as in --semiring min-plus");
   }
 
   void require_length(const std::string& path, std::uint64_t entries) const {
-    if (matrix_.values.empty() ? entries == 0 : matrix_.has_spare_room ? reader_.dataset(path).count() >= entries : reader_.dataset(path).count() == entries) return;
+    if (matrix_.values.empty()   ? entries == 0
+        : matrix_.has_spare_room ? reader_.dataset(path).count() >= entries
+                                 : reader_.dataset(path).count() == entries)
+      return;
     throw reader_.malformed(fmt::format("{} does not have the {} values that it should", in_quotes(path), entries));
   }
 
@@ -145,7 +166,8 @@ class MatrixReader {
     for (const Axis axis : {row_axis, col_axis}) {
       if (!is_identity(keys[axis])) entries.ids[axis] = translate(entries.ids[axis], keys[axis].ids.data());
       const bool is_whole = is_last || types_.is_unit(turned(axis));
-      dictionaries[turned(axis)] = is_whole ? keys[axis].dictionary : only_used(keys[axis].dictionary, entries.ids[axis]);
+      dictionaries[turned(axis)] =
+          is_whole ? keys[axis].dictionary : only_used(keys[axis].dictionary, entries.ids[axis]);
     }
     if (swap_) std::swap(entries.ids[row_axis], entries.ids[col_axis]);
     std::vector<Triples> parts;
@@ -161,14 +183,17 @@ class MatrixReader {
     for (std::uint64_t first = 0; first < count; first += slice_) {
       const std::uint64_t size = std::min(slice_, count - first);
       Entries entries{{}, {read_values(first, size), {}}};
-      entries.ids[matrix_.major] = matrix_.majors.empty() ? Buffer<std::uint32_t>(size, 0) : read_positions(matrix_.majors, matrix_.major, first, size);
+      entries.ids[matrix_.major] = matrix_.majors.empty() ? Buffer<std::uint32_t>(size, 0)
+                                                          : read_positions(matrix_.majors, matrix_.major, first, size);
       entries.ids[minor()] = read_positions(matrix_.minors, minor(), first, size);
       add(std::move(entries), first + size == count);
     }
   }
 
   [[nodiscard]] Array<std::uint64_t> read_pointers(std::uint64_t runs) const {
-    const auto disorder = [&] { return reader_.malformed(in_quotes(matrix_.pointers) + " does not ascend from 0, or has the wrong length"); };
+    const auto disorder = [&] {
+      return reader_.malformed(in_quotes(matrix_.pointers) + " does not ascend from 0, or has the wrong length");
+    };
     if (reader_.dataset(matrix_.pointers).count() != runs + 1) throw disorder();
     try {
       Array<std::uint64_t> pointers = reader_.read<std::uint64_t>(matrix_.pointers, 0, runs + 1);
@@ -194,8 +219,10 @@ class MatrixReader {
       if (size == count && !lists_majors && take_as_it_is(pointers, entries)) return;
       std::uint32_t* const ids = entries.ids[matrix_.major].extend(size);
       parallel_ranges(size, [&](std::size_t at, std::size_t end) {
-        for (auto run = static_cast<std::size_t>(std::ranges::upper_bound(pointers, first + at) - pointers.begin()) - 1; at < end; ++run) {
-          for (const std::size_t stop = std::min(end, pointers[run + 1] - first); at < stop; ++at) ids[at] = lists_majors ? majors[run] : static_cast<std::uint32_t>(run);
+        for (auto run = static_cast<std::size_t>(std::ranges::upper_bound(pointers, first + at) - pointers.begin()) - 1;
+             at < end; ++run) {
+          for (const std::size_t stop = std::min(end, pointers[run + 1] - first); at < stop; ++at)
+            ids[at] = lists_majors ? majors[run] : static_cast<std::uint32_t>(run);
         }
       });
       add(std::move(entries), first + size == count);
@@ -205,12 +232,14 @@ class MatrixReader {
   /// Where the keys and the entries are in order already, as in a native file, the arrays are the tile.
   bool take_as_it_is(const Array<std::uint64_t>& pointers, Entries& entries) {
     const auto& keys = keys_.get();
-    if (matrix_.symmetry != Symmetry::general || !is_identity(keys[row_axis]) || !is_identity(keys[col_axis])) return false;
+    if (matrix_.symmetry != Symmetry::general || !is_identity(keys[row_axis]) || !is_identity(keys[col_axis]))
+      return false;
     std::atomic<bool> ascends = true;
     parallel_rows(pointers, [&, ids = entries.ids[minor()].data()](std::size_t begin, std::size_t end) {
       if (pointers[begin] == pointers[end]) return;
       std::size_t descents = vectorized([&] {
-        return std::inner_product(ids + pointers[begin], ids + pointers[end] - 1, ids + pointers[begin] + 1, std::size_t{0}, std::plus<>(), std::greater<>());
+        return std::inner_product(ids + pointers[begin], ids + pointers[end] - 1, ids + pointers[begin] + 1,
+                                  std::size_t{0}, std::plus<>(), std::greater<>());
       });
       for (std::size_t run = begin; run < end; ++run) {  // those between two runs are in order
         const std::uint64_t at = pointers[run];
@@ -220,34 +249,50 @@ class MatrixReader {
     });
     if (!ascends) return false;
     const Triples triples = std::move(entries).to_triples(types_);
-    const Tile tile{keys[matrix_.major].dictionary, keys[minor()].dictionary, 0, pointers, matrix_.major == row_axis ? triples.cols : triples.rows,
-                    triples.values.count == 1 ? Spread::one : Spread::by_entry, triples.values};
+    const Tile tile{keys[matrix_.major].dictionary,
+                    keys[minor()].dictionary,
+                    0,
+                    pointers,
+                    matrix_.major == row_axis ? triples.cols : triples.rows,
+                    triples.values.count == 1 ? Spread::one : Spread::by_entry,
+                    triples.values};
     has_all_keys_ = true;
     emit_(turned(matrix_.major) == row_axis ? tile : transpose(tile));
     return true;
+  }
+
+  /// Whether each cell of a full table is other than 0.
+  [[nodiscard]] Buffer<Word> read_presence(const Box& box) const {
+    Buffer<double> cells(box.size[0] * box.size[1], 1.0);
+    if (reader_.dataset(matrix_.values).has_numbers()) reader_.read(matrix_.values, box, cells.data());
+    return tabulate<Word>(cells.size(), [&](std::size_t i) { return Word{cells[i] != 0 ? 1U : 0U}; });
   }
 
   /// Boxes follow the file's chunks, so that each is decompressed once. A flat array is one column of all cells.
   void read_dense() {
     const Hdf5Dataset& stored = reader_.dataset(matrix_.values);
     const std::uint64_t minors = matrix_.shape[minor()];
-    if (stored.count() != matrix_.shape[0] * matrix_.shape[1]) throw reader_.malformed(in_quotes(matrix_.values) + " has the wrong size");
+    if (stored.count() != matrix_.shape[0] * matrix_.shape[1])
+      throw reader_.malformed(in_quotes(matrix_.values) + " has the wrong size");
     const std::uint64_t cells = std::min<std::uint64_t>(slice_, std::uint64_t{1} << 22);
     Extent step = stored.block;
-    step[1] = std::min(std::max<std::uint64_t>(stored.size[1], 1), step[1] * std::max<std::uint64_t>(1, cells / step[0] / step[1]));
+    step[1] = std::min(std::max<std::uint64_t>(stored.size[1], 1),
+                       step[1] * std::max<std::uint64_t>(1, cells / step[0] / step[1]));
     step[0] *= std::max<std::uint64_t>(1, cells / step[0] / step[1]);
-    const bool skips = skips_zeros(types_, options_);
+    const bool skips = options_.binary || skips_zeros(types_, options_);
     const Blocks boxes(step, {{0, 0}, stored.size});
     Entries entries;
     for (std::size_t i = 0; i < boxes.count(); ++i) {
       const Box box = boxes.part(i);
-      const Buffer<Word> words = options_.binary ? Buffer<Word>() : read_words(matrix_.values, box);
+      const Buffer<Word> words = options_.binary ? read_presence(box) : read_words(matrix_.values, box);
       for (std::size_t row = 0, at = 0; row < box.size[0]; ++row) {
         const std::uint64_t first_cell = (box.first[0] + row) * stored.size[1] + box.first[1];
         for (std::size_t col = 0; col < box.size[1]; ++col, ++at) {
           if (skips && words[at].bits == 0) continue;
-          entries.ids[matrix_.major].push_back(static_cast<std::uint32_t>(stored.rank == 2 ? box.first[0] + row : (first_cell + col) / minors));
-          entries.ids[minor()].push_back(static_cast<std::uint32_t>(stored.rank == 2 ? box.first[1] + col : (first_cell + col) % minors));
+          entries.ids[matrix_.major].push_back(
+              static_cast<std::uint32_t>(stored.rank == 2 ? box.first[0] + row : (first_cell + col) / minors));
+          entries.ids[minor()].push_back(
+              static_cast<std::uint32_t>(stored.rank == 2 ? box.first[1] + col : (first_cell + col) % minors));
           if (!options_.binary) entries.words.real.push_back(words[at]);
         }
       }
@@ -271,20 +316,25 @@ class MatrixReader {
 
 }  // namespace
 
-std::uint64_t read_hdf5(const InputFile& file, const TileTypes& types, const ReadOptions& options, std::size_t budget, std::size_t slice_bytes, FunctionRef<void(Tile)> emit) {
+std::uint64_t read_hdf5(const InputFile& file, const TileTypes& types, const ReadOptions& options, std::size_t budget,
+                        std::size_t slice_bytes, FunctionRef<void(Tile)> emit) {
   check_seal(file);
   return with_reader(file, [&](const Hdf5Reader& reader) {
     const StoredMatrix matrix = find_matrix(reader, options.dataset);
-    const std::uint64_t entries = matrix.values.empty() ? 0 : reader.dataset(matrix.has_one_value ? matrix.minors : matrix.values).count();
+    const std::uint64_t entries =
+        matrix.values.empty() ? 0 : reader.dataset(matrix.has_one_value ? matrix.minors : matrix.values).count();
     for (const Axis axis : {row_axis, col_axis}) {
-      if (matrix.keys[axis].path.empty()) check_stated_keys(matrix.shape[axis], entries, budget, file.name);
+      // Keys that are really stored take room in the file.
+      if (matrix.keys[axis].path.empty() || matrix.shape[axis] > file.size)
+        check_stated_keys(matrix.shape[axis], entries, budget, file.name);
     }
     return MatrixReader(file, reader, matrix, types, options, slice_bytes, emit).read();
   });
 }
 
 std::string describe_hdf5(const InputFile& file, const std::string& dataset) {
-  return with_reader(file, [&](const Hdf5Reader& reader) { return type_of(reader), find_matrix(reader, dataset).format; });
+  return with_reader(file,
+                     [&](const Hdf5Reader& reader) { return type_of(reader), find_matrix(reader, dataset).format; });
 }
 
 std::optional<StoredType> native_type(const InputFile& file) { return with_reader(file, type_of); }

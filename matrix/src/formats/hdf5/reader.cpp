@@ -33,10 +33,14 @@ void convert(const char* bytes, std::size_t count, To* out) {
 template <class To>
 auto converter_for(const Hdf5Dataset& dataset) {
   using namespace std;
-  constexpr array signed_ones = {&convert<int8_t, To>, &convert<int16_t, To>, &convert<int32_t, To>, &convert<int64_t, To>};
-  constexpr array unsigned_ones = {&convert<uint8_t, To>, &convert<uint16_t, To>, &convert<uint32_t, To>, &convert<uint64_t, To>};
-  if (dataset.values == Hdf5Dataset::Values::floating) return dataset.value_bytes == 4 ? &convert<float, To> : &convert<double, To>;
-  return (dataset.values == Hdf5Dataset::Values::signed_integer ? signed_ones : unsigned_ones).at(bit_width(dataset.value_bytes) - 1);
+  constexpr array signed_ones = {&convert<int8_t, To>, &convert<int16_t, To>, &convert<int32_t, To>,
+                                 &convert<int64_t, To>};
+  constexpr array unsigned_ones = {&convert<uint8_t, To>, &convert<uint16_t, To>, &convert<uint32_t, To>,
+                                   &convert<uint64_t, To>};
+  if (dataset.values == Hdf5Dataset::Values::floating)
+    return dataset.value_bytes == 4 ? &convert<float, To> : &convert<double, To>;
+  return (dataset.values == Hdf5Dataset::Values::signed_integer ? signed_ones : unsigned_ones)
+      .at(bit_width(dataset.value_bytes) - 1);
 }
 
 }  // namespace
@@ -47,14 +51,17 @@ Hdf5Reader::Hdf5Reader(const InputFile& file) : file_(file) {
   static_cast<void>(file.open());
   {
     const std::scoped_lock no_writer(hdf5_mutex());
-    helper_.emplace(least_room + room_per_byte * file.size, [&](const Channel& channel) { serve_hdf5(file.path, file.size, channel); });
+    helper_.emplace(least_room + room_per_byte * file.size,
+                    [&](const Channel& channel) { serve_hdf5(file.path, file.size, channel); });
   }
   tree_ = Decoder(receive().bytes()).get<Hdf5Tree>();
 }
 
 Error Hdf5Reader::error(std::string_view message) const { return Error{fmt::format("{}: {}", file_.name, message)}; }
 
-Error Hdf5Reader::malformed(std::string_view fault) const { return error(fmt::format("{}\n  the file is damaged, or was written wrongly: make it again", fault)); }
+Error Hdf5Reader::malformed(std::string_view fault) const {
+  return error(fmt::format("{}\n  the file is damaged, or was written wrongly: make it again", fault));
+}
 
 void Hdf5Reader::refuse_damaged() const {
   check_interrupt();
@@ -90,14 +97,18 @@ const Hdf5Dataset& Hdf5Reader::dataset(const std::string& path) const {
 
 Box Hdf5Reader::range(const std::string& path, std::uint64_t first, std::uint64_t count) const {
   const Extent size = dataset(path).size;
-  if ((size[0] != 1 && size[1] != 1) || first + count > size[0] * size[1]) throw malformed(in_quotes(path) + " has the wrong size");
+  if ((size[0] != 1 && size[1] != 1) || first + count > size[0] * size[1])
+    throw malformed(in_quotes(path) + " has the wrong size");
   return size[1] == 1 ? Box{{first, 0}, {count, 1}} : Box{{0, first}, {1, count}};
 }
 
 template <class T>
 void Hdf5Reader::read(const std::string& path, Box box, T* out) const {
   const Hdf5Dataset& stored = dataset(path);
-  if (!stored.has_numbers()) throw error(in_quotes(path) + " does not hold real numbers\n  save their real parts or magnitudes, or ignore the values with --binary");
+  if (!stored.has_numbers())
+    throw error(
+        in_quotes(path) +
+        " does not hold real numbers\n  save their real parts or magnitudes, or ignore the values with --binary");
   const std::size_t size = stored.value_bytes;
   const Blocks blocks(stored.block, box);
   send({path, box});
@@ -113,12 +124,16 @@ void Hdf5Reader::read(const std::string& path, Box box, T* out) const {
     const bool is_chunk = frame.partition == stored_chunk;
     const Box part = blocks.part(i);
     const Box sent = is_chunk ? blocks.whole(i) : part;
-    if (!undo_filters(frame.payload, is_chunk ? std::span(stored.filters) : std::span<const int>(), frame.input, size, sent.size[0] * sent.size[1] * size))
+    if (!undo_filters(frame.payload, is_chunk ? std::span(stored.filters) : std::span<const int>(), frame.input, size,
+                      sent.size[0] * sent.size[1] * size))
       throw error("the data of " + in_quotes(path) + " is damaged\n  copy or download the file again");
-    for (std::size_t at = 0; stored.big_endian && at < frame.payload.size(); at += size) std::reverse(&frame.payload[at], &frame.payload[at] + size);
+    for (std::size_t at = 0; stored.big_endian && at < frame.payload.size(); at += size)
+      std::reverse(&frame.payload[at], &frame.payload[at] + size);
     const std::size_t rows_at_once = part.size[1] == sent.size[1] && part.size[1] == box.size[1] ? part.size[0] : 1;
     for (std::uint64_t row = part.first[0]; row < part.first[0] + part.size[0]; row += rows_at_once) {
-      const auto place = [&](const Box& within) { return (row - within.first[0]) * within.size[1] + part.first[1] - within.first[1]; };
+      const auto place = [&](const Box& within) {
+        return (row - within.first[0]) * within.size[1] + part.first[1] - within.first[1];
+      };
       converter(frame.payload.data() + place(sent) * size, rows_at_once * part.size[1], out + place(box));
     }
   };

@@ -20,7 +20,8 @@ class Hdf5Reader {
   /// One that may be read.
   [[nodiscard]] const Hdf5Dataset& dataset(const std::string& path) const;
 
-  /// The numbers of a box, row by row, decompressed on all threads. `T` is `double`, `int64_t`, `uint64_t` or `uint32_t`.
+  /// The numbers of a box, row by row, decompressed on all threads. `T` is `double`, `int64_t`, `uint64_t` or
+  /// `uint32_t`.
   template <class T>
   void read(const std::string& path, Box box, T* out) const;
   template <class T>

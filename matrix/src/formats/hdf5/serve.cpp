@@ -16,7 +16,8 @@ template <int Id>
 std::size_t undo_in_library(unsigned, std::size_t, const unsigned*, std::size_t bytes, std::size_t* room, void** data) {
   for (std::size_t size = 4 * bytes + 4096; size <= std::size_t{1} << 31; size *= 4) {
     std::unique_ptr<void, herr_t (*)(void*)> plain(H5allocate_memory(size, false), H5free_memory);
-    const std::size_t count = plain ? decompress(Id, {static_cast<const char*>(*data), bytes}, {static_cast<char*>(plain.get()), size}) : 0;
+    const std::size_t count =
+        plain ? decompress(Id, {static_cast<const char*>(*data), bytes}, {static_cast<char*>(plain.get()), size}) : 0;
     if (count == 0) continue;
     H5free_memory(std::exchange(*data, plain.release()));
     *room = size;
@@ -34,7 +35,10 @@ void register_filter(const char* name) {
 /// Strings, or integers in decimal.
 Texts read_texts(hid_t id, const Hdf5Dataset& dataset, const std::string& member) {
   const Handle whole = H5Dget_type(id);
-  const Handle stored = member.empty() ? H5Tcopy(whole) : H5Tget_member_type(whole, static_cast<unsigned>(checked(H5Tget_member_index(whole, member.c_str()))));
+  const Handle stored =
+      member.empty()
+          ? H5Tcopy(whole)
+          : H5Tget_member_type(whole, static_cast<unsigned>(checked(H5Tget_member_index(whole, member.c_str()))));
   const auto read = [&](hid_t type, hid_t transfer, void* out) {
     const Handle record = member.empty() ? H5Tcopy(type) : H5Tcreate(H5T_COMPOUND, H5Tget_size(type));
     if (!member.empty()) checked(H5Tinsert(record, member.c_str(), 0, type));
@@ -46,7 +50,8 @@ Texts read_texts(hid_t id, const Hdf5Dataset& dataset, const std::string& member
   Buffer<std::int64_t> numbers(dataset.count());
   if (!numbers.empty()) read(is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, H5P_DEFAULT, numbers.data());
   Texts texts;
-  for (const std::int64_t number : numbers) texts.push_back(is_signed ? std::to_string(number) : std::to_string(static_cast<std::uint64_t>(number)));
+  for (const std::int64_t number : numbers)
+    texts.push_back(is_signed ? std::to_string(number) : std::to_string(static_cast<std::uint64_t>(number)));
   return texts;
 }
 
@@ -65,7 +70,8 @@ void send_values(hid_t id, const Hdf5Dataset& dataset, const Box& part, Buffer<c
   const std::array<hsize_t, 2> first = {part.first[0], part.first[1]};
   const std::array<hsize_t, 2> size = {part.size[0], part.size[1]};
   const Handle space = H5Dget_space(id);
-  if (dataset.rank > 0) checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), nullptr, size.data(), nullptr));
+  if (dataset.rank > 0)
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), nullptr, size.data(), nullptr));
   bytes.resize(size[0] * size[1] * dataset.value_bytes);
   std::ranges::fill(bytes, 0);  // where nothing was written, HDF5 may leave it as it is
   const Handle memory = H5Screate_simple(static_cast<int>(std::max(dataset.rank, 1U)), size.data(), nullptr);
@@ -95,7 +101,8 @@ void answer_all(const std::string& path, std::uint64_t seconds, const Channel& c
     const Blocks blocks(dataset.block, *request.box);
     for (std::size_t i = 0; i < blocks.count(); ++i) {
       Forked::allow_seconds(seconds);
-      if (dataset.filters.empty() || !send_stored_chunk(id, blocks.whole(i), bytes, channel)) send_values(id, dataset, blocks.part(i), bytes, channel);
+      if (dataset.filters.empty() || !send_stored_chunk(id, blocks.whole(i), bytes, channel))
+        send_values(id, dataset, blocks.part(i), bytes, channel);
     }
   }
 }

@@ -72,7 +72,8 @@ struct PackedArray {
 };
 
 /// `fill(first, count, out)` writes some of the values, which have `value_bytes` each.
-PackedArray pack(hsize_t count, std::size_t value_bytes, bool compress, FunctionRef<void(std::size_t, std::size_t, char*)> fill) {
+PackedArray pack(hsize_t count, std::size_t value_bytes, bool compress,
+                 FunctionRef<void(std::size_t, std::size_t, char*)> fill) {
   PackedArray array{count};
   parallel_for(array.chunks.size(), [&](std::size_t i) {
     const std::size_t size = std::min(array.chunk, count - i * array.chunk);
@@ -94,7 +95,9 @@ PackedArray pack_indices(const Array<T>& indices, bool narrow, bool compress) {
 
 PackedArray pack_values(const Values& values, bool compress) {
   const std::size_t size = values.type->size;
-  return pack(values.count, size, compress, [&](std::size_t first, std::size_t count, char* out) { std::copy_n(values.as<char>() + first * size, count * size, out); });
+  return pack(values.count, size, compress, [&](std::size_t first, std::size_t count, char* out) {
+    std::copy_n(values.as<char>() + first * size, count * size, out);
+  });
 }
 
 struct PackedMatrix {
@@ -104,8 +107,12 @@ struct PackedMatrix {
 
 PackedMatrix pack_matrix(const Tile& tile, const TileTypes& types, bool compress) {
   const bool narrow = std::in_range<std::int32_t>(tile.entries());
-  return {compress, narrow, pack_indices(tile.offsets, narrow, compress), pack_indices(tile.ids, narrow, compress),
-          pack_values(with_entry_values(tile).values, compress), pack_values(types.kernels->zero(), compress)};
+  return {compress,
+          narrow,
+          pack_indices(tile.offsets, narrow, compress),
+          pack_indices(tile.ids, narrow, compress),
+          pack_values(with_entry_values(tile).values, compress),
+          pack_values(types.kernels->zero(), compress)};
 }
 
 void write_array(hid_t group, const char* name, hid_t type, const PackedArray& array, bool is_compressed) {
@@ -113,11 +120,12 @@ void write_array(hid_t group, const char* name, hid_t type, const PackedArray& a
   const Handle properties = timeless(H5P_DATASET_CREATE);
   checked(H5Pset_chunk(properties, 1, &array.chunk));
   if (is_compressed) {
- checked(H5Pset_shuffle(properties));
- checked(H5Pset_deflate(properties, 1));
- }
+    checked(H5Pset_shuffle(properties));
+    checked(H5Pset_deflate(properties, 1));
+  }
   checked(H5Pset_fletcher32(properties));
-  Handle dataset = H5Dcreate2(group, name, type, Handle(H5Screate_simple(1, &array.count, &unlimited)), H5P_DEFAULT, properties, H5P_DEFAULT);
+  Handle dataset = H5Dcreate2(group, name, type, Handle(H5Screate_simple(1, &array.count, &unlimited)), H5P_DEFAULT,
+                              properties, H5P_DEFAULT);
   for (hsize_t first = 0; const Buffer<char>& chunk : array.chunks) {
     checked(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &first, chunk.size(), chunk.data()));
     first += array.chunk;
@@ -132,7 +140,7 @@ void write_matrix(hid_t file, const Tile& tile, const TileTypes& types, const Pa
   set_attribute(group, "shape", H5T_STD_I64LE, space_of(2), shape.data());
 
   const bool narrow = packed.is_narrow;
- const hid_t index = narrow ? H5T_STD_I32LE : H5T_STD_I64LE;
+  const hid_t index = narrow ? H5T_STD_I32LE : H5T_STD_I64LE;
   const FileType value = file_type(types.values());
   set_text(
       group, "binsparse",
@@ -151,7 +159,8 @@ void write_matrix(hid_t file, const Tile& tile, const TileTypes& types, const Pa
 
 /// `text` with `%` as `%XX` and, unless it is text, NUL and all bytes outside ASCII too.
 std::string escape(std::string_view text) {
-  return percent_encoded(text, [valid = is_text(text)](unsigned char byte) { return valid || (byte > 0 && byte < 0x80); });
+  return percent_encoded(text,
+                         [valid = is_text(text)](unsigned char byte) { return valid || (byte > 0 && byte < 0x80); });
 }
 
 void write_keys(hid_t group, const Dictionary& keys, const KeyType& type) {
@@ -198,7 +207,9 @@ void write_contents(const std::string& path, const Tile& tile, const TileTypes& 
   set_text(file, "trivet-col-key", types.keys[col_axis]->name());
   set_text(file, "trivet-semiring", types.kernels->semiring());
   std::optional<PackedMatrix> packed;
-  parallel_for(2, [&](std::size_t i) { i == 0 ? write_frames(file, tile, types) : static_cast<void>(packed = pack_matrix(tile, types, compress)); });
+  parallel_for(2, [&](std::size_t i) {
+    i == 0 ? write_frames(file, tile, types) : static_cast<void>(packed = pack_matrix(tile, types, compress));
+  });
   write_matrix(file, tile, types, packed.value());
   file.close();
 }
@@ -210,7 +221,8 @@ bool has_native_name(const std::string& path) {
   return extension == ".h5ad" || extension == ".h5" || extension == ".hdf5";
 }
 
-void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress, const std::string& temp_dir) {
+void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress,
+                  const std::string& temp_dir) {
   OutputFile output(path);
   const File spare = output.is_direct() ? File::temporary(temp_dir) : File();  // HDF5 must be able to go back
   const File& file = output.is_direct() ? spare : output.file();
@@ -221,7 +233,8 @@ void write_native(const std::string& path, const Tile& tile, const TileTypes& ty
   }
   file.write_at(0, seal_of(file));
   Buffer<char> bytes(std::size_t{1} << 18);
-  while (const std::size_t count = output.is_direct() ? file.read(bytes.data(), bytes.size()) : 0) output.write({bytes.data(), count});
+  while (const std::size_t count = output.is_direct() ? file.read(bytes.data(), bytes.size()) : 0)
+    output.write({bytes.data(), count});
   output.commit();
 }
 
