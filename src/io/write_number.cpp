@@ -123,6 +123,31 @@ char* write_float(char* out, T value) {
                          : lay_out(out, value, digits_of(decimal_of(value)));
 }
 
+/// Numbers as people type them, with at most eight digits and four places, are found by scaling: a decimal of up to 15
+/// digits that reads back as the number is its shortest form. Returns whether all are such.
+bool scale_short(std::span<const double> numbers, std::int32_t* scaled) {
+  int others = 0;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const double size = std::abs(numbers[i]);
+    scaled[i] = static_cast<std::int32_t>((size < 9999 ? size : 0) * 1e4 + 0x1p52 - 0x1p52);
+    others += scaled[i] / 1e4 == size ? 0 : 1;
+  }
+  return others == 0;
+}
+
+char* lay_out_short(char* out, double value, std::int32_t scaled) {
+  *out = '-';
+  out += value < 0 ? 1 : 0;
+  const std::uint64_t digits = eight_digits(static_cast<std::uint64_t>(scaled));
+  const int leading_zeros = std::countr_zero(digits | 1 << 24) / 8;
+  const int places = 4 - std::countl_zero(digits | std::uint64_t{1} << 31) / 8;
+  store(out, digits >> 8 * leading_zeros);
+  out += 4 - leading_zeros;
+  *out = '.';
+  store(out + 1, digits >> 32);
+  return out + places + (places > 0 ? 1 : 0);
+}
+
 }  // namespace
 
 char* write_number(char* out, double value) { return write_float(out, value); }
@@ -151,13 +176,17 @@ Texts number_lines(std::span<const double> numbers) {
     char* out = start;
     std::array<Decimal, batch> decimals;
     std::array<Digits, batch> digits;
+    std::array<std::int32_t, batch> scaled;
     for (std::size_t first = 0; first < numbers.size(); first += batch) {
       const std::span some = numbers.subspan(first, std::min(batch, numbers.size() - first));
       const bool whole = std::ranges::all_of(some, [](double value) { return is_whole(value); });
-      for (std::size_t i = 0; !whole && i < some.size(); ++i) decimals[i] = decimal_of(some[i]);
-      for (std::size_t i = 0; !whole && i < some.size(); ++i) digits[i] = digits_of(decimals[i]);
+      const bool is_long = !whole && !scale_short(some, scaled.data());
+      for (std::size_t i = 0; is_long && i < some.size(); ++i) decimals[i] = decimal_of(some[i]);
+      for (std::size_t i = 0; is_long && i < some.size(); ++i) digits[i] = digits_of(decimals[i]);
       for (std::size_t i = 0; i < some.size(); ++i) {
-        out = whole ? write_number(out, static_cast<std::int64_t>(some[i])) : lay_out(out, some[i], digits[i]);
+        out = whole     ? write_number(out, static_cast<std::int64_t>(some[i]))
+              : is_long ? lay_out(out, some[i], digits[i])
+                        : lay_out_short(out, some[i], scaled[i]);
         *out++ = '\n';
         line_ends[first + i] = static_cast<std::uint64_t>(out - start);
       }

@@ -38,10 +38,12 @@ BOOST_AUTO_TEST_CASE(every_double_is_written_as_fmt_writes_it_and_reads_back) {
   Random random(5);
   std::vector<double> values = {0, HUGE_VAL, -HUGE_VAL};
   while (values.size() < 100000) {
-    const std::array<double, 4> kinds = {std::bit_cast<double>(random.bits()),
-                                         random.below(100000) * std::pow(10.0, random.below(40) - 22),
-                                         static_cast<double>(random.bits() >> random.below(64)), -random.real() * 1000};
-    const double value = kinds[values.size() / 200 % 2 == 0 ? random.below(4) : 2];
+    const double typed = (random.below(1 << random.below(27)) - 3) /
+                         std::pow(10.0, values.size() % 7 == 0 && random.below(40) == 0 ? 3 : 4);
+    const std::array<double, 5> kinds = {
+        std::bit_cast<double>(random.bits()), random.below(100000) * std::pow(10.0, random.below(40) - 22),
+        static_cast<double>(random.bits() >> random.below(64)), -random.real() * 1000, typed};
+    const double value = kinds[values.size() / 200 % 3 == 0 ? random.below(4) : values.size() / 200 % 3 * 2];
     if (!std::isnan(value)) values.push_back(value);
   }
   const Texts lines = number_lines(values);

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import random
+import re
 import struct
 import subprocess
 import unittest
@@ -48,6 +49,7 @@ WHOLE = [
     "'=1",
     "row\\col",
 ]
+KEY = r'(?:"((?:[^"]|"")*)"|([^\t]*))\t'
 
 
 def random_matrix(seed):
@@ -69,8 +71,8 @@ def quoted(key):
 
 class WritingTest(ProgramTest):
     def entries(self, *arguments):
-        records = csv.reader(io.StringIO(self.trivet("convert", *arguments).stdout, newline=""), delimiter="\t")
-        return {(row, col): float(value) for row, col, value in records}
+        records = re.findall(rf'{KEY}{KEY}"?([^"\n]*)"?\n', self.trivet("convert", *arguments).stdout)
+        return {(a.replace('""', '"') + b, c.replace('""', '"') + d): float(value) for a, b, c, d, value in records}
 
     def test_any_keys_and_values_come_back(self):
         for seed in range(120):

@@ -1,5 +1,8 @@
 #include "formats/write_text.hpp"
 
+#include <atomic>
+#include <bit>
+#include <cstring>
 #include <ranges>
 
 #include "base/sort_keys.hpp"
@@ -58,6 +61,24 @@ Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin
   for (std::size_t id = begin; id < end; ++id) format_key(type, keys.keys()[id], style, start_lines, fields);
   refuse_unreadable(fields);
   return fields;
+}
+
+/// Empty unless each field has from one to eight bytes, none of them zero.
+Buffer<std::uint64_t> as_words(const Texts& fields) {
+  if (fields.joined().size() > fields.size() * sizeof(std::uint64_t)) return {};
+  Buffer<std::uint64_t> words(fields.size());
+  std::atomic<bool> fit = true;
+  parallel_ranges(fields.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      if (fields[i].size() > sizeof words[i]) {
+        fit = false;
+        return;
+      }
+      std::memcpy(&words[i], fields[i].data(), sizeof words[i]);
+      words[i] &= UINT64_MAX >> 8 * (sizeof words[i] - fields[i].size());
+    }
+  });
+  return fit ? std::move(words) : Buffer<std::uint64_t>();
 }
 
 bool spans_lines(const Texts& fields) { return fields.joined().find('\n') != std::string_view::npos; }
@@ -122,6 +143,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
     col_fields_.clear();
     for (const Texts& part : parts) col_fields_.append(part);
     cols_span_lines_ = spans_lines(col_fields_);
+    col_words_ = as_words(col_fields_);
   }
   struct Rows {
     const Tile* tile;
@@ -153,7 +175,14 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
   std::size_t size = per_entry ? values.joined().size() : 0;
-  for (std::size_t i = 0; i < entries; ++i) size += (cols[i] = col_fields_[tile.ids[first + i]]).size();
+  Buffer<std::uint64_t> words(col_words_.empty() ? 0 : entries);
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = col_words_[tile.ids[first + i]];
+  for (std::size_t i = 0; i < entries; ++i) {
+    cols[i] = words.empty()
+                  ? col_fields_[tile.ids[first + i]]
+                  : std::string_view(reinterpret_cast<const char*>(&words[i]), (std::bit_width(words[i]) + 7) / 8);
+    size += cols[i].size();
+  }
   for (std::size_t row = begin; row < end; ++row) {
     const std::size_t shared =
         rows[row - begin].size() + (per_entry ? 0 : values[tile.value_index(row, 0) - first_value].size());

@@ -36,7 +36,8 @@ class RowFormatter {
   TextStyle style_;
   bool cols_span_lines_ = false;
   DictionaryPtr cols_;
-  Texts col_fields_;  ///< of `cols_`, formatted once for all strips
+  Texts col_fields_;                 ///< of `cols_`, formatted once for all strips
+  Buffer<std::uint64_t> col_words_;  ///< the same padded with zeros, if each fits: then a look-up misses the cache once
 };
 
 /// Writes a line for each of the `count` best keys of a dense column of numbers: by value, then by key.
