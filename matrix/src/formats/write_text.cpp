@@ -63,14 +63,14 @@ Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin
   return fields;
 }
 
-/// Empty unless each field has from one to eight bytes, none of them zero.
+/// Empty unless each field has from one to eight bytes.
 Buffer<std::uint64_t> as_words(const Texts& fields) {
   if (fields.joined().size() > fields.size() * sizeof(std::uint64_t)) return {};
   Buffer<std::uint64_t> words(fields.size());
   std::atomic<bool> fit = true;
   parallel_ranges(fields.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
-      if (fields[i].size() > sizeof words[i]) {
+      if (fields[i].empty() || fields[i].size() > sizeof words[i]) {
         fit = false;
         return;
       }
