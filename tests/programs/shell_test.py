@@ -71,7 +71,8 @@ class ShellTest(ProgramTest):
         return self.trivet("shell", "A=a.tsv", "--quiet", *options, stdin=text.encode(), status=status)
 
     def test_a_script(self):
-        script = '\ufeff# squares\r\nB = A * A; n = sum(B)\r\n\r\nsave(B / n * 26, "a.tsv")\nn\ntop(load("a.tsv") - A, 1)\nquit\nA'
+        script = '\ufeff# squares\r\nB = A * A; n = sum(B)\r\n\r\nsave(B / n * 26, "a.tsv")\n'
+        script += 'n\ntop(load("a.tsv") - A, 1)\nquit\nA'
         self.assert_lines(self.script(script), "26 / a b 12 / b b 6")
 
     def test_a_long_script(self):
