@@ -39,6 +39,46 @@ def stencil(side: int) -> Edges:
     return rows, cols
 
 
+def grid(side: int) -> Edges:
+    """Each point with its four neighbours."""
+    points = np.arange(side * side).reshape(side, side)
+    ends = [
+        np.concatenate([part.ravel() for part in parts])
+        for parts in ((points[:-1], points[:, :-1]), (points[1:], points[:, 1:]))
+    ]
+    return np.concatenate(ends), np.concatenate(ends[::-1])
+
+
+def star(nodes: int) -> Edges:
+    """Edges run both ways."""
+    ends = [np.zeros(nodes - 1, np.int64), np.arange(1, nodes)]
+    return np.concatenate(ends), np.concatenate(ends[::-1])
+
+
+def cycles(nodes: int) -> Edges:
+    """A path with an edge back around every three nodes."""
+    firsts = np.arange(0, nodes - 2, 3)
+    return np.concatenate([np.arange(nodes - 1), firsts + 2]), np.concatenate([np.arange(1, nodes), firsts])
+
+
+def zipf(random: np.random.Generator, rows: int, length: int, cols: int, flatness: int) -> Edges:
+    """Column k is drawn in proportion to 1 / (k + flatness), as words and best-sellers are."""
+    shares = 1 / (np.arange(cols) + flatness)
+    return np.repeat(np.arange(rows), length), random.choice(cols, rows * length, p=shares / shares.sum())
+
+
+def term_weights(words: Edges) -> pl.DataFrame:
+    counts = pattern(words).group_by("row", "col", maintain_order=True).len()
+    rarity = ((1 + pl.col("row").n_unique()) / (1 + pl.len().over("col"))).log() + 1
+    return counts.select("row", "col", value=pl.col("len") * rarity)
+
+
+def write_documents(frame: pl.DataFrame, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for row, words in frame.group_by("row").agg(pl.format("u{}", "col").str.join(" ")).iter_rows():
+        (folder / str(row)).write_text(words)
+
+
 def pattern(edges: Edges) -> pl.DataFrame:
     return pl.DataFrame({"row": edges[0], "col": edges[1]})
 
@@ -77,6 +117,7 @@ WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
     ".csv": lambda frame, path: frame.write_csv(path, include_header=False, quote_style="non_numeric"),
     ".mtx": write_market,
     ".h5ad": write_h5ad,
+    ".d": write_documents,
 }
 
 
@@ -94,7 +135,19 @@ def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
         "uniform": lambda: weighted(random, uniform(random, 1_000_000 >> shrink, 6)),
         "stencil": lambda: weighted(random, stencil(round(70 / 2 ** (shrink / 3)))),
         "hundred": lambda: pattern(uniform(random, 25, 4)),
+        "terms": lambda: term_weights(zipf(random, 40_000 >> shrink, 80, 100_000, 10)),
+        "ratings": lambda: weighted(random, zipf(random, 20_000 >> shrink, 100, 5000, 30)),
+        "documents": lambda: pattern(zipf(random, 10_000 >> shrink, 1000, 100_000, 2)),
     }
+    nodes = 1_000_000 >> shrink
+    shapes: dict[str, Callable[[], Edges]] = {
+        "grid": lambda: grid(round(nodes**0.5)),
+        "path": lambda: (np.arange(nodes - 1), np.arange(1, nodes)),
+        "star": lambda: star(nodes),
+        "cycles": lambda: cycles(nodes),
+    }
+    if shape := shapes.get(name.removeprefix("weighted-")):
+        makers[name] = lambda: pattern(shape()) if name in shapes else weighted(random, shape())
     stem, suffix = Path(name).stem, Path(name).suffix or ".tsv"
     path = folder / f"{stem}-{seed}-{shrink}{suffix}"
     if not path.exists():

@@ -14,14 +14,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import eigen_peer
+import graph_peers
 import graphblas as gb
 import h5ad
+import learning_peers
 import mkl_sparse
 import networkit as nk
 import numpy as np
 import polars as pl
 import scipy.io
 import scipy.sparse as sp
+from graph_peers import to_graphblas
 
 T = TypeVar("T")
 Result = tuple[float, ...]
@@ -55,18 +58,6 @@ def read(file: str) -> tuple[sp.coo_array, pl.Series | None]:
     values = frame["value"].to_numpy() if len(first) > 2 else np.ones(len(frame))
     size = max(rows.max(), cols.max()) + 1
     return sp.coo_array((values, (rows, cols)), shape=(size, size)), names
-
-
-def to_graphblas(matrix: sp.csr_array) -> gb.Matrix:
-    return gb.Matrix.ss.import_csr(
-        nrows=matrix.shape[0],
-        ncols=matrix.shape[1],
-        indptr=matrix.indptr,
-        col_indices=matrix.indices,
-        values=matrix.data,
-        sorted_cols=True,
-        take_ownership=True,
-    )
 
 
 def load(file: str, _: str) -> Result:
@@ -325,6 +316,66 @@ def multiply_file(file: str, output: str) -> None:
     pl.DataFrame({"row": rows, "col": cols, "value": values}).write_csv(output, separator="\t", include_header=False)
 
 
+def write_frame(frame: pl.DataFrame, output: str) -> None:
+    frame.write_csv(output, separator="\t", include_header=False)
+
+
+def in_memory(method: graph_peers.Method) -> Callable[[str, str], Result]:
+    """Trivet's graph has no repeats, and no indices that never occur, so this one has none either."""
+
+    def work(file: str, _: str) -> Result:
+        listed = read(file)[0]
+        keys = np.flatnonzero(graph_peers.present(listed))
+        entries = listed.tocsr()[keys][:, keys].tocoo()
+        seconds, values = timed(method(entries, int(np.searchsorted(keys, listed.row[0]))))
+        is_label = method in (graph_peers.components_networkit, graph_peers.components_graphblas)
+        return seconds, float((keys[values] if is_label else values[np.isfinite(values)]).sum())
+
+    return work
+
+
+def file_to_file(name: str, method: graph_peers.Method) -> Callable[[str, str], Result]:
+    def write(file: str, output: str) -> None:
+        entries = read(file)[0]
+        values = method(entries, int(entries.row[0]))()
+        if len(values) == 1:
+            return write_frame(pl.DataFrame(values), output)
+        keys = np.flatnonzero(graph_peers.present(entries))
+        columns = np.atleast_2d(values)[:, keys]
+        frame = pl.DataFrame([keys, *columns])
+        if name.startswith(("hits", "katz", "eigenvector", "degree")):
+            frame = frame.sort(pl.Series(columns.sum(0) if name.startswith("degree") else columns[-1]), descending=True)
+        return write_frame(frame, output)
+
+    return lambda file, output: timed(lambda: write(file, output))[:1]
+
+
+def rectangular(file: str) -> sp.csr_array:
+    entries = read(file)[0]
+    return sp.csr_array((entries.data, (entries.row, entries.col)))
+
+
+def frame_to_file(make: Callable[[sp.csr_array], pl.DataFrame]) -> Callable[[str, str], Result]:
+    return lambda file, output: timed(lambda: write_frame(make(rectangular(file)), output))[:1]
+
+
+def cosines_graphblas(file: str, _: str) -> Result:
+    """All of them, in strips that are thrown away."""
+    step = 250
+    unit = learning_peers.unit_rows(rectangular(file))
+    left, right = to_graphblas(unit.copy()), to_graphblas(unit.T.tocsr())
+    strips = [slice(first, min(first + step, left.nrows)) for first in range(0, left.nrows, step)]
+    return timed(lambda: [left[rows, :].new().mxm(right).new().nvals for rows in strips])[:1]
+
+
+def svd(solver: str) -> Callable[[str, str], Result]:
+    def work(file: str, _: str) -> Result:
+        seconds, (_left, values, _right) = timed(lambda: learning_peers.svd_scipy(rectangular(file), solver))
+        return seconds, *values
+
+    return work
+
+
 WORKS: dict[str, Callable[[str, str], Result]] = {
     "load": load,
     "load-market": load_market,
@@ -354,6 +405,17 @@ WORKS: dict[str, Callable[[str, str], Result]] = {
     "rank-scipy": rank_file(rank_scipy),
     "rank-networkit": rank_file(rank_networkit),
     "multiply-graphblas": lambda file, output: timed(lambda: multiply_file(file, output))[:1],
+    "cosines-graphblas": cosines_graphblas,
+    "similar-graphblas-file": frame_to_file(learning_peers.similar_graphblas),
+    "similar-sklearn-file": frame_to_file(learning_peers.similar_sklearn),
+    "recommend-scipy-file": frame_to_file(learning_peers.recommend_scipy),
+    "tfidf-sklearn-file": lambda folder, output: timed(
+        lambda: write_frame(learning_peers.tfidf_sklearn(Path(folder)), output)
+    )[:1],
+    "svd-arpack": svd("arpack"),
+    "svd-propack": svd("propack"),
+    **{name: in_memory(method) for name, method in graph_peers.METHODS.items()},
+    **{f"{name}-file": file_to_file(name, method) for name, method in graph_peers.METHODS.items()},
 }
 
 

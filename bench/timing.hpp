@@ -18,6 +18,7 @@ struct Setting {
 /// Each prints the seconds, then numbers that run.py compares with the peers'.
 using Works = std::map<std::string, void (*)(const Setting&)>;
 Works algebra_works();
+Works graph_works();
 
 template <class F>
 double seconds_for(const F& work) {

@@ -90,6 +90,7 @@ int main(int argc, char** argv) {
       {"overhead", time_overhead},
   };
   works.merge(algebra_works());
+  works.merge(graph_works());
   if (argc != 5 || !works.contains(argv[1])) {
     std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS; scripts/bench calls it\n", stderr);
     return 2;

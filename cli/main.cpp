@@ -1,4 +1,4 @@
-#include "request.hpp"
+#include "progress_bar.hpp"
 #include "shell/shell.hpp"
 
 int main(int argc, char** argv) {
@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   Request request;
   if (const std::optional<Status> answered = parse_arguments(argc, argv, request)) return *answered;
   if (request.command == Command::shell) request.job.engine.interrupt = &interrupt_requested;
+  request.job.engine.progress = ProgressBar::for_request(request);
   Status status = done;
   const int failure =
       trivet::run_job(argc, argv, request.job, [&](trivet::Job& job) { status = run_command(job, request); });

@@ -4,12 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "trivet/algorithms/iteration.hpp"
 #include "trivet/formats/options.hpp"
 #include "trivet/job/job.hpp"
 
+namespace trivet {
+enum class Metric : std::uint8_t;
+}
+
 namespace trivet::cli {
 
-enum class Command : std::uint8_t { multiply, transpose, normalize, convert, eval, shell, info, spy, pagerank };
+enum class Command : std::uint8_t { multiply, transpose, normalize, convert, eval, shell, info, spy, algorithm };
 
 enum Status : std::uint8_t { done = 0, bad_data = 1, wrong_usage = 2, not_converged = 3 };
 
@@ -17,6 +22,36 @@ enum Status : std::uint8_t { done = 0, bad_data = 1, wrong_usage = 2, not_conver
 struct Binding {
   std::string name, path;
   bool is_vector;
+};
+
+struct Algorithm;
+
+/// The options of the algorithms.
+struct Settings {
+  std::optional<std::string> labels;
+  std::vector<std::string> label_fields;
+  std::vector<std::string> keys;  ///< the seeds, or the only rows to answer for
+  Stopping stopping;
+
+  double damping = 0.85;
+  std::optional<std::string> start;
+  std::optional<double> factor;
+
+  std::string source;
+  bool strong = false;
+  bool per_node = false;
+
+  Metric metric = {};
+  std::optional<double> min_score;
+  std::size_t min_overlap = 1;
+  std::vector<std::string> texts;
+  std::size_t min_df = 1;
+  double max_df = 1;
+
+  std::size_t rank = 0;
+  std::size_t seed = 0;
+  std::optional<double> relative_tolerance;
+  std::optional<std::string> prefix;
 };
 
 /// A command line, parsed.
@@ -41,11 +76,8 @@ struct Request {
   bool stop_on_error = false;
   std::optional<std::size_t> size;  ///< of a picture
 
-  double damping = 0.85;
-  std::vector<std::string> seeds;
-  double tolerance = 1e-9;
-  std::size_t max_steps = 1000;
-  std::optional<std::size_t> steps;
+  const Algorithm* algorithm = nullptr;
+  Settings settings;
 };
 
 /// Fills in `request`. Returns a status instead if it has answered by itself: help, the version or wrong usage.

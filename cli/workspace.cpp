@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "io/output.hpp"
 #include "trivet/algebra/sources.hpp"
 #include "trivet/io/shown.hpp"
@@ -59,15 +61,15 @@ Workspace::Workspace(Job& job, const Request& request, bool has_choice)
     const ReadOptions one_key_a_line = {
         .text = {.fields = {"1"}, .separator = '\t', .encoding = request.read.text.encoding}, .binary = true};
     nodes_ = detail::transpose(
-        detail::from_file(*request.nodes, type_.along(detail::col_axis), reporting(one_key_a_line), {}), {});
+        detail::from_file(*request.nodes, type_.along(detail::col_axis), reporting(one_key_a_line, type_), {}), {});
   }
 }
 
 bool Workspace::is_ordinary() const { return type_.kernels == known_types()[0].kernels; }
 
-ReadOptions Workspace::reporting(ReadOptions options) const {
+ReadOptions Workspace::reporting(ReadOptions options, const MatrixType& type) const {
   if (request_.quiet) return options;
-  options.on_read = [options, semiring = type_.kernels->semiring()](const ReadAccount& account) {
+  options.on_read = [options, semiring = type.kernels->semiring()](const ReadAccount& account) {
     std::fputs(describe(account, options, semiring).c_str(), stderr);
   };
   return options;
@@ -81,9 +83,11 @@ Formula Workspace::input(const std::string& path, bool as_vector) {
     options.text.fields.clear();
     options.text.wide = false;
   }
-  Formula matrix = read(paths_.at(path), options, as_vector);
-  if (nodes_ && !matrix.type.has_unit())
-    matrix = with_keys(with_keys(matrix, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {});
+  const Formula matrix = remembered([this, path, options, as_vector](const MatrixType& type) {
+    const Formula cells = read(paths_.at(path), options, as_vector, type);
+    if (!nodes_ || cells.type.has_unit()) return Formula(cells);
+    return with_keys(with_keys(cells, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {});
+  });
   return inputs_.emplace(std::pair(path, as_vector), matrix).first->second;
 }
 
@@ -91,18 +95,41 @@ Formula Workspace::load(const std::string& name, const ReadOptions& options, boo
   const InputPath path(name);
   const std::optional<StoredType> stored = request_.semiring ? std::nullopt : job_.engine().run(stored_type(path));
   if (stored && stored->semiring != type_.kernels->semiring()) refuse_semiring(name, stored->semiring);
-  return read(path, options, as_vector);
+  return remembered([=, this](const MatrixType& type) { return read(path, options, as_vector, type); });
 }
 
-Formula Workspace::read(const InputPath& path, const ReadOptions& options, bool as_vector) const {
-  if (as_vector) return transpose(detail::from_file(path, type_.along(detail::col_axis), reporting(options), {}), {});
-  MatrixType type = type_;
+Formula Workspace::load_vector(const std::string& name) const { return read(name, {}, true, type_); }
+
+Formula Workspace::remembered(Reader reader) const {
+  Formula matrix = reader(type_);
+  readers_.emplace(matrix.node, std::move(reader));
+  return matrix;
+}
+
+void Workspace::note_copy(const Formula& original, const Formula& copy) const {
+  std::erase_if(readers_, [](const auto& known) { return known.first.expired(); });
+  if (const auto known = readers_.find(original.node); known != readers_.end())
+    readers_.emplace(copy.node, known->second);
+}
+
+Formula Workspace::as_lengths(const Formula& matrix) const {
+  const MatrixType lengths = detail::matrix_type<Key, Key, MinPlus<double>>();
+  if (type_.kernels == lengths.kernels) return matrix;
+  if (const auto known = readers_.find(matrix.node); known != readers_.end()) return known->second(lengths);
+  return map_strips(matrix, lengths, "change the semiring", {}, [own = zero()](const detail::Tile& tile) {
+    return detail::map_values<double, double>(tile, own, MinPlus<double>::zero(), std::identity{});
+  });
+}
+
+Formula Workspace::read(const InputPath& path, const ReadOptions& given, bool as_vector, MatrixType type) const {
+  const ReadOptions options = reporting(given, type);
+  if (as_vector) return transpose(detail::from_file(path, type.along(detail::col_axis), options, {}), {});
   const bool in_formula = request_.command == Command::eval || request_.command == Command::shell;
   if (const std::optional<StoredType> stored = in_formula ? job_.engine().run(stored_type(path)) : std::nullopt) {
     if (!stored->has_rows) type = type.along(detail::col_axis);
     if (!stored->has_cols) type = type.along(detail::row_axis);
   }
-  return detail::from_file(path, options.transpose ? type.transposed() : type, reporting(options), {});
+  return detail::from_file(path, options.transpose ? type.transposed() : type, options, {});
 }
 
 WriteOptions Workspace::header(std::vector<std::string> names) const {
@@ -138,6 +165,29 @@ void Workspace::print(const std::string& text, const std::string& path) const {
 
 void Workspace::tell(const std::string& text) const {
   job_.once([&] { std::fputs(text.c_str(), stderr); });
+}
+
+void Workspace::remark(const std::string& text) const {
+  const bool is_dry = job_.engine().run(Execution<bool>([](detail::Planner& planner) { return planner.is_dry(); }));
+  if (!request_.quiet && !is_dry) tell(text);
+}
+
+void Workspace::report(const std::string& what, const Convergence& end, const std::string& way_out) const {
+  const std::string steps =
+      fmt::format("{}; the last left a residual of {:.2g}", counted(end.steps, "step"), end.change);
+  const bool diverged = !std::isfinite(end.change);
+  if (end.converged || (request_.settings.stopping.steps && !diverged)) {
+    if (end.steps > 0) remark(fmt::format("{} took {}\n", what, steps));
+    return;
+  }
+  const char* const usual = request_.command == Command::algorithm ? "raise --max-steps or --tolerance"
+                                                                   : "its command takes --max-steps and --tolerance";
+  tell(fmt::format("trivet: {} did not converge in {}\n  {}\n", what,
+                   diverged ? counted(end.steps, "step") + ": it grows without bound" : steps,
+                   way_out.empty() ? usual
+                   : diverged      ? way_out
+                                   : way_out + ", or " + usual));
+  status_ = not_converged;
 }
 
 }  // namespace trivet::cli

@@ -28,6 +28,15 @@ class Workspace {
   /// Any other file, with options of its own. Throws if it is a native one of another semiring than was found.
   [[nodiscard]] Formula load(const std::string& name, const ReadOptions& options, bool as_vector) const;
 
+  /// A column from lines of key and value, or from a native file.
+  [[nodiscard]] Formula load_vector(const std::string& name) const;
+
+  /// The matrix under min-plus. One that comes straight from a file is read again, since reading under another
+  /// semiring drops lengths of 0 and adds up repeats.
+  [[nodiscard]] Formula as_lengths(const Formula& matrix) const;
+  /// Says that `copy` has the entries of `original`.
+  void note_copy(const Formula& original, const Formula& copy) const;
+
   /// With the request's `--top` and `--write-header`.
   [[nodiscard]] Execution<void> write(Formula result, const std::string& path) const;
   [[nodiscard]] WriteOptions header(std::vector<std::string> names) const;
@@ -36,10 +45,22 @@ class Workspace {
   void print(const std::string& text, const std::string& path = "-") const;
   void tell(const std::string& text) const;
 
+  /// The same unless the request is quiet, or this is a dry run.
+  void remark(const std::string& text) const;
+  /// Says how an iteration ended. `way_out` is for one that did not converge, if there is a better one than more steps.
+  void report(const std::string& what, const Convergence& end, const std::string& way_out = {}) const;
+  /// `not_converged` after such a report.
+  [[nodiscard]] Status status() const { return status_; }
+
  private:
-  [[nodiscard]] ReadOptions reporting(ReadOptions options) const;
+  /// Reads a file under the semiring of the type that it gets.
+  using Reader = std::function<Formula(const detail::MatrixType&)>;
+
+  [[nodiscard]] ReadOptions reporting(ReadOptions options, const detail::MatrixType& type) const;
   /// A vector from text is a column. In a formula, a native file keeps the shape that it was saved with.
-  [[nodiscard]] Formula read(const InputPath& path, const ReadOptions& options, bool as_vector) const;
+  [[nodiscard]] Formula read(const InputPath& path, const ReadOptions& options, bool as_vector,
+                             detail::MatrixType type) const;
+  [[nodiscard]] Formula remembered(Reader reader) const;
 
   Job& job_;
   const Request& request_;
@@ -47,6 +68,8 @@ class Workspace {
   std::map<std::string, InputPath> paths_;
   std::map<std::pair<std::string, bool>, Formula> inputs_;
   std::optional<Formula> nodes_;
+  mutable std::map<std::weak_ptr<const detail::Node>, Reader, std::owner_less<>> readers_;
+  mutable Status status_ = done;
 };
 
 }  // namespace trivet::cli

@@ -16,6 +16,10 @@ function(add_eigen_routines set)
   target_sources(trivet_matrix PRIVATE $<TARGET_OBJECTS:trivet_eigen_${set}>)
 endfunction()
 
+# The same goes for the small solvers of the SVD, which must not meet a user's copy of Eigen with other flags.
+set_source_files_properties(src/algorithms/svd.cpp PROPERTIES COMPILE_DEFINITIONS "Eigen=Eigen_solvers;EIGEN_DONT_PARALLELIZE"
+                            COMPILE_OPTIONS "-O2;-fno-sanitize=all;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+
 add_eigen_routines(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_eigen_routines(avx2 -mavx2 -mfma)

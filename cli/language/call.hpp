@@ -63,6 +63,9 @@ class Call {
 
   [[noreturn]] void refuse(std::string cause, std::string way_out = {}) const;
 
+  /// Ordinary numbers, such as counts, under the workspace's semiring.
+  [[nodiscard]] Operand adopted(const Formula& numbers) const;
+
   // Ordinary arithmetic, whatever the semiring. A result that is not a number is an error.
 
   /// `f` of each entry of argument `i`, or of its value if it is a scalar.

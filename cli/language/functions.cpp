@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "language/call.hpp"
+#include "algorithms/algorithm.hpp"
 #include "summaries.hpp"
 
 namespace trivet::cli {
@@ -15,15 +15,6 @@ using detail::Axis;
 using detail::col_axis;
 using detail::row_axis;
 using detail::Tile;
-
-/// Counts, which are ordinary numbers, under the workspace's semiring.
-Formula adopted(const Call& call, const Formula& counts) {
-  const detail::MatrixType type = counts.type.with_values_of(call.workspace().type());
-  if (type.is_scalar()) return detail::compute_scalar({counts}, type, {}, [](auto values) { return values[0]; });
-  return map_strips(counts, type, "change the semiring", {}, [zero = call.workspace().zero()](const Tile& tile) {
-    return detail::map_values<double, double>(tile, 0, zero, std::identity{});
-  });
-}
 
 Formula ones_at(const Formula& a) { return pattern(a, a.type, a.type.kernels->ones(1), {}); }
 
@@ -137,7 +128,7 @@ void add_reductions(Table& table) {
   table.add("sum(M)", "the sum of all entries",
             [](const Call& call) -> Operand { return {total(call.formula(0), {})}; });
   table.add("count(M)", "the number of entries", [](const Call& call) -> Operand {
-    return {adopted(call, total(pattern(call.formula(0), detail::real_type(), detail::single(1.0), {}), {}))};
+    return call.adopted(total(pattern(call.formula(0), detail::real_type(), detail::single(1.0), {}), {}));
   });
   table.add("max(M[, N])",
             "the largest entry; the larger of each two cells, an absent one being zero; or of each entry and a number",
@@ -148,7 +139,7 @@ void add_reductions(Table& table) {
   table.add_for_axes("{}_sums(M)", "the sum of each {}",
                      [](const Call& call, Axis axis) -> Operand { return {sums(call.formula(0), axis, {})}; });
   table.add_for_axes("{}_sizes(M)", "the number of entries in each {}", [](const Call& call, Axis axis) -> Operand {
-    return {adopted(call, sizes(call.formula(0), axis, {}))};
+    return call.adopted(sizes(call.formula(0), axis, {}));
   });
   table.add_for_axes("{}_max(M)", "the largest entry of each {}", [](const Call& call, Axis axis) -> Operand {
     return {extreme(call, call.formula(0), axis, true)};
@@ -209,6 +200,10 @@ void add_selections(Table& table) {
   table.add("at_most(M, x)", "the entries up to x", filtered<std::less_equal<>>);
   table.add("without_diagonal(M)", "the entries whose row and column keys differ",
             [](const Call& call) -> Operand { return {without_diagonal(call.matrix(0), {})}; });
+  table.add("strictly_lower(M)", "the entries whose column key is smaller than their row key",
+            [](const Call& call) -> Operand { return {triangle(call.matrix(0), true, {})}; });
+  table.add("strictly_upper(M)", "the entries whose column key is larger",
+            [](const Call& call) -> Operand { return {triangle(call.matrix(0), false, {})}; });
   table.add("keep_cells(M, N)", "the entries of M whose cell N has",
             [](const Call& call) -> Operand { return {mask_cells(call.formula(0), call.like_first(1), true, {})}; });
   table.add("remove_cells(M, N)", "the entries of M whose cell N lacks",
@@ -241,6 +236,10 @@ void add_keys(Table& table) {
                        return {axis == row_axis ? multiply(transpose(names, {}), call.keyed(0, axis))
                                                 : multiply(call.keyed(0, axis), names)};
                      });
+}
+
+void add_algorithms(Table& table) {
+  table.all.insert(table.all.end(), catalog().functions.begin(), catalog().functions.end());
 }
 
 void add_actions(Table& table) {
@@ -280,7 +279,9 @@ void add_actions(Table& table) {
 const std::vector<Function>& functions() {
   static const std::vector<Function> all = [] {
     Table table;
-    for (const auto add : {add_products, add_reductions, add_maps, add_selections, add_keys, add_actions}) add(table);
+    for (const auto add :
+         {add_products, add_reductions, add_maps, add_selections, add_keys, add_algorithms, add_actions})
+      add(table);
     return table.all;
   }();
   return all;

@@ -59,7 +59,8 @@ Status run_shell(Workspace& workspace) {
       if (!on_terminal && status == done) status = failure;
     };
     try {
-      if (!line || !interpreter.run(*line, source, on_terminal)) return status;
+      if (!line || !interpreter.run(*line, source, on_terminal))
+        return status == done && !on_terminal ? workspace.status() : status;
     } catch (const UsageError& error) {
       report(error.what(), wrong_usage);
     } catch (const std::bad_alloc&) {

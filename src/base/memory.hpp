@@ -9,6 +9,8 @@
 
 namespace trivet::detail {
 
+struct ProgressBoard;
+
 /// One engine's account of memory, and the pool that its large buffers come from.
 ///
 /// A page fault costs more than most kernels spend on that page. So large buffers are cut from regions that ask for
@@ -33,8 +35,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
   [[nodiscard]] std::size_t used() const { return used_; }
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
-  /// The flag that stops the engine. It is here because this account is what follows its work from thread to thread.
+  // These two are here because this account is what follows an engine's work from thread to thread.
   const std::atomic<bool>* interrupt = nullptr;
+  std::shared_ptr<ProgressBoard> progress;
 
   /// The account that this thread's allocations go to; null outside an engine.
   [[nodiscard]] static Memory* current();

@@ -31,6 +31,7 @@ Engine::Engine(const EngineOptions& options) : state_(std::make_unique<detail::E
   const bool spill = options.spill_everything || !environment("TRIVET_TEST_SPILL").empty();
   state_->store = std::make_shared<detail::BlockStore>(state_->resources, spill);
   state_->store->memory().interrupt = options.interrupt;
+  state_->store->memory().progress = detail::progress_board(options.progress);
   state_->backend = std::make_unique<detail::LocalBackend>(*state_->store);
   const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   const std::size_t wanted = options.threads == 0 ? detail::usable_threads() : options.threads;
@@ -71,6 +72,11 @@ std::string Engine::explain_all(detail::FunctionRef<void()> program) {
 EngineStats Engine::stats() const {
   return {state_->backend->stages(), state_->backend->tasks(), state_->store->bytes_spilled(),
           state_->store->memory().peak()};
+}
+
+Meter Engine::meter(Progress::Unit unit, std::uint64_t total) {
+  const detail::Memory::Scope scope(&state_->store->memory());
+  return {unit, total};
 }
 
 ThreadLimit::ThreadLimit(std::size_t threads)

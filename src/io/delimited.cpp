@@ -3,6 +3,7 @@
 #include "io/piece_parser.hpp"
 #include "io/record_ends.hpp"
 #include "trivet/base/parallel.hpp"
+#include "trivet/base/progress.hpp"
 
 namespace trivet::detail {
 
@@ -28,6 +29,7 @@ bool DelimitedReader::read(RecordSink& sink, std::uint64_t bytes) {
   std::vector<Slot> slots(pipeline_slots());
   std::vector<Buffer<std::uint32_t>> marks(worker_count());
   std::uint64_t claimed = 0;
+  const Meter meter(Progress::bytes, 0);
   const auto claim = [&](std::size_t slot) {
     Piece& piece = slots[slot].piece;
     if (claimed >= bytes || !pieces_.claim(piece)) return false;
@@ -40,6 +42,7 @@ bool DelimitedReader::read(RecordSink& sink, std::uint64_t bytes) {
   };
   const auto finish = [&](std::size_t slot) {
     sink.end_piece(slot);
+    meter.advance(slots[slot].piece.text.size());
     add_counts(account_, slots[slot].account);
   };
   try {

@@ -19,6 +19,12 @@ struct RecordShape {
 
 enum class LineKind : std::uint8_t { blank, comment, record };
 
+enum class Demands : std::uint8_t {
+  usual,
+  fixed,         ///< the format, and no option, says what a line has
+  may_be_empty,  ///< a field that is read may be empty, and is then a null view
+};
+
 /// How one file's lines are to be read.
 struct Dialect {
   char separator = '\t';
@@ -31,7 +37,7 @@ struct Dialect {
   std::vector<std::uint32_t> fields = {};         ///< the keys, then the value if it is read; from 0
   std::optional<std::uint32_t> value_field = {};  ///< read or not
   bool trusts_quotes = false;
-  bool is_fixed = false;                                   ///< whether the format, and no option, says what a line has
+  Demands demands = Demands::usual;
   std::optional<std::vector<std::string>> wide_keys = {};  ///< of a wide table's columns
 
   /// Sorts what `text` starts with, and leaves its extent and fields in `out`. None where `Fields::split` cannot tell.

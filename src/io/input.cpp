@@ -99,6 +99,15 @@ void InputFile::require_known() const {
   if (!foreign.empty()) throw Error(name + ": this file is " + foreign);
 }
 
+std::uint64_t text_size(const std::vector<InputFile>& files) {
+  std::uint64_t size = 0;
+  for (const InputFile& file : files) {
+    if (file.is_compressed()) return 0;
+    size += file.size - file.start;
+  }
+  return size;
+}
+
 std::vector<InputFile> Input::find(Planner& planner, const std::string& encoding) {
   return planner.once([&] {
     const std::scoped_lock lock(mutex_);

@@ -33,6 +33,9 @@ struct InputFile {
   void require_known() const;
 };
 
+/// The bytes in all of them, or 0 where compression hides that.
+[[nodiscard]] std::uint64_t text_size(const std::vector<InputFile>& files);
+
 /// A path that a plan reads: a file, a folder, a glob, or `-` for standard input. What can be read only once, such as a
 /// pipe, is first copied to a temporary file, so that every input can be split, read again and opened from other
 /// processes. So is text in another encoding, as UTF-8, and compressed HDF5.

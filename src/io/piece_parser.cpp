@@ -254,7 +254,7 @@ class PieceParser {
       return "a quoted field starts here and takes in lines that look like entries\n"
              "  if the quote is an ordinary character, say --quote none; if it is meant, --quote trust";
     }
-    if (dialect_.is_fixed && fields_.size() != dialect_.width)
+    if (dialect_.demands == Demands::fixed && fields_.size() != dialect_.width)
       return fmt::format("this line has {}, and the file's first line promises {}\n  mend it; it has:{}",
                          count_of_fields(fields_.size()), dialect_.width, fields_.numbered());
     if (fields_.stray_quote && dialect_.separator != '\t' && dialect_.separator != ' ') {
@@ -275,7 +275,8 @@ class PieceParser {
              "--comment none";
     }
     for (const std::uint32_t field : dialect_.fields) {
-      if (field >= reach_ || fields_.texts[field].data() != nullptr) continue;
+      if (dialect_.demands == Demands::may_be_empty || field >= reach_ || fields_.texts[field].data() != nullptr)
+        continue;
       return fmt::format(
           "field {} is empty\n  fill it in, remove the line, or pick other fields with --fields; it has:{}", field + 1,
           fields_.numbered());

@@ -97,6 +97,7 @@ void Job::start(const std::vector<std::string>& words, JobOptions options, Args 
   const auto began = std::chrono::steady_clock::now();
   std::unique_ptr<detail::Assignment> assignment = detail::Assignment::receive();
   if (assignment) {
+    options.engine.progress = {};
     options.engine.memory = assignment->order.budget;
     options.engine.partitions = assignment->order.least_partitions;
   } else {

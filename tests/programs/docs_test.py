@@ -63,6 +63,22 @@ class DocsTest(ProgramTest):
     def test_the_shortest_paths_example(self):
         self.assertEqual(self.program("shortest_paths").stdout, "a to d: 4\n")
 
+    def test_the_algorithms_example(self):
+        self.assertEqual(self.program("algorithms").stdout, "1 triangle\n4 tons to c\n")
+        self.assertEqual(self.content("hops.tsv").split(), ["a", "0", "b", "1", "c", "1", "x", "inf", "y", "inf"])
+        self.assertEqual(self.content("groups.tsv").split(), list("aabacaxxyx"))
+        self.assertEqual([row[0] for row in table(self.content("ranks.tsv"))], ["c", "y", "b"])
+        self.assertEqual([row[:2] for row in table(self.content("alike.tsv"))], [["a", "b"], ["b", "a"]])
+
+    def test_the_clustering_example(self):
+        (self.folder / "texts").mkdir()
+        for name, text in {"a": "cat cat dog", "b": "cat cat dog", "c": "tea tea jam", "d": "tea tea jam"}.items():
+            self.file(f"texts/{name}", "the " + text)
+        done = self.program("cluster_texts", "--input", "texts", "--clusters", 2, "--output", "groups.tsv")
+        group = dict(table(self.content("groups.tsv")))
+        terms = {name: [term for own, term in table(done.stdout) if own == group[name]] for name in "bc"}
+        self.assertEqual(terms, {"b": ["cat", "dog"], "c": ["tea", "jam"]})
+
     def test_the_matrix_guide(self):
         self.assertEqual(
             " / ".join(" ".join(line.split()) for line in self.program("matrix_guide").stdout.splitlines()),

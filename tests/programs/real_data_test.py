@@ -19,36 +19,6 @@ def entries(text):
 
 
 class RealDataTest(ProgramTest):
-    def test_pagerank(self):
-        for arguments, expected in [
-            ("wiki-vote/wiki-Vote.txt.gz", {"4037": 0.004607174, "15": 0.003679864, "6634": 0.003586852}),
-            ("ca-grqc/ca-GrQc.txt.gz --undirected", {"14265": 0.001442759, "13801": 0.001340786, "13929": 0.001305406}),
-            ("openflights/routes.dat.gz --fields 3,5", {"ATL": 0.009311677, "ORD": 0.005861372, "LAX": 0.005653630}),
-            (
-                "openflights/routes.dat.gz --fields 3,5 --binary",
-                {"ATL": 0.004679753, "IST": 0.004412645, "ORD": 0.004291247},
-            ),
-            ("cora/cora.cites --transpose", {"15429": 0.025940513, "10177": 0.025160727, "35": 0.024971625}),
-        ]:
-            with self.subTest(arguments):
-                name, *options = arguments.split()
-                self.assert_scores(self.trivet("pagerank", DATA / name, "--top", 3, *options).stdout, expected)
-
-    def test_graphalytics(self):
-        for name, options in (("directed", []), ("undirected", ["--undirected"])):
-            base = DATA / f"graphalytics/example-{name}"
-            found = dict(
-                table(
-                    self.trivet(
-                        "pagerank", f"{base}.e", "--nodes", f"{base}.v", "--binary", "--steps", 2, *options
-                    ).stdout
-                )
-            )
-            expected = dict(line.split() for line in Path(f"{base}-PR").read_text().splitlines())
-            self.assertEqual(found.keys(), expected.keys())
-            for node, score in expected.items():
-                self.assertAlmostEqual(float(found[node]), float(score), delta=1e-12)
-
     def test_multiply(self):
         votes = DATA / "wiki-vote/wiki-Vote.txt.gz"
         values = [int(line.rpartition("\t")[2]) for line in self.trivet("multiply", votes, votes).stdout.splitlines()]

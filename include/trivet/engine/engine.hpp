@@ -7,6 +7,7 @@
 #include <string>
 
 #include "trivet/base/function_ref.hpp"
+#include "trivet/base/progress.hpp"
 #include "trivet/plan/execution.hpp"
 
 namespace trivet {
@@ -27,6 +28,8 @@ struct EngineOptions {
   bool optimize = true;
   /// While this is true, runs stop soon and throw `Interrupted`. Another thread or a signal handler may set it.
   const std::atomic<bool>* interrupt = nullptr;
+  /// Hears of text read, of multiplications in products of matrices, and of the steps of iterations.
+  ProgressCallback progress = {};
 };
 
 /// Totals since the engine started.
@@ -75,6 +78,8 @@ class Engine {
   [[nodiscard]] std::string explain_all(detail::FunctionRef<void()> program);
 
   [[nodiscard]] EngineStats stats() const;
+  /// For reporting work that spans several runs, such as a loop.
+  [[nodiscard]] Meter meter(Progress::Unit unit, std::uint64_t total);
 
  private:
   friend class Job;

@@ -25,6 +25,28 @@ TileLowering joining_cells(const char* name, const MatrixType& result, Combine c
   };
 }
 
+/// A strip map that needs the values of two columns, one for the row keys and one for the column keys.
+Formula beside_both(const Formula& a, const Formula& of_rows, const Formula& of_cols, const MatrixType& result,
+                    const char* name, Where where,
+                    std::function<Transform(const Tile& first, const Values&, const Values&)> prepare) {
+  const auto with_values = [kernels = std::array{of_rows.type.kernels, of_cols.type.kernels},
+                            prepare = std::move(prepare)](const Tile& first, std::span<const Tile> vectors) {
+    const auto values = [&](Axis axis) {
+      return kernels[axis]->dense(vectors[axis], first.keys(axis), Dictionary::unit()).values;
+    };
+    return prepare(first, values(row_axis), values(col_axis));
+  };
+  const auto lower = [=](Planner&, auto in) {
+    const TilePipe matrix =
+        in[0].refined({std::max(in[0].grid()[0], in[1].grid()[0]), std::max(in[0].grid()[1], in[2].grid()[0])});
+    return matrix
+        .join_strips(name, {beside_bands(matrix, row_axis, in[1]).second, beside_bands(matrix, col_axis, in[2]).second},
+                     with_values)
+        .as(result);
+  };
+  return make_formula({a, of_rows, of_cols}, result, where, lower, {.streams = true});
+}
+
 }  // namespace
 
 Formula add(const Formula& a, const Formula& b, Repeats rule) {
@@ -62,25 +84,25 @@ Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where 
 }
 
 Formula mask_cells(const Formula& a, const Formula& mask, bool keep, Where where) {
-  const auto prepare = [keep, own = a.type.kernels, other = mask.type.kernels](const Tile& first,
-                                                                               const Tile& whole) -> Transform {
-    return [=, cells = rekey(other->compressed(whole), first.rows, first.cols)](const Tile& strip) {
+  const auto prepare = [keep, own = a.type.kernels, other = mask.type.kernels](
+                           const Tile& first, std::span<const Tile> cell) -> Transform {
+    return [=, cells = rekey(other->compressed(cell[0]), first.rows, first.cols)](const Tile& strip) {
       return mask_cells(own->compressed(strip), cells, keep);
     };
   };
   const auto lower = [=](Planner&, auto in) {
     const auto [left, right] = beside_cells(in[0], in[1]);
     return left.join_strips(
-        keep ? "join on the cell, keep the mask's cells" : "join on the cell, drop the mask's cells", right, prepare);
+        keep ? "join on the cell, keep the mask's cells" : "join on the cell, drop the mask's cells", {right}, prepare);
   };
   return make_formula({a, mask}, a.type, where, lower,
                       {.kind = keep ? Operation::keep_cells : Operation::other, .streams = true});
 }
 
 Formula mask_keys(const Formula& a, Axis axis, const Formula& column, bool keep, Where where) {
-  const auto prepare = [=, own = a.type.kernels, other = column.type.kernels](const Tile& first,
-                                                                              const Tile& vector) -> Transform {
-    const Tile present = rekey(other->compressed(vector), first.keys(axis), vector.cols);
+  const auto prepare = [=, own = a.type.kernels, other = column.type.kernels](
+                           const Tile& first, std::span<const Tile> vector) -> Transform {
+    const Tile present = rekey(other->compressed(vector[0]), first.keys(axis), vector[0].cols);
     const auto flags = std::make_shared<const Buffer<bool>>(tabulate<bool>(present.row_count(), [&](std::size_t key) {
       return (present.offsets[key + 1] > present.offsets[key]) == keep;
     }));
@@ -88,7 +110,7 @@ Formula mask_keys(const Formula& a, Axis axis, const Formula& column, bool keep,
   };
   const auto lower = [=](Planner&, auto in) {
     const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
-    return matrix.join_strips("join on the band, mask by key", side, prepare);
+    return matrix.join_strips("join on the band, mask by key", {side}, prepare);
   };
   const auto on_factor = [=](const Formula& factor, Axis its) { return mask_keys(factor, its, column, keep, where); };
   return make_formula({a, column}, a.type, where, lower,
@@ -98,16 +120,35 @@ Formula mask_keys(const Formula& a, Axis axis, const Formula& column, bool keep,
 Formula zip_along(const Formula& a, Axis axis, const Formula& column, const MatrixType& result, Where where,
                   TransformWith zip) {
   const auto prepare = [=, own = a.type.kernels, other = column.type.kernels, zip = std::move(zip)](
-                           const Tile& first, const Tile& vector) -> Transform {
-    return [=, keyed = other->dense(vector, first.keys(axis), Dictionary::unit()).values](const Tile& strip) {
+                           const Tile& first, std::span<const Tile> vector) -> Transform {
+    return [=, keyed = other->dense(vector[0], first.keys(axis), Dictionary::unit()).values](const Tile& strip) {
       return result.kernels->without_zeros(zip(own->compressed(strip), keyed));
     };
   };
   const auto lower = [=](Planner&, auto in) {
     const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
-    return matrix.join_strips("join on the band, zip", side, prepare).as(result);
+    return matrix.join_strips("join on the band, zip", {side}, prepare).as(result);
   };
   return make_formula({a, column}, result, where, lower, {.streams = true});
+}
+
+Formula zip_both(const Formula& a, const Formula& of_rows, const Formula& of_cols, const MatrixType& result,
+                 Where where, std::function<Tile(const Tile&, const Values&, const Values&)> zip) {
+  const auto prepare = [=, own = a.type.kernels, zip = std::move(zip)](const Tile&, const Values& rows,
+                                                                       const Values& cols) -> Transform {
+    return [=](const Tile& strip) { return result.kernels->without_zeros(zip(own->compressed(strip), rows, cols)); };
+  };
+  return beside_both(a, of_rows, of_cols, result, "join on both bands, zip", where, prepare);
+}
+
+Formula ascending_in(const Formula& a, const Formula& column, Where where) {
+  const auto prepare = [own = a.type.kernels](const Tile& first, const Values& rows, const Values& cols) -> Transform {
+    const auto borders = std::make_shared<const Buffer<std::uint32_t>>(first.rows->places_in(*first.cols, true));
+    return [=](const Tile& strip) {
+      return keep_ascending(own->compressed(strip), rows.as<double>(), cols.as<double>(), *borders);
+    };
+  };
+  return beside_both(a, column, column, a.type, "join on both bands, keep the ascending entries", where, prepare);
 }
 
 Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where, TransformWith zip,

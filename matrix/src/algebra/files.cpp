@@ -35,7 +35,7 @@ class Reading {
     const auto source = std::make_shared<Step>(
         Step{.name = "read " + account_.file + ", build tiles", .where = where, .decode = assembly_.type.decode});
     !files_.empty() && files_[0].kind == FileKind::hdf5 ? from_hdf5(*source) : from_text(*source);
-    TilePipe matrix = assembly_.lower(planner_, source, counted_);
+    TilePipe matrix = assemble(source);
     if (text_ && !planner_.is_dry()) check_entry_counts();
     if (options_.on_read) report(matrix = matrix.stored());
     return matrix;
@@ -48,6 +48,11 @@ class Reading {
         task.count(std::string(missing_counter) + key, 1);
     }
     assembly.emit(task, std::move(tile));
+  }
+
+  TilePipe assemble(const StepPtr& source) {
+    const Meter meter(Progress::bytes, text_size(files_));
+    return assembly_.lower(planner_, source, counted_);
   }
 
   void from_hdf5(Step& source) {

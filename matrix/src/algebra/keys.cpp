@@ -52,6 +52,22 @@ std::uint64_t count_keys(Planner& planner, const TilePipe& matrix, Axis axis) {
   return planner.measure(lower_keys(matrix, axis, real_type()).stored().step()).counters[key_counter];
 }
 
+std::vector<bool> has_keys(Planner& planner, const Formula& a, Axis axis, const std::vector<std::string>& wanted) {
+  const Operator look = [axis, wanted](Task& task) {
+    DictionaryPtr seen;
+    read_strips(task, 0, [&](const Tile& strip) {
+      if (std::exchange(seen, strip.keys(axis)) == strip.keys(axis)) return;
+      for (const std::string& key : wanted) task.count("has " + key, seen->find(key) == no_id ? 0 : 1);
+    });
+  };
+  const StepPtr step = apply(planner.plan(a.node), "look for keys", a.where, a.type.decode, look);
+  Counters found = planner.measure(stored(step)).counters;
+  std::vector<bool> has;
+  has.reserve(wanted.size());
+  for (const std::string& key : wanted) has.push_back(planner.is_dry() || found["has " + key] > 0);
+  return has;
+}
+
 Formula keys(const Formula& a, Axis axis, const MatrixType& values, Where where) {
   return make_formula(
       {a}, a.type.along(axis).with_values_of(values), where,

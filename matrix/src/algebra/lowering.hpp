@@ -33,6 +33,11 @@ struct ProductEnding {
 /// Adds up the scalar that `of_strip` gives for each strip, in the arithmetic of `result`.
 [[nodiscard]] TilePipe lower_total(const TilePipe& matrix, const MatrixType& result, ValuesOf of_strip);
 
+/// Whether a matrix of this measured size may be held whole.
+[[nodiscard]] inline bool fits_in_memory(const Planner& planner, std::uint64_t bytes) {
+  return bytes <= planner.resources().budget / 2;
+}
+
 /// The number of keys on `axis` of a stored matrix. A dry run gives 0.
 [[nodiscard]] std::uint64_t count_keys(Planner& planner, const TilePipe& matrix, Axis axis);
 

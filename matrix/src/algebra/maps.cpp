@@ -1,10 +1,26 @@
 // Operations that take one strip, or one whole row, at a time.
 
 #include "algebra/lowering.hpp"
+#include "base/hash.hpp"
+#include "trivet/kernels/elementwise.hpp"
 #include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
+namespace {
+
+constexpr const char* keep_top = "keep the top of each row";
+
+/// In `partial`, each cell keeps the top of its part of a row. Where there are several column bands, those are brought
+/// together.
+Formula across_bands(const Formula& partial) {
+  return make_formula(
+      {partial}, partial.type, partial.where, [select = meaning_of(partial)->operation.map](Planner&, auto in) {
+        return in[0].grid()[1] == 1 ? in[0] : in[0].in_whole(row_axis).map(select.name, select.transform);
+      });
+}
+
+}  // namespace
 
 Formula map_strips(const Formula& a, const MatrixType& result, const char* name, Where where, Transform transform,
                    MapKind kind) {
@@ -44,22 +60,69 @@ Formula pattern(const Formula& a, const MatrixType& values, Values value, Where 
                     });
 }
 
-Formula without_diagonal(const Formula& a, Where where) {
-  return filter_strips(a, "drop the diagonal", where, [](const Tile& tile) { return mask_diagonal(tile, false); });
+Formula random_values(const Formula& a, std::uint64_t seed, Where where) {
+  const auto prepare = [seed, kernels = a.type.kernels](const Tile& first) -> Transform {
+    const auto hashes = [&](Axis axis) -> Array<std::uint64_t> {
+      const Texts& keys = first.keys(axis)->keys();
+      return tabulate<std::uint64_t>(keys.size(),
+                                     [&](std::size_t id) { return hash_bytes(keys[id], 2 * seed + axis); });
+    };
+    return [kernels, rows = hashes(row_axis), cols = hashes(col_axis)](const Tile& strip) {
+      const Tile cells = kernels->compressed(strip).with_values(single(1.0), Spread::one);
+      const auto of_row = [&](std::size_t row) {
+        return [&, own = rows[cells.first_row + row]](std::uint32_t col, double) {
+          const std::uint64_t bits = hash_bytes({reinterpret_cast<const char*>(&cols[col]), sizeof own}, own);
+          return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
+        };
+      };
+      return cells.with_values(erase(tabulate_entries<double, double>(cells, of_row)), Spread::by_entry);
+    };
+  };
+  const MatrixType type = a.type.with_values_of(real_type());
+  return make_formula({a}, type, where,
+                      [=](Planner&, auto in) { return in[0].map_prepared("draw random values", prepare).as(type); });
 }
 
-// Each cell keeps the top of its part of a row. Where there are several column bands, those are brought together.
+Formula without_diagonal(const Formula& a, Where where) {
+  const auto drop = [kernels = a.type.kernels](const Tile& tile) {
+    return mask_diagonal(kernels->compressed(tile), false);
+  };
+  return make_map(
+      a, where,
+      {.name = "drop the diagonal", .result = a.type, .transform = drop, .selects = true, .drops_diagonal = true});
+}
+
+Formula triangle(const Formula& a, bool lower, Where where) {
+  const auto prepare = [lower, kernels = a.type.kernels](const Tile& first) -> Transform {
+    const auto borders = std::make_shared<const Buffer<std::uint32_t>>(first.rows->places_in(*first.cols, !lower));
+    return [=](const Tile& strip) { return keep_triangle(kernels->compressed(strip), *borders, lower); };
+  };
+  const char* const name = lower ? "keep the lower triangle" : "keep the upper triangle";
+  return make_formula({a}, a.type, where, [=](Planner&, auto in) { return in[0].map_prepared(name, prepare); },
+                      {.streams = true});
+}
+
+StripMap keeping_best(const MatrixType& type, Best best) {
+  const auto keep = [best, kernels = type.kernels](const Tile& tile) {
+    return top_per_row(kernels->compressed(tile), best);
+  };
+  return {.name = keep_top, .result = type, .transform = keep, .selects = true, .symmetric = false, .best = best};
+}
+
+Formula top_per_row(const Formula& a, Best best, Where where) {
+  if (best.digits < 0 || best.digits > std::numeric_limits<double>::digits10)
+    throw UsageError("a double has from 1 to 15 significant digits");
+  best.count = std::min<std::size_t>(best.count, no_id);
+  return across_bands(make_map(a, where, keeping_best(a.type, best)));
+}
+
 Formula top_per_row(const Formula& a, std::size_t count, bool largest, Where where, ValuesOf scores) {
-  const char* const name = largest ? "keep the top of each row" : "keep the bottom of each row";
-  const Formula partial = filter_strips(
-      a, name, where,
-      [=, scores = std::move(scores)](const Tile& tile) {
-        return top_per_row(tile, scores ? scores(tile) : with_entry_values(tile).values, count, largest);
-      },
-      MapKind::by_key);
-  return make_formula({partial}, a.type, where, [select = meaning_of(partial)->operation.map](Planner&, auto in) {
-    return in[0].grid()[1] == 1 ? in[0] : in[0].in_whole(row_axis).map(select.name, select.transform);
-  });
+  if (largest && !scores && &a.type.values() == &value_type<double>()) return top_per_row(a, Best{count}, where);
+  const auto keep = [=, scores = std::move(scores)](const Tile& tile) {
+    return top_per_row(tile, scores ? scores(tile) : with_entry_values(tile).values, count, largest);
+  };
+  return across_bands(
+      filter_strips(a, largest ? keep_top : "keep the bottom of each row", where, keep, MapKind::by_key));
 }
 
 }  // namespace trivet::detail

@@ -12,7 +12,12 @@ struct StripMap {
   Transform transform = {};
   bool selects = false;  ///< whether it may keep much less than it gets
   bool symmetric = true;
+  bool drops_diagonal = false;
+  Best best = {};  ///< unless its count is 0, it keeps these of each row
 };
+
+/// Of a matrix of `double`.
+[[nodiscard]] StripMap keeping_best(const MatrixType& type, Best best);
 
 /// What the optimizer knows of a formula's node.
 struct Operation {

@@ -124,6 +124,8 @@ class Rules {
       formula = turned ? transpose(meaning->operands[0], self_.where) : Formula(meaning->operands[0]);
       if (rewriter_.is_shared(*formula.node)) return nullptr;
     }
+    if (std::vector<StripMap>& maps = ending.maps; maps.size() > 1 && maps[0].drops_diagonal && maps[1].best.count > 0)
+      maps.insert(maps.begin(), keeping_best(maps[0].result, {maps[1].best.count + 1, maps[1].best.digits}));
     const std::optional<Chain> chain = matrix_product(formula);
     return chain ? ordered(*chain, {std::move(ending)}).node : nullptr;
   }

@@ -19,7 +19,8 @@ TilePipe::Join multiplying(const Kernels* kernels, std::vector<StripMap> maps) {
       for (const StripMap& map : maps) strip = map.transform(strip);
       return strip;
     };
-    kernels->multiply(tiles[0], tiles[1], {std::min(task.memory_share(), largest_run_bytes), finish, emit});
+    const Best best = maps.empty() ? Best{} : maps[0].best;
+    kernels->multiply(tiles[0], tiles[1], {std::min(task.memory_share(), largest_run_bytes), finish, emit, best});
   };
 }
 

@@ -1,5 +1,7 @@
 // Results that stay in the engine, or come to the caller.
 
+#include <fmt/core.h>
+
 #include "algebra/lowering.hpp"
 #include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
@@ -39,6 +41,19 @@ std::optional<Tile> evaluate_tile(Planner& planner, const Formula& a) {
   const std::vector<BlockPtr> blocks = planner.collect(whole.step());
   if (blocks.empty()) return std::nullopt;
   return Tiles::of(*blocks[0]).strips[0];
+}
+
+Tile tile_in_memory(Planner& planner, const Formula& a, std::string_view purpose) {
+  const StepPtr cells = planner.materialize(a.node);
+  if (const std::uint64_t bytes = planner.measure(cells).bytes; !fits_in_memory(planner, bytes)) {
+    throw Error(fmt::format(
+        "for {} the matrix must be in memory, and it takes over half the budget\n  give --memory {}M or more", purpose,
+        (2 * bytes >> 20) + 1));
+  }
+  if (const std::optional<Tile> tile = evaluate_tile(planner, {stored_node(cells), a.type, a.where}))
+    return a.type.kernels->compressed(*tile);
+  const DictionaryPtr none = Dictionary::of({}).dictionary;
+  return {none, none, 0, even_offsets(0, 0)};
 }
 
 Preview preview(Planner& planner, const Formula& a, std::size_t count) {

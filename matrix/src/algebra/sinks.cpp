@@ -1,12 +1,13 @@
 // Matrices to files. Text is formatted within each row band, and the bands are merged as streams, by key.
 
-#include "algebra/tile_pipe.hpp"
+#include "algebra/operation.hpp"
 #include "formats/hdf5/files.hpp"
 #include "formats/market.hpp"
 #include "formats/write_text.hpp"
 #include "io/text_output.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/algebra/sources.hpp"
+#include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -60,6 +61,11 @@ std::optional<Execution<void>> write_other_format(const Formula& a, const std::s
     throw UsageError(path + ": a form of Matrix Market is asked for\n  name the file .mtx");
   if (options.wide && (is_market || has_native_name(path)))
     throw UsageError(path + ": a wide table is text\n  name the file .tsv or .csv");
+  if (options.labels && (options.wide || is_market || has_native_name(path)))
+    throw UsageError(path + ": labels are a last field in lines of text\n  write a .tsv or .csv file that is not wide");
+  if (options.labels && options.labels->type != types.keys[labelled_axis(types, options)])
+    throw UsageError("the labels were read for another key type");
+  if (options.best_first && number == nullptr) throw UsageError("only numbers can be written best first");
   if (has_native_name(path)) {
     if (number == nullptr || number->is_complex)
       throw UsageError(path + ": a native file holds only real numbers and Booleans as values");
@@ -103,9 +109,50 @@ std::pair<TilePipe, std::function<TextStyle(const Tile&)>> row_bands(Planner& pl
                      const Tile&) { return style; }};
 }
 
+/// A dense matrix of columns. `names` has their keys, and the id of each.
+Formula side_by_side(const std::vector<Formula>& columns, const DictionaryPtr& names,
+                     const std::vector<std::uint32_t>& ids) {
+  const MatrixType type = columns[0].type.with_key(col_axis, &key_type<std::string>);
+  const auto join = [=](Task&, std::span<const Tile> tiles, StripSink emit) {
+    DictionaryPtr keys = tiles[0].rows;
+    for (const Tile& tile : tiles) keys = unite(keys, tile.rows);
+    std::vector<Values> values(tiles.size());
+    for (std::size_t i = 0; i < tiles.size(); ++i)
+      values[ids[i]] = type.kernels->dense(tiles[i], keys, tiles[i].cols).values;
+    emit({transpose(dense_tile(names, keys, type.values().concatenate(values)))});
+  };
+  return make_formula(columns, type, columns[0].where, [=](Planner&, auto in) {
+    return join_row_bands("join on the band, set side by side", in, join);
+  });
+}
+
+/// One column stays a vector. With `ordered`, the order is among the columns.
+std::pair<Formula, Listing> as_one_matrix(const Table& table, bool ordered) {
+  std::vector<Formula> columns;
+  Texts names;
+  for (const auto& [name, column] : table.columns) {
+    columns.push_back(column);
+    names.push_back(name);
+  }
+  std::optional<std::size_t> order;
+  if (ordered && table.order) order = std::ranges::find(columns, table.order->node, &Formula::node) - columns.begin();
+  if (order == columns.size()) {
+    columns.push_back(*table.order);
+    names.push_back({});
+  }
+  const Dictionary::Numbering numbering = Dictionary::of(names);
+  const std::vector<std::uint32_t> ids(numbering.ids.begin(), numbering.ids.end());
+  Listing listing{ids, order ? std::optional(ids[*order]) : std::nullopt, table.largest_first,
+                  table.top.value_or(std::numeric_limits<std::size_t>::max()), nullptr};
+  listing.shown.resize(table.columns.size());
+  return {columns.size() == 1 ? columns[0] : side_by_side(columns, numbering.dictionary, ids), std::move(listing)};
+}
+
 }  // namespace
 
 Execution<void> write(const Formula& a, std::string path, WriteOptions options) {
+  if (a.type.is_unit(row_axis) && !a.type.is_scalar() && options.labels)
+    return write(transpose(a, a.where), std::move(path), std::move(options));
   if (std::optional<Execution<void>> other = write_other_format(a, path, options)) return *std::move(other);
   if (a.type.is_scalar() && a.type.values().number != nullptr)  // also a zero gets its line
     return write_ranking(a, std::move(path), {}, std::move(options));
@@ -114,10 +161,10 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
     check_output(planner, path);
     const auto bands = row_bands(planner, upright, path);
     StepPtr lines = apply(bands.first.step(), "format rows", upright.where, decode_lines,
-                          [type = upright.type, style_of = bands.second](Task& task) {
+                          [type = upright.type, style_of = bands.second, options](Task& task) {
                             std::optional<RowFormatter> formatter;
                             task.read(0, [&](const BlockPtr& block) {
-                              if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]));
+                              if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]), options);
                               formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
                             });
                           });
@@ -125,27 +172,39 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
   });
 }
 
+Execution<void> write_table(const Table& table, std::string path, WriteOptions options) {
+  Formula unordered = as_one_matrix(table, false).first;
+  const Where where = unordered.where;
+  if (table.top) {
+    const Formula best = top_per_row(transpose(table.order.value(), where), *table.top, table.largest_first, where);
+    unordered = mask_keys(unordered, row_axis, transpose(best, where), true, where);
+  }
+  options.values = false;  // so the labels are those of the rows
+  if (std::optional<Execution<void>> other = write_other_format(unordered, path, options)) return *std::move(other);
+
+  std::pair<Formula, Listing> all = as_one_matrix(table, true);
+  all.second.labels = options.labels;
+  return Execution<void>([where, top = table.top, matrix = all.first, listing = all.second, path = std::move(path),
+                          options = std::move(options)](Planner& planner) {
+    check_output(planner, path);
+    const MatrixType type = matrix.type;
+    const auto bands = row_bands(planner, matrix, path);
+    const TilePipe dense =
+        bands.first.map_cells("list every key", [type](const Tile& tile) { return type.kernels->dense(tile); });
+    const Operator format = [=, style_of = bands.second](Task& task) {
+      read_strips(task, 0, [&](const Tile& tile) {
+        format_listing(tile, type, style_of(tile), listing, [&](const BlockPtr& out) { task.emit(out); });
+      });
+    };
+    StepPtr lines = merge_lines(
+        apply(dense.step(), listing.order ? "sort by value, format" : "format", where, decode_lines, format));
+    write_text_file(planner, top ? take_first(std::move(lines), where, *top) : lines, path, header_line(options, path));
+  });
+}
+
 Execution<void> write_ranking(const Formula& column, std::string path, std::optional<std::size_t> top,
                               WriteOptions options) {
-  const Where where = column.where;
-  const Formula best = top ? transpose(top_per_row(transpose(column, where), *top, true, where), where) : column;
-  if (std::optional<Execution<void>> other = write_other_format(best, path, options)) return *std::move(other);
-  return Execution<void>([=, path = std::move(path), options = std::move(options)](Planner& planner) {
-    check_output(planner, path);
-    const MatrixType type = column.type;
-    const std::size_t count = top.value_or(std::numeric_limits<std::size_t>::max());
-    const auto bands = row_bands(planner, column, path);
-    const TilePipe scores =
-        bands.first.map_cells("list every key", [type](const Tile& tile) { return type.kernels->dense(tile); });
-    StepPtr lines = merge_lines(
-        apply(scores.step(), "sort by value, format", where, decode_lines, [=, style_of = bands.second](Task& task) {
-          read_strips(task, 0, [&](const Tile& tile) {
-            format_ranking(tile, type, style_of(tile), count, [&](const BlockPtr& out) { task.emit(out); });
-          });
-        }));
-    write_text_file(planner, top ? take_first(std::move(lines), where, count) : lines, path,
-                    header_line(options, path));
-  });
+  return write_table({{{"value", column}}, column, top}, std::move(path), std::move(options));
 }
 
 }  // namespace trivet::detail

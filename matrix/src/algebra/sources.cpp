@@ -1,8 +1,10 @@
-// Matrices from records, and from memory.
+// Matrices from records, from memory and from documents.
 
 #include "algebra/assembly.hpp"
 #include "algebra/operation.hpp"
 #include "base/key_table.hpp"
+#include "formats/documents.hpp"
+#include "trivet/base/progress.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
@@ -60,6 +62,42 @@ Formula from_tile(std::function<Tile()> make, const MatrixType& type, Where wher
         std::make_shared<Step>(Step{.name = "a matrix in memory", .where = where, .decode = type.decode, .run = run}),
         counted);
   });
+}
+
+Formula from_column(const DictionaryPtr& keys, std::span<const double> values, const MatrixType& type, Where where) {
+  if (values.size() != keys->size()) throw UsageError("a column needs one value for each row of the view");
+  const Tile tile = {keys,
+                     Dictionary::unit(),
+                     0,
+                     even_offsets(keys->size(), 1),
+                     Buffer<std::uint32_t>(keys->size(), 0),
+                     Spread::by_entry,
+                     erase(tabulate<double>(values.size(), [&](std::size_t i) { return values[i]; }))};
+  return from_tile([tile] { return Tile(tile); }, type, where);
+}
+
+Formula from_documents(std::vector<InputPath> paths, const MatrixType& type, std::string encoding, Where where) {
+  const auto lower = [=, paths = std::move(paths), encoding = std::move(encoding)](Planner& planner, auto) {
+    const auto shares =
+        std::make_shared<const std::vector<std::vector<DocumentPart>>>(find_documents(planner, paths, encoding));
+    std::vector<InputFile> files;
+    for (const std::vector<DocumentPart>& share : *shares) {
+      for (const DocumentPart& part : share) {
+        if (part.split.begin == part.file.start) files.push_back(part.file);
+      }
+    }
+    const Meter meter(Progress::bytes, text_size(files));
+    const Assembly assembly{type, Repeats::plus};
+    const Operator run = [=](Task& task) { assembly.emit(task, count_terms((*shares)[task.partition()], type)); };
+    const Step source = {.name = "read documents, count terms",
+                         .where = where,
+                         .partitions = shares->size(),
+                         .decode = type.decode,
+                         .run = run};
+    Counters counted;
+    return assembly.lower(planner, std::make_shared<Step>(source), counted);
+  };
+  return make_formula({}, type, where, lower);
 }
 
 }  // namespace trivet::detail

@@ -173,13 +173,18 @@ TilePipe TilePipe::join_cells(const char* name, const Side& right, Join join) co
       [own](std::size_t task) { return cell_of_task(task, own); }, std::move(join));
 }
 
-TilePipe TilePipe::join_strips(const char* name, const Side& right,
-                               std::function<Transform(const Tile&, const Tile&)> prepare) const {
+TilePipe TilePipe::join_strips(const char* name, std::vector<Side> others,
+                               std::function<Transform(const Tile&, std::span<const Tile>)> prepare) const {
   const Grid own = grid();
-  return joined(name, std::array{Side{*this, by_cell(own)}, right}, std::size_t{own[0]} * own[1], own,
-                [kernels = right.pipe.kernels_, prepare = std::move(prepare)](Task& task) {
-                  const Tile other = read_cell(task, 1, *kernels).tile;
-                  map_strips(task, [&](const Tile& first) { return prepare(first, other); });
+  std::vector<const Kernels*> kernels;
+  kernels.reserve(others.size());
+  for (const Side& side : others) kernels.push_back(side.pipe.kernels_);
+  others.insert(others.begin(), {*this, by_cell(own)});
+  return joined(name, others, std::size_t{own[0]} * own[1], own,
+                [kernels = std::move(kernels), prepare = std::move(prepare)](Task& task) {
+                  std::vector<Tile> tiles(kernels.size());
+                  for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i] = read_cell(task, i + 1, *kernels[i]).tile;
+                  map_strips(task, [&](const Tile& first) { return prepare(first, tiles); });
                 });
 }
 
@@ -214,6 +219,15 @@ std::pair<TilePipe, TilePipe::Side> beside_bands(const TilePipe& matrix, Axis ax
   const std::array<std::uint32_t, 2> strides = {grid[1], 1};
   return {matrix.refined(grid),
           {column.refined({grid[axis], 1}), {{strides[axis], 0}, grid[across(axis)], strides[across(axis)]}}};
+}
+
+TilePipe join_row_bands(const char* name, std::span<const TilePipe> matrices, TilePipe::Join join) {
+  Grid grid = {1, 1};
+  for (const TilePipe& matrix : matrices) grid[0] = std::max(grid[0], matrix.grid()[0]);
+  std::vector<TilePipe::Side> sides;
+  for (const TilePipe& matrix : matrices) sides.push_back({matrix.in_whole(row_axis).refined(grid), by_cell(grid)});
+  return TilePipe::join(
+      name, sides, grid[0], grid, [grid](std::size_t task) { return cell_of_task(task, grid); }, std::move(join));
 }
 
 }  // namespace trivet::detail

@@ -77,12 +77,15 @@ class TilePipe {
   /// `tasks` tasks, in which task t makes (a part of) cell `cell_of(t)` of `result`.
   [[nodiscard]] static TilePipe join(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
                                      std::function<Cell(std::size_t)> cell_of, Join join);
+  /// The same for an operator that reads its inputs itself.
+  [[nodiscard]] static TilePipe joined(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
+                                       Operator run);
   /// A join that keeps this grid, and gives each cell the tile that `right` sends to it.
   [[nodiscard]] TilePipe join_cells(const char* name, const Side& right, Join join) const;
-  /// The same, where this side streams. `prepare` gets a cell's first strip and the other tile, and returns what to do
-  /// with each strip.
-  [[nodiscard]] TilePipe join_strips(const char* name, const Side& right,
-                                     std::function<Transform(const Tile&, const Tile&)> prepare) const;
+  /// The same with any number of other sides, where this one streams. `prepare` gets a cell's first strip and the other
+  /// tiles, and returns what to do with each strip.
+  [[nodiscard]] TilePipe join_strips(const char* name, std::vector<Side> others,
+                                     std::function<Transform(const Tile&, std::span<const Tile>)> prepare) const;
 
   /// The same matrix on a grid with at least as many bands.
   [[nodiscard]] TilePipe refined(Grid finer) const;
@@ -92,8 +95,6 @@ class TilePipe {
  private:
   [[nodiscard]] TilePipe with(StepPtr step) const { return {std::move(step), *kernels_, where_}; }
   [[nodiscard]] StepPtr placed(const Placement& placement, std::size_t tasks) const;
-  [[nodiscard]] static TilePipe joined(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result,
-                                       Operator run);
 
   StepPtr step_;
   const Kernels* kernels_;
@@ -109,6 +110,9 @@ struct TilePipe::Side {
 /// `matrix`, and a column vector over its keys on `axis` that goes to all cells of each band, both with the same bands.
 [[nodiscard]] std::pair<TilePipe, TilePipe::Side> beside_bands(const TilePipe& matrix, Axis axis,
                                                                const TilePipe& column);
+
+/// A join of matrices that gives each task the whole rows of one band of each.
+[[nodiscard]] TilePipe join_row_bands(const char* name, std::span<const TilePipe> matrices, TilePipe::Join join);
 
 [[nodiscard]] inline TilePipe plan_tiles(Planner& planner, const Formula& a) {
   return {planner.plan(a.node), *a.type.kernels, a.where};

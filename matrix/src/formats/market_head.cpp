@@ -150,7 +150,7 @@ MarketHead read_market_head(const InputFile& file, bool reads_values, std::size_
   const std::uint32_t width = keys + (banner.field == Banner::Field::pattern   ? 0
                                       : banner.field == Banner::Field::complex ? 2
                                                                                : 1);
-  head.dialect = {.separator = ' ', .quotes = false, .comment = "%", .width = width, .is_fixed = true};
+  head.dialect = {.separator = ' ', .quotes = false, .comment = "%", .width = width, .demands = Demands::fixed};
   for (std::uint32_t field = 0; field < (reads_values || banner.is_array ? width : keys); ++field)
     head.dialect.fields.push_back(field);
   head.account.separator = ' ';

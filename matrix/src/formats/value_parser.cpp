@@ -30,7 +30,7 @@ inline bool ValueParser::parse_whole(std::string_view text, Word& out) const {
 bool ValueParser::parse_fortran(std::string_view text, Word& out) const {
   std::string usual(text);
   std::ranges::replace_if(usual, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-  return dialect_.is_fixed && (number_.floating ? parse_real(usual, out) : parse_whole(usual, out));
+  return dialect_.demands == Demands::fixed && (number_.floating ? parse_real(usual, out) : parse_whole(usual, out));
 }
 
 void ValueParser::parse(const RecordBatch& batch, std::size_t field, Word* out) const {
@@ -68,8 +68,8 @@ std::string ValueParser::fault(const RecordBatch& batch, std::size_t field, std:
   if (looks_missing(text))
     return place + ", a missing value\n  " + (dialect_.wide_keys ? "leave the cell empty" : "remove the line") +
            ", or ignore all values with --binary";
-  if (dialect_.is_fixed || text.find_first_not_of("+-0123456789.eE") == std::string_view::npos) {
-    if (dialect_.is_fixed || !parse_double(text, '.'))
+  if (dialect_.demands == Demands::fixed || text.find_first_not_of("+-0123456789.eE") == std::string_view::npos) {
+    if (dialect_.demands == Demands::fixed || !parse_double(text, '.'))
       return place + ", not a number that a double can hold\n  mend the line";
   }
   if (const char other = dialect_.decimal == '.' ? ',' : '.'; parse_double(text, other))

@@ -3,11 +3,13 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <ranges>
 
 #include "base/sort_keys.hpp"
 #include "io/pieces.hpp"
 #include "io/split_line.hpp"
+#include "trivet/formats/labels.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
@@ -110,6 +112,52 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
   return out;
 }
 
+/// Appends a field that has a line end behind it to a line that may have ended already.
+void extend_line(Texts& lines, std::size_t start, std::string_view field, char separator) {
+  Buffer<char>& text = lines.open();
+  if (text.size() > start) text[text.size() - 1] = separator;
+  text.append(field.data(), field.size());
+}
+
+/// The names of some keys of one dictionary, as last fields.
+class LabelFields {
+ public:
+  LabelFields(const Labels& labels, const Dictionary& keys, char separator)
+      : labels_(labels), ids_(keys.ids_in(*labels.keys)), separator_(separator) {}
+
+  /// Valid until the next call.
+  std::string_view operator[](std::size_t id) {
+    field_.clear();
+    LineWriter line(field_, separator_, false);
+    line.put(ids_[id] == no_id ? std::nullopt : std::optional(labels_.names[ids_[id]]));
+    line.end_line();
+    return {field_.data(), field_.size()};
+  }
+
+ private:
+  const Labels& labels_;
+  Array<std::uint32_t> ids_;
+  char separator_;
+  Buffer<char> field_;
+};
+
+/// The same entries, which within a row no longer ascend by column.
+Tile with_best_first(const Tile& tile) {
+  if (tile.spread != Spread::by_entry) return tile;
+  const Buffer<std::uint64_t> ranks = tile.values.type->number->best_first(tile.values);
+  Buffer<std::uint64_t> order(tile.entries());
+  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const std::span own(order.data() + tile.offsets[row], order.data() + tile.offsets[row + 1]);
+      std::iota(own.begin(), own.end(), tile.offsets[row]);
+      std::ranges::sort(own, {}, [&](std::uint64_t at) { return std::pair(ranks[at], at); });
+    }
+  });
+  Tile sorted = tile.with_values(tile.values.type->gather(tile.values, order), Spread::by_entry);
+  sorted.ids = tabulate<std::uint32_t>(order.size(), [&](std::size_t i) { return tile.ids[order[i]]; });
+  return sorted;
+}
+
 }  // namespace
 
 void refuse_nan(const Texts& values, const TileTypes& types) {
@@ -152,13 +200,35 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
   std::vector<Tile> tiles(strips.size());
   std::vector<Rows> blocks;
   for (std::size_t i = 0; i < strips.size(); ++i) {
-    tiles[i] =
-        strips[i].spread == Spread::by_col ? with_entry_values(strips[i]) : types_.kernels->compressed(strips[i]);
+    tiles[i] = types_.kernels->compressed(strips[i]);
+    if (tiles[i].spread == Spread::by_col || options_.labels || !options_.values)
+      tiles[i] = with_entry_values(tiles[i]);
+    if (options_.best_first) tiles[i] = with_best_first(tiles[i]);
     const Buffer<std::uint32_t> cuts = cut_rows(tiles[i].offsets, lines_per_block);
     for (std::size_t cut = 1; cut < cuts.size(); ++cut) blocks.push_back({&tiles[i], cuts[cut - 1], cuts[cut]});
   }
   emit_in_order(
       blocks.size(), [&](std::size_t i) { return format_rows(*blocks[i].tile, blocks[i].begin, blocks[i].end); }, emit);
+}
+
+Texts RowFormatter::line_ends(const Tile& tile, std::size_t begin, std::size_t end) const {
+  const std::size_t first = tile.offsets[begin];
+  Texts values;
+  if (options_.values) values = tile.values.type->format(tile.values, first, tile.offsets[end], style_.separator);
+  refuse_nan(values, types_);
+  const Axis named = labelled_axis(types_, options_);
+  std::optional<LabelFields> labels;
+  if (options_.labels) labels.emplace(*options_.labels, *tile.keys(named), style_.separator);
+  Texts ends;
+  for (std::size_t row = begin; row < end; ++row) {
+    for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ends.finish(), ++at) {
+      const std::size_t start = ends.open().size();
+      if (options_.values) extend_line(ends, start, values[at - first], style_.separator);
+      if (labels)
+        extend_line(ends, start, (*labels)[named == row_axis ? tile.first_row + row : tile.ids[at]], style_.separator);
+    }
+  }
+  return ends;
 }
 
 BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::size_t end) const {
@@ -169,8 +239,11 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
   const bool per_entry = tile.spread == Spread::by_entry;
   const std::size_t first_value = tile.value_index(begin, first);
   const std::size_t distinct = per_entry ? entries : tile.spread == Spread::one ? 1 : end - begin;
-  const Texts values = tile.values.type->format(tile.values, first_value, first_value + distinct, style_.separator);
-  if (entries > 0) refuse_nan(values, types_);
+  const bool is_plain = options_.values && !options_.labels;
+  const Texts values =
+      is_plain ? tile.values.type->format(tile.values, first_value, first_value + distinct, style_.separator)
+               : line_ends(tile, begin, end);
+  if (is_plain && entries > 0) refuse_nan(values, types_);
 
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
@@ -202,44 +275,65 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
     for (; i < last; ++i) {
       __builtin_prefetch(cols[std::min(i + ahead, entries - 1)].data());
       out = copy_padded(values[per_entry ? i : row_value], copy_padded(cols[i], copy_padded(key, out)));
+      out[-1] = '\n';  // a separator, where nothing follows the keys
     }
     ends.push_back(static_cast<std::uint64_t>(out - text.data()));
     keys.push_back(tile.rows->keys()[tile.first_row + row]);
   }
   Texts lines(std::move(text), std::move(ends));
-  return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows)
+  return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows) || options_.labels
                                           ? with_doubtful_records_quoted(lines, style_.separator)
                                           : std::move(lines));
 }
 
-void format_ranking(const Tile& column, const TileTypes& types, TextStyle style, std::size_t count, BlockSink emit) {
-  const ValueType& type = *column.values.type;
-  const Buffer<std::uint64_t> ranks = type.number->best_first(column.values);
-  const Buffer<std::uint32_t> order = sort_numbers(ranks);
-  count = std::min(count, order.size());
+void format_listing(const Tile& table, const TileTypes& types, TextStyle style, const Listing& listing,
+                    BlockSink emit) {
+  const ValueType& type = *table.values.type;
+  const std::size_t width = table.cols->size();
+  const auto values_at = [&](std::uint32_t col, std::size_t count, const auto& row) {
+    return type.gather(table.values,
+                       tabulate<std::uint64_t>(count, [&](std::size_t i) { return row(i) * width + col; }));
+  };
+  Buffer<std::uint64_t> ranks;
+  Buffer<std::uint32_t> order;
+  if (listing.order) {
+    ranks = type.number->best_first(width == 1 ? table.values
+                                               : values_at(*listing.order, table.rows->size(), std::identity{}));
+    if (!listing.largest_first) std::ranges::transform(ranks, ranks.begin(), std::bit_not<>());
+    order = sort_numbers(ranks);
+  }
+  const std::size_t count = std::min(listing.count, table.rows->size());
   const auto make = [&](std::size_t block) {
     const std::size_t first = block * lines_per_block;
-    const auto chosen = tabulate<std::uint64_t>(std::min(lines_per_block, count - first),
-                                                [&](std::size_t i) { return order[first + i]; });
-    const auto names =
-        tabulate<std::string_view>(chosen.size(), [&](std::size_t i) { return column.rows->keys()[chosen[i]]; });
-    const auto own_ranks = tabulate<std::uint64_t>(chosen.size(), [&](std::size_t i) { return ranks[chosen[i]]; });
-    const Texts values = type.format(type.gather(column.values, chosen), 0, chosen.size(), style.separator);
-    refuse_nan(values, types);
+    const std::size_t size = std::min(lines_per_block, count - first);
+    const auto row = [&](std::size_t i) { return listing.order ? order[first + i] : first + i; };
+    const auto names = tabulate<std::string_view>(size, [&](std::size_t i) { return table.rows->keys()[row(i)]; });
+    const auto own_ranks =
+        tabulate<std::uint64_t>(listing.order ? size : 0, [&](std::size_t i) { return ranks[row(i)]; });
+    std::vector<Texts> columns;
+    for (const std::uint32_t col : listing.shown) {
+      columns.push_back(type.format(values_at(col, size, row), 0, size, style.separator));
+      refuse_nan(columns.back(), types);
+    }
+    std::optional<LabelFields> labels;
+    if (listing.labels) labels.emplace(*listing.labels, *table.rows, style.separator);
     Texts fields;
     Texts sort_keys;
     Texts lines;
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      __builtin_prefetch(names[std::min(i + 8, chosen.size() - 1)].data());
-      Encoder(sort_keys.open()).put(own_ranks[i]);
+    for (std::size_t i = 0; i < size; lines.finish(), ++i) {
+      __builtin_prefetch(names[std::min(i + 8, size - 1)].data());
+      if (listing.order) Encoder(sort_keys.open()).put(own_ranks[i]);
       sort_keys.push_back(names[i]);
       format_key(*types.keys[row_axis], names[i], style, true, fields);
+      const std::size_t start = lines.open().size();
       lines.open().append(fields[i].data(), fields[i].size());
-      lines.push_back(values[i]);
+      for (const Texts& column : columns) extend_line(lines, start, column[i], style.separator);
+      if (labels) extend_line(lines, start, (*labels)[row(i)], style.separator);
     }
     refuse_unreadable(fields);
-    return keyed_lines(std::move(sort_keys),
-                       spans_lines(fields) ? with_doubtful_records_quoted(lines, style.separator) : std::move(lines));
+    return keyed_lines(std::move(sort_keys), spans_lines(fields) || labels
+                                                 ? with_doubtful_records_quoted(lines, style.separator)
+                                                 : std::move(lines));
   };
   emit_in_order(divide_up(count, lines_per_block), make, emit);
 }

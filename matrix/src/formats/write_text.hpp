@@ -3,6 +3,7 @@
 #include <span>
 
 #include "io/text_output.hpp"
+#include "trivet/formats/options.hpp"
 #include "trivet/kernels/tile_types.hpp"
 #include "trivet/pipe/batch.hpp"
 
@@ -20,11 +21,16 @@ struct TextStyle {
 /// Whether any of the keys is spelled as an integer.
 [[nodiscard]] bool has_integer(const KeyType& type, const Dictionary& keys);
 
+[[nodiscard]] inline Axis labelled_axis(const TileTypes& types, const WriteOptions& options) {
+  return options.values && !types.is_unit(col_axis) ? col_axis : row_axis;
+}
+
 /// Writes a line for each entry. The lines of a row form one text, under the row's key. Throws `Error` for what would
 /// not read back: a key that is no text, or a value that is no number.
 class RowFormatter {
  public:
-  RowFormatter(const TileTypes& types, TextStyle style) : types_(types), style_(style) {}
+  RowFormatter(const TileTypes& types, TextStyle style, const WriteOptions& options)
+      : types_(types), style_(style), options_(options) {}
 
   /// Formats consecutive strips on all threads, and passes the blocks on in order while it does.
   void format(std::span<const Tile> strips, BlockSink emit);
@@ -32,16 +38,29 @@ class RowFormatter {
  private:
   [[nodiscard]] BlockPtr format_rows(const Tile& tile, std::size_t begin, std::size_t end) const;
 
+  /// What follows the keys in each line of some rows, where that is not just the value.
+  [[nodiscard]] Texts line_ends(const Tile& tile, std::size_t begin, std::size_t end) const;
+
   TileTypes types_;
   TextStyle style_;
+  const WriteOptions& options_;
   bool cols_span_lines_ = false;
   DictionaryPtr cols_;
   Texts col_fields_;                 ///< of `cols_`, formatted once for all strips
   Buffer<std::uint64_t> col_words_;  ///< the same padded with zeros, if each fits: then a look-up misses the cache once
 };
 
-/// Writes a line for each of the `count` best keys of a dense column of numbers: by value, then by key.
-void format_ranking(const Tile& column, const TileTypes& types, TextStyle style, std::size_t count, BlockSink emit);
+/// Which columns of a dense tile of numbers are written, and the order of its rows: by one column, then by key.
+struct Listing {
+  std::vector<std::uint32_t> shown;
+  std::optional<std::uint32_t> order;
+  bool largest_first;
+  std::size_t count;
+  std::shared_ptr<const Labels> labels;
+};
+
+/// Writes a line for each of the first `count` rows.
+void format_listing(const Tile& table, const TileTypes& types, TextStyle style, const Listing& listing, BlockSink emit);
 
 /// Writes a whole tile that is not dense as a table: a header of column keys, and a value in every cell.
 void write_wide(const std::string& path, const Tile& tile, const TileTypes& types);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "kernels/eigen_routines.hpp"
+#include "trivet/base/progress.hpp"
 #include "trivet/kernels/elementwise.hpp"
 
 namespace trivet::detail {
@@ -26,16 +27,10 @@ constexpr std::size_t least_task_work = std::size_t{1} << 20;
 
 template <class V>
 const DenseRoutines<V>& routines() {
-  const EigenRoutines* all = &eigen_portable;
-#if defined(__x86_64__)
-  if (use_avx2() && __builtin_cpu_supports("fma")) {
-    all = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? &eigen_avx512 : &eigen_avx2;
-  }
-#endif
   if constexpr (std::same_as<V, float>) {
-    return all->floats;
+    return best_routines().floats;
   } else {
-    return all->doubles;
+    return best_routines().doubles;
   }
 }
 
@@ -149,6 +144,10 @@ void emit_in_runs(const Kernels& kernels, const Tile& a, const Tile& b, const Pr
   const std::size_t width = b.cols->size();
   const std::size_t run = std::max<std::size_t>(1, output.run_bytes / 2 / sizeof(V) / width);
   const std::size_t strip = std::max<std::size_t>(1, 2 * light_grain / width);
+  const auto work_before = [&](std::size_t row) {
+    return (a.is_dense() ? row * a.cols->size() : a.offsets[row]) * width;
+  };
+  const Meter meter(Progress::multiplications, work_before(height));
   for (std::size_t begin = 0; begin < height; begin += run) {
     const std::size_t rows = std::min(run, height - begin);
     const Values values = multiply_rows<V>(a, b, begin, begin + rows);
@@ -166,6 +165,7 @@ void emit_in_runs(const Kernels& kernels, const Tile& a, const Tile& b, const Pr
                std::move(ids), Spread::by_entry, erase(std::move(own))}));
         },
         strip);
+    meter.advance(work_before(begin + rows) - work_before(begin));
     output.emit(std::move(strips));
   }
 }
@@ -175,6 +175,14 @@ const DictionaryPtr& fewer_inner_keys(const Tile& a, const Tile& b) {
 }
 
 }  // namespace
+
+const EigenRoutines& best_routines() {
+#if defined(__x86_64__)
+  if (use_avx2() && __builtin_cpu_supports("fma"))
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? eigen_avx512 : eigen_avx2;
+#endif
+  return eigen_portable;
+}
 
 template <class V>
 bool multiply_dense(const Kernels& kernels, const Tile& a, const Tile& b, const ProductOutput& output) {

@@ -1,6 +1,7 @@
 #include "trivet/kernels/dictionary.hpp"
 
 #include <atomic>
+#include <numeric>
 #include <ranges>
 
 #include "base/hash.hpp"
@@ -91,6 +92,19 @@ const DictionaryPtr& Dictionary::unit() {
 std::uint32_t Dictionary::find(std::string_view key) const {
   const std::size_t id = lower_bound(keys_, key);
   return id < size() && keys_[id] == key ? static_cast<std::uint32_t>(id) : no_id;
+}
+
+Buffer<std::uint32_t> Dictionary::places_in(const Dictionary& other, bool inclusive) const {
+  Buffer<std::uint32_t> places(size());
+  const int limit = inclusive ? 1 : 0;
+  parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
+    if (equals(other)) return std::iota(&places[begin], places.data() + end, static_cast<std::uint32_t>(begin + limit));
+    for (std::size_t id = begin, at = lower_bound(other.keys_, keys_[begin]); id < end; ++id) {
+      while (at < other.size() && compare(other.keys_[at], keys_[id]) < limit) ++at;
+      places[id] = static_cast<std::uint32_t>(at);
+    }
+  });
+  return places;
 }
 
 Dictionary::Alignment Dictionary::align(const Dictionary& other) const {

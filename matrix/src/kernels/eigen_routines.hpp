@@ -41,4 +41,7 @@ struct EigenRoutines {
 
 extern const EigenRoutines eigen_portable, eigen_avx2, eigen_avx512;
 
+/// Those for this processor.
+[[nodiscard]] const EigenRoutines& best_routines();
+
 }  // namespace trivet::detail

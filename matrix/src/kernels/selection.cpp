@@ -3,14 +3,22 @@
 #include <algorithm>
 #include <numeric>
 
-#include "trivet/base/cpu.hpp"
+#include "kernels/taking.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
 namespace {
 
-/// The tile with rows of the lengths that `offsets` gives. `choose(begin, end, out)` writes the positions of the
-/// entries that those rows keep.
+/// The first entries of each row.
+Tile take_fronts(const Tile& tile, const Array<std::uint64_t>& offsets) {
+  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
+    for (std::size_t row = begin; row < end; ++row)
+      std::iota(out + (offsets[row] - offsets[begin]), out + (offsets[row + 1] - offsets[begin]), tile.offsets[row]);
+  });
+}
+
+}  // namespace
+
 Tile take(const Tile& tile, const Array<std::uint64_t>& offsets,
           FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> choose) {
   const std::size_t kept = offsets[tile.row_count()];
@@ -32,46 +40,6 @@ Tile take(const Tile& tile, const Array<std::uint64_t>& offsets,
   }
   return {tile.rows, tile.cols, tile.first_row, offsets, std::move(ids), tile.spread, std::move(values)};
 }
-
-std::size_t length_of(const Tile& tile, std::size_t row) { return tile.offsets[row + 1] - tile.offsets[row]; }
-
-/// The first entries of each row.
-Tile take_fronts(const Tile& tile, const Array<std::uint64_t>& offsets) {
-  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
-    for (std::size_t row = begin; row < end; ++row)
-      std::iota(out + (offsets[row] - offsets[begin]), out + (offsets[row + 1] - offsets[begin]), tile.offsets[row]);
-  });
-}
-
-/// Writes the positions of the `count` lowest of `size` ranks, in order. There are more than `count`.
-void choose_lowest(const std::uint64_t* ranks, std::size_t first, std::size_t size, std::size_t count,
-                   std::uint64_t* out) {
-  const auto better = [ranks](std::uint64_t a, std::uint64_t b) {
-    return std::pair(ranks[a], a) < std::pair(ranks[b], b);
-  };
-  std::iota(out, out + count, first);
-  std::make_heap(out, out + count, better);
-  std::uint64_t worst = ranks[out[0]];
-  constexpr std::size_t block = 16;  // most blocks of a long row have nothing better, which one vector test shows
-  for (std::size_t at = first + count, end = first + size; at < end;) {
-    const std::size_t stop = std::min(end, at + block);
-    std::size_t candidates = 0;
-    if (stop - at == block) {
-      for (std::size_t i = 0; i < block; ++i) candidates += ranks[at + i] < worst ? 1 : 0;
-      if (candidates == 0) at = stop;
-    }
-    for (; at < stop; ++at) {
-      if (ranks[at] >= worst) continue;
-      std::pop_heap(out, out + count, better);
-      out[count - 1] = at;
-      std::push_heap(out, out + count, better);
-      worst = ranks[out[0]];
-    }
-  }
-  std::sort(out, out + count);
-}
-
-}  // namespace
 
 Tile without_entries(const Tile& tile) {
   return {tile.rows,
@@ -156,22 +124,35 @@ Tile first_entries(const Tile& tile, std::size_t count) {
                      }));
 }
 
-Tile top_per_row(const Tile& tile, const Values& scores, std::size_t count, bool largest) {
-  if (count == 0) return without_entries(tile);
-  Buffer<std::uint64_t> ranks = scores.type->number->best_first(scores);
-  if (!largest) std::ranges::transform(ranks, ranks.begin(), std::bit_not<>());
-  const Array<std::uint64_t> offsets =
-      offsets_from(tile.offsets, [&](std::size_t row) { return std::min(count, length_of(tile, row)); });
-  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
-    vectorized([&] {
-      for (std::size_t row = begin; row < end; ++row) {
-        const std::size_t length = length_of(tile, row);
-        length <= count ? std::iota(out, out + length, tile.offsets[row])
-                        : choose_lowest(ranks.data(), tile.offsets[row], length, count, out);
-        out += std::min(count, length);
-      }
-    });
+Tile keep_triangle(const Tile& tile, const Buffer<std::uint32_t>& borders, bool lower) {
+  const auto cuts = tabulate<std::uint64_t>(tile.row_count(), [&](std::size_t row) {
+    const std::span ids(tile.ids.data() + tile.offsets[row], length_of(tile, row));
+    return static_cast<std::uint64_t>(std::ranges::lower_bound(ids, borders[tile.first_row + row]) - ids.begin());
   });
+  const Array<std::uint64_t> offsets =
+      offsets_from(tile.offsets, [&](std::size_t row) { return lower ? cuts[row] : length_of(tile, row) - cuts[row]; });
+  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
+    for (std::size_t row = begin; row < end; ++row) {
+      std::iota(out + (offsets[row] - offsets[begin]), out + (offsets[row + 1] - offsets[begin]),
+                tile.offsets[row] + (lower ? 0 : cuts[row]));
+    }
+  });
+}
+
+Tile keep_ascending(const Tile& tile, const double* of_row, const double* of_col,
+                    const Buffer<std::uint32_t>& borders) {
+  Buffer<bool> kept(tile.entries());
+  parallel_rows(tile.offsets, [&, ids = tile.ids.data(), out = kept.data()](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const double own = of_row[tile.first_row + row];
+      const std::uint32_t border = borders[tile.first_row + row];
+      std::size_t at = tile.offsets[row];
+      const std::size_t last = tile.offsets[row + 1];
+      for (; at < last && ids[at] < border; ++at) out[at] = own < of_col[ids[at]];
+      for (; at < last; ++at) out[at] = own <= of_col[ids[at]];
+    }
+  });
+  return keep_entries(tile, kept);
 }
 
 }  // namespace trivet::detail

@@ -66,6 +66,32 @@ Formula zipped_with_scalar(const Formula& a, const Formula& scalar, F f, Where w
   return zip_scalar(a, scalar, a.type.with_values_of(matrix_type<Unit, Unit, To>()), where, zip, kind);
 }
 
+template <class V, class U, class X, class Y, class F>
+auto zipping_both(F f) {
+  return [f = std::move(f)](const Tile& tile, const Values& of_rows, const Values& of_cols) {
+    const auto of_row = [&](std::size_t row) {
+      return [&f, x = of_rows.as<X>()[tile.first_row + row], y = of_cols.as<Y>()](std::uint32_t col, const V& value) {
+        return checked_cast<U>(f(value, x, y[col]));
+      };
+    };
+    return tile.with_values(erase(tabulate_entries<V, U>(tile, of_row)), Spread::by_entry);
+  };
+}
+
+template <class K>
+Execution<std::vector<K>> unknown_keys(const Formula& a, Axis axis, std::vector<K> keys) {
+  return Execution<std::vector<K>>([=, keys = std::move(keys)](Planner& planner) {
+    std::vector<std::string> encoded(keys.size());
+    std::ranges::transform(keys, encoded.begin(), &bytes_of<K>);
+    std::vector<K> unknown;
+    for (std::size_t i = 0; const bool has : has_keys(planner, a, axis, encoded)) {
+      if (!has) unknown.push_back(keys[i]);
+      ++i;
+    }
+    return unknown;
+  });
+}
+
 /// For each entry of a tile that is not dense, the number of entries of its row that it comes `before`, or ties with
 /// and has the smaller column.
 template <class V, class Before>

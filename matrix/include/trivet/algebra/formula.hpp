@@ -65,6 +65,12 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// `make` gives a result of `sort_triples`.
 [[nodiscard]] Formula from_tile(std::function<Tile()> make, const MatrixType& type, Where where);
 
+/// A column with a value for each key.
+[[nodiscard]] Formula from_column(const DictionaryPtr& keys, std::span<const double> values, const MatrixType& type,
+                                  Where where);
+[[nodiscard]] Formula from_documents(std::vector<InputPath> paths, const MatrixType& type, std::string encoding,
+                                     Where where);
+
 // Products.
 
 [[nodiscard]] Formula multiply(const Formula& a, const Formula& b);
@@ -78,6 +84,8 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// The product with the diagonal matrix of `column`, on the side of `axis`.
 [[nodiscard]] Formula scale_along(const Formula& a, Axis axis, const Formula& column);
 [[nodiscard]] Formula diagonal_matrix(const Formula& column, Where where);
+/// `start` is a row, and the semiring is selective.
+[[nodiscard]] Formula fixpoint(const Formula& start, const Formula& graph, Edges edges, Where where);
 
 // Two operands, cell by cell or key by key. The second may have other values. Zeros that a function makes are dropped.
 
@@ -90,6 +98,12 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// `zip` gets each strip, and the values of `column` for its keys on `axis`.
 [[nodiscard]] Formula zip_along(const Formula& a, Axis axis, const Formula& column, const MatrixType& result,
                                 Where where, TransformWith zip);
+/// The same with a column for the row keys and one for the column keys.
+[[nodiscard]] Formula zip_both(const Formula& a, const Formula& of_rows, const Formula& of_cols,
+                               const MatrixType& result, Where where,
+                               std::function<Tile(const Tile&, const Values&, const Values&)> zip);
+/// The entries whose row comes before their column, by the `double` values of `column` and then by key.
+[[nodiscard]] Formula ascending_in(const Formula& a, const Formula& column, Where where);
 /// `zip` gets each strip, and the value of `scalar`.
 [[nodiscard]] Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where,
                                  TransformWith zip, MapKind kind = MapKind::symmetric);
@@ -111,7 +125,12 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
                                      Transform transform);
 /// The cells of `a`, each with the single `value`, which is of the arithmetic of `values`.
 [[nodiscard]] Formula pattern(const Formula& a, const MatrixType& values, Values value, Where where);
+/// The same with a `double` between 0 and 1 that depends on the seed and the two keys alone.
+[[nodiscard]] Formula random_values(const Formula& a, std::uint64_t seed, Where where);
 [[nodiscard]] Formula without_diagonal(const Formula& a, Where where);
+/// The entries below or above the diagonal.
+[[nodiscard]] Formula triangle(const Formula& a, bool lower, Where where);
+[[nodiscard]] Formula top_per_row(const Formula& a, Best best, Where where);
 /// By the values, or by the numbers that `scores` gives for the entries.
 [[nodiscard]] Formula top_per_row(const Formula& a, std::size_t count, bool largest, Where where, ValuesOf scores = {});
 
@@ -131,6 +150,14 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// `rename` appends the new key. Cells that come together are added.
 [[nodiscard]] Formula rename_keys(const Formula& a, Axis axis, const KeyType* type,
                                   std::function<void(std::string_view, Texts&)> rename, Where where);
+
+/// Whether `a` has each of these keys on `axis`. A dry run says that it has.
+[[nodiscard]] std::vector<bool> has_keys(Planner& planner, const Formula& a, Axis axis,
+                                         const std::vector<std::string>& wanted);
+/// For each key of a column, its place among them, from 1. `values` are `double`.
+[[nodiscard]] Formula key_numbers(const Formula& column, const MatrixType& values, Where where);
+/// For each entry of a column of such numbers, a 1 in the column of the key that has this number.
+[[nodiscard]] Formula keys_numbered(const Formula& column, Where where);
 
 // Reductions. Those with an axis give a vector over its keys, lying along it.
 
@@ -165,6 +192,9 @@ enum class Moment : std::uint8_t { mean, deviation };
 /// The matrix as one whole tile; none in a dry run.
 [[nodiscard]] std::optional<Tile> evaluate_tile(Planner& planner, const Formula& a);
 
+/// The same in compressed rows, and empty in a dry run. Past half the budget it throws an `Error` that names `purpose`.
+[[nodiscard]] Tile tile_in_memory(Planner& planner, const Formula& a, std::string_view purpose);
+
 struct Preview {
   Formula first;  ///< the first entries, stored
   std::uint64_t entries, rows, cols;
@@ -173,6 +203,15 @@ struct Preview {
 [[nodiscard]] Preview preview(Planner& planner, const Formula& a, std::size_t count);
 
 [[nodiscard]] Execution<void> write(const Formula& a, std::string path, WriteOptions options);
+
+/// Columns of numbers, to be written side by side with a line for each of their keys.
+struct Table {
+  std::vector<std::pair<std::string, Formula>> columns;  ///< with distinct names, which a native file has as keys
+  std::optional<Formula> order = {};                     ///< by these numbers first, and then by key
+  std::optional<std::size_t> top = {};                   ///< only the first so many lines of that order
+  bool largest_first = true;
+};
+[[nodiscard]] Execution<void> write_table(const Table& table, std::string path, WriteOptions options);
 [[nodiscard]] Execution<void> write_ranking(const Formula& column, std::string path, std::optional<std::size_t> top,
                                             WriteOptions options);
 

@@ -19,6 +19,11 @@ struct Entry {
   friend bool operator==(const Entry&, const Entry&) = default;
 };
 
+/// A number of significant decimal digits, from 1 to 15.
+struct Digits {
+  int count;
+};
+
 template <class Row, class Col, class Value = double, Monoid S = PlusTimes<Value>>
 class Matrix;
 template <class K, class Value = double, Monoid S = PlusTimes<Value>>
@@ -123,6 +128,22 @@ class Matrix {
     }
   }
 
+  /// This row carried along the edges of `graph` until nothing improves: the `x` with `x = *this + x * graph`, over the
+  /// keys of both. Under min-plus that is the distances, and under or-and what can be reached. A step costs what its
+  /// frontier costs. Throws `Error` for a cycle that improves a value on every turn.
+  template <class R, class C, class W, class T>
+  [[nodiscard]] Matrix fixpoint(const Matrix<R, C, W, T>& graph, Edges edges = Edges::forward,
+                                Where where = Where::current()) const
+    requires(!has_rows && has_cols)
+  {
+    detail::require_same_keys<Col, Col, R, C>();
+    detail::require_same_arithmetic<S, T>();
+    static_assert(detail::is_selective<S> && Semiring<S>,
+                  "A fixpoint needs a semiring whose plus picks one of its operands, such as MinPlus. Your own says so "
+                  "with static constexpr bool selective = true");
+    return Matrix(detail::fixpoint(formula_, graph.formula(), edges, where));
+  }
+
   /// The entries whose row and column keys are equal, over the row keys. Of a product, nothing else is computed.
   [[nodiscard]] Diagonal<Row, Value, S> diagonal(Where where = Where::current()) const
     requires is_square
@@ -182,6 +203,15 @@ class Matrix {
   [[nodiscard]] auto zip_cols(const Matrix<R, C, W, T>& x, F f, Where where = Where::current()) const {
     return zip_along<To, W>(cols_, x.template column_over<Col>(where), std::move(f), where);
   }
+  /// `f(value, x[row], y[col])`, in one pass.
+  template <class To = void, class R, class C, class W, class T, class R2, class C2, class W2, class T2, class F>
+  [[nodiscard]] auto zip_both(const Matrix<R, C, W, T>& x, const Matrix<R2, C2, W2, T2>& y, F f,
+                              Where where = Where::current()) const {
+    using Result = detail::MatrixOver<Row, Col, Returning<To, F, Value, W, W2>>;
+    return Result(detail::zip_both(formula_, x.template column_over<Row>(where), y.template column_over<Col>(where),
+                                   Result::type(), where,
+                                   detail::zipping_both<Value, typename Result::value_type, W, W2>(std::move(f))));
+  }
   /// `f(value, scalar)` for each entry.
   template <class To = void, class W, class T, class F>
   [[nodiscard]] auto zip_scalar(const Scalar<W, T>& scalar, F f, Where where = Where::current()) const {
@@ -228,6 +258,25 @@ class Matrix {
     return Matrix(detail::without_diagonal(formula_, where));
   }
 
+  /// The entries whose column key is smaller, or larger, than their row key.
+  [[nodiscard]] Matrix strictly_lower(Where where = Where::current()) const
+    requires is_square
+  {
+    return Matrix(detail::triangle(formula_, true, where));
+  }
+  [[nodiscard]] Matrix strictly_upper(Where where = Where::current()) const
+    requires is_square
+  {
+    return Matrix(detail::triangle(formula_, false, where));
+  }
+  /// The upper triangle in another order of the keys: by the vector `x`, and where that ties, by key.
+  template <class R, class C>
+  [[nodiscard]] Matrix ascending_in(const Matrix<R, C>& x, Where where = Where::current()) const
+    requires is_square
+  {
+    return Matrix(detail::ascending_in(formula_, x.template column_over<Row>(where), where));
+  }
+
   // Maps and filters. After a product they run inside it, so that what they drop is never stored.
 
   /// `f(value)` for each entry.
@@ -258,6 +307,11 @@ class Matrix {
     return Result(detail::pattern(formula_, Result::type(), Result::type().kernels->ones(1), where));
   }
 
+  /// For each entry, a number drawn evenly between 0 and 1. It depends on the seed and the two keys alone.
+  [[nodiscard]] Matrix<Row, Col> random_values(std::uint64_t seed, Where where = Where::current()) const {
+    return Matrix<Row, Col>(detail::random_values(formula_, seed, where));
+  }
+
   /// The entries for which `keep(value)` is true.
   template <class F>
   [[nodiscard]] Matrix filter_values(F keep, Where where = Where::current()) const {
@@ -282,6 +336,12 @@ class Matrix {
     requires detail::Number<Value>
   {
     return Matrix(detail::top_per_row(formula_, k, true, where));
+  }
+  /// The same after the values are rounded, so that noise in their last bits breaks no tie.
+  [[nodiscard]] Matrix top_per_row(std::size_t k, Digits digits, Where where = Where::current()) const
+    requires std::same_as<Value, double>
+  {
+    return Matrix(detail::top_per_row(formula_, detail::Best{k, digits.count}, where));
   }
   /// The same by the number `score(value)`.
   template <std::invocable<const Value&> F>
@@ -396,6 +456,31 @@ class Matrix {
     requires is_square
   {
     return detail::MatrixOver<Unit, Col, Ones>(detail::nodes(formula_, detail::matrix_type<Row, Col, Ones>(), where));
+  }
+
+  /// For each key of a vector, with or without an entry, its place in their order, from 1. So keys can be values.
+  template <Monoid To = PlusTimes<double>>
+  [[nodiscard]] Matrix<Row, Col, double, To> key_numbers(Where where = Where::current()) const
+    requires is_vector
+  {
+    using Result = Matrix<Row, Col, double, To>;
+    const Formula numbers = detail::key_numbers(column(where), Result::type(), where);
+    return Result(has_cols ? detail::transpose(numbers, where) : numbers);
+  }
+  /// The way back from a vector of such numbers: each key's row has a 1 in the column of the key that it names.
+  [[nodiscard]] auto keys_numbered(Where where = Where::current()) const
+    requires(is_vector && std::same_as<Value, double>)
+  {
+    using K = std::conditional_t<has_rows, Row, Col>;
+    return Matrix<K, K>(detail::keys_numbered(column(where), where));
+  }
+
+  /// Those of `keys` that are no row, or no column, of the matrix.
+  Execution<std::vector<Row>> unknown_rows(std::vector<Row> keys) const {
+    return detail::unknown_keys(formula_, rows_, std::move(keys));
+  }
+  Execution<std::vector<Col>> unknown_cols(std::vector<Col> keys) const {
+    return detail::unknown_keys(formula_, cols_, std::move(keys));
   }
 
   /// The same entries, with the keys of the vector `x` added to the rows, to the columns, or to both.
@@ -567,6 +652,13 @@ class Matrix {
     requires(is_vector && detail::Number<Value>)
   {
     return detail::write_ranking(column(here()), std::move(path), top, std::move(options));
+  }
+
+  /// The same in the order of the keys.
+  Execution<void> write_all(std::string path, WriteOptions options = {}) const
+    requires(is_vector && detail::Number<Value>)
+  {
+    return detail::write_table({{{"value", column(here())}}}, std::move(path), std::move(options));
   }
 
   // For Trivet's own use.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "trivet/algebra/matrix.hpp"
+#include "trivet/formats/labels.hpp"
 
 namespace trivet {
 
@@ -21,6 +22,15 @@ template <class K = Key, detail::FileNumber Value = double, Monoid S = PlusTimes
 [[nodiscard]] RowVector<K, Value, S> read_vector(InputPath path, ReadOptions options = {},
                                                  detail::Where where = detail::Where::current()) {
   return read_matrix<Unit, K, Value, S>(std::move(path), std::move(options), where);
+}
+
+/// How often each term occurs in each text file: see `for_each_term`. A document's key is its name as given, or its
+/// path inside the folder given. One without terms is a row without entries. `encoding` is any name that iconv knows.
+template <class K = Key>
+  requires std::same_as<K, Key> || std::same_as<K, std::string>
+[[nodiscard]] Matrix<K, K> read_term_counts(std::vector<InputPath> paths, std::string encoding = {},
+                                            detail::Where where = detail::Where::current()) {
+  return Matrix<K, K>(detail::from_documents(std::move(paths), Matrix<K, K>::type(), std::move(encoding), where));
 }
 
 /// Empty unless the input is a native file.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +53,8 @@ struct StoredType {
   bool has_cols = true;
 };
 
+struct Labels;
+
 struct WriteOptions {
   /// Names for the columns of a text file, written as its first line.
   std::vector<std::string> header = {};
@@ -62,6 +65,12 @@ struct WriteOptions {
   std::string market = {};
   /// Whether a native file is compressed.
   bool compress = true;
+  /// In text, the entries of each row come by their values, the largest first, and then by key.
+  bool best_first = false;
+  /// False leaves the values out of text, as for a matrix that only assigns a column to each row.
+  bool values = true;
+  /// Adds a last field to text: the name of the column key or, for a vector and without values, of the row key.
+  std::shared_ptr<const Labels> labels = {};
 };
 
 }  // namespace trivet

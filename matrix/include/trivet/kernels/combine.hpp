@@ -12,6 +12,9 @@ namespace trivet::detail {
 /// The offsets that are left when each run of equal ids in a row counts once.
 [[nodiscard]] Array<std::uint64_t> distinct_offsets(const Tile& sorted);
 
+/// The cells of two whole tiles with equal dictionaries, in strips, all with the one value of `a`.
+[[nodiscard]] std::vector<Tile> unite_cells(const Tile& a, const Tile& b);
+
 /// Two values of one cell as one. The cell's place is for the error.
 template <Monoid S, class V = typename S::Value>
 V combine(Repeats rule, const V& earlier, const V& later, const Tile& tile, std::size_t row, std::uint32_t col) {
@@ -170,6 +173,13 @@ std::vector<Tile> merge(const Tile& first, const Tile& second, Repeats rule, boo
   if (rule == Repeats::plus && have_same_cells(a, b))
     return {
         finish(a.spread == b.spread ? add_values<S>(a, b) : add_values<S>(with_entry_values(a), with_entry_values(b)))};
+
+  if (a.spread == Spread::one && b.spread == Spread::one && rule != Repeats::error) {
+    const V& value = *a.values.as<V>();
+    if (value == *b.values.as<V>() && !is_zero<S>(value) && (rule != Repeats::plus || is_selective<S>) &&
+        rule != Repeats::sum && combine<S>(rule, value, value, a, 0, 0) == value)
+      return unite_cells(a, b);
+  }
 
   const auto alone = [](auto, const V& value) -> const V& { return value; };
   return strips_of_both(a, b, [&](std::size_t begin, std::size_t end) {

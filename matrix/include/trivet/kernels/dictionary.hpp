@@ -37,6 +37,9 @@ class Dictionary {
   /// By fingerprint, so it costs nothing, also after a shuffle.
   [[nodiscard]] bool equals(const Dictionary& other) const { return fingerprint_ == other.fingerprint_; }
 
+  /// For each key here, how many keys of `other` are smaller or, if `inclusive`, not larger.
+  [[nodiscard]] Buffer<std::uint32_t> places_in(const Dictionary& other, bool inclusive) const;
+
   // Loops align the same dictionaries at every step, so the last few answers of these three are remembered.
 
   /// For each key here, its id in `other`, or `no_id`.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "trivet/kernels/semiring.hpp"
-#include "trivet/kernels/tile.hpp"
+#include "trivet/kernels/top.hpp"
 
 namespace trivet::detail {
 
@@ -17,12 +17,14 @@ struct ProductOutput {
   /// Gets each strip while it is in the cache, on any thread. Only its result is kept.
   FunctionRef<Tile(const Tile&)> finish;
   StripSink emit;
+  Best best = {};  ///< unless its count is 0, `finish` keeps no other entry of a row, and the kernel need not either
 };
 
 /// What the optimizer may assume of a semiring.
 struct Laws {
   bool commutative;
   bool regroups;
+  bool selective;
 };
 
 /// The kernels that depend on the semiring. Behind this interface, the algebra is compiled once.
@@ -71,6 +73,13 @@ class Kernels {
   /// The product of a whole tile and the diagonal matrix of a whole `column`, which scales the rows from the left or
   /// the columns from the right.
   [[nodiscard]] virtual Tile scale_along(const Tile& tile, Axis axis, const Tile& column) const = 0;
+
+  // These two need a selective one.
+
+  /// The best `x` with `x = row + x * graph`, for whole tiles: a dense row over the keys of both.
+  [[nodiscard]] virtual Tile fixpoint(const Tile& row, const Tile& graph, Edges edges) const = 0;
+  /// The entries of a dense tile that differ from those of another with the same keys.
+  [[nodiscard]] virtual Tile changes(const Tile& now, const Tile& before) const = 0;
 
  protected:
   ~Kernels() = default;

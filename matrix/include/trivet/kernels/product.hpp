@@ -5,9 +5,8 @@
 //
 // Each row takes the method that suits its number of multiplications:
 //   few, or few for the width   list the terms, sort them by column, and add neighbours;
-//   otherwise                   add into an array as wide as the matrix, marking each octet of columns that gets a
-//   term;
-//                               then compress the marked octets, in order, into the output.
+//   otherwise                   add into an array as wide as the matrix, marking each octet of columns that gets
+//                               a term; then compress the marked octets, in order, into the output.
 // Both add a cell's terms in the order of the inner key, so the bits do not depend on the choice.
 
 #include <array>
@@ -15,6 +14,7 @@
 #include <ranges>
 #include <vector>
 
+#include "trivet/base/progress.hpp"
 #include "trivet/kernels/elementwise.hpp"
 #include "trivet/kernels/kernels.hpp"
 #include "trivet/kernels/row_order.hpp"
@@ -36,6 +36,11 @@ struct ProductPlan {
 
   ProductPlan(const Tile& a, const Tile& b);
 
+  [[nodiscard]] std::uint64_t multiplications() const { return work[work.size() - 1]; }
+  [[nodiscard]] std::uint64_t multiplications_of(std::size_t strip) const {
+    return work[strips[strip + 1]] - work[strips[strip]];
+  }
+
   /// Fetches what the left factor's entries after `at` will need. `values` are the right factor's, by entry, or null.
   template <class V>
   [[gnu::always_inline]] void prefetch(const Tile& a, const Tile& b, std::size_t at, const V* values) const {
@@ -56,8 +61,8 @@ class ProductWorker {
   using V = typename S::Value;
 
  public:
-  ProductWorker(const Tile& a, const Tile& b, const ProductPlan& plan)
-      : a_(a), b_(b), plan_(plan), width_(b.cols->size()) {}
+  ProductWorker(const Tile& a, const Tile& b, const ProductPlan& plan, Best best)
+      : a_(a), b_(b), plan_(plan), best_(best), width_(b.cols->size()) {}
 
   Tile multiply_strip(std::size_t first, std::size_t last) {
     std::size_t most = 0;
@@ -241,6 +246,9 @@ class ProductWorker {
     std::size_t count = 0;
     if (2 * work >= width_) {  // nearly every octet gets a term, so none is marked
       add.template operator()<0>();
+      if constexpr (std::same_as<S, PlusTimes<double>>) {
+        if (best_.count > 0) return take_best({sums + low, sums + high + 1}, low, best_, ids, values);
+      }
       count = high / 8 - low / 8 + 1;
       std::iota(octets_.data(), octets_.data() + count, low / 8);
     } else {
@@ -256,6 +264,7 @@ class ProductWorker {
   const Tile& a_;
   const Tile& b_;
   const ProductPlan& plan_;
+  Best best_;
   std::size_t width_;
   std::size_t reach_ = width_;  ///< from the first column of a recent row to its last
   bool zeros_ = false;          ///< whether the strip may hold one
@@ -276,6 +285,7 @@ template <Monoid S>
 void multiply_sparse(const Tile& a, const Tile& right, const ProductOutput& output) {
   const Tile b = right.spread == Spread::by_col ? with_entry_values(right) : right;
   const ProductPlan plan(a, b);
+  const Meter meter(Progress::multiplications, plan.multiplications());
   const std::size_t strips = plan.strips.size() - 1;
   const std::size_t run_entries = output.run_bytes / (sizeof(std::uint32_t) + sizeof(typename S::Value));
   std::size_t strip_entries = ProductPlan::strip_work;  // expected: fewer where the last run merged many terms
@@ -284,8 +294,9 @@ void multiply_sparse(const Tile& a, const Tile& right, const ProductOutput& outp
     std::vector<Tile> made(std::clamp<std::size_t>(run_entries / strip_entries, 1, strips - first));
     parallel_for(made.size(), [&](std::size_t i) {
       auto& worker = workers[worker_index()];
-      if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan);
+      if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan, output.best);
       made[i] = output.finish(worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]));
+      meter.advance(plan.multiplications_of(first + i));
     });
     first += made.size();
     strip_entries =

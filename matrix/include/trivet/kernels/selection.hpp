@@ -24,8 +24,11 @@ namespace trivet::detail {
 /// The first `count` entries.
 [[nodiscard]] Tile first_entries(const Tile& tile, std::size_t count);
 
-/// The `count` entries of each row with the largest or the smallest `scores`, which are numbers, one for each entry.
-/// Ties go to the smaller column.
-[[nodiscard]] Tile top_per_row(const Tile& tile, const Values& scores, std::size_t count, bool largest);
+/// The entries whose column id is below the border of their row key or, unless `lower`, is not.
+[[nodiscard]] Tile keep_triangle(const Tile& tile, const Buffer<std::uint32_t>& borders, bool lower);
+
+/// The entries whose row has a smaller number than their column, or an equal one and a column id from its border on.
+[[nodiscard]] Tile keep_ascending(const Tile& tile, const double* of_row, const double* of_col,
+                                  const Buffer<std::uint32_t>& borders);
 
 }  // namespace trivet::detail

@@ -26,6 +26,7 @@ concept Monoid = std::semiregular<typename S::Value> && requires(const typename 
 ///
 /// Optional members: `static constexpr bool commutative = true` lets products swap their factors, and
 /// `static constexpr bool regroups = false` keeps them in the order in which they are written.
+/// `static constexpr bool selective = true` says that `plus` picks one of its operands, as `fixpoint` needs.
 template <class S>
 concept Semiring = Monoid<S> && requires(const typename S::Value& a) {
   { S::one() } -> std::convertible_to<typename S::Value>;
@@ -44,6 +45,9 @@ template <class S>
 inline constexpr bool is_commutative = requires { requires S::commutative; };
 template <class S>
 inline constexpr bool regroups = !requires { requires !S::regroups; };
+
+template <class S>
+inline constexpr bool is_selective = requires { requires S::selective; };
 
 template <Monoid S>
 bool is_zero(const typename S::Value& value) {
@@ -65,6 +69,11 @@ template <class V>
 struct BuiltIn {
   using Value = V;
   static constexpr bool commutative = true;
+};
+
+template <class V>
+struct Selective : BuiltIn<V> {
+  static constexpr bool selective = true;
 };
 
 }  // namespace detail
@@ -117,7 +126,7 @@ struct PlusTimes<std::pair<A, B>> : Componentwise<std::pair<A, B>, PlusTimes<A>,
 
 /// Shortest paths. Its zero is infinity, so a length of 0 is stored.
 template <class V>
-struct MinPlus : detail::BuiltIn<V> {
+struct MinPlus : detail::Selective<V> {
   static constexpr const char* name = "min-plus";
   static V zero() { return detail::greatest<V>; }
   static V one() { return V(0); }
@@ -127,7 +136,7 @@ struct MinPlus : detail::BuiltIn<V> {
 
 /// Longest paths.
 template <class V>
-struct MaxPlus : detail::BuiltIn<V> {
+struct MaxPlus : detail::Selective<V> {
   static constexpr const char* name = "max-plus";
   static V zero() { return detail::least<V>; }
   static V one() { return V(0); }
@@ -137,7 +146,7 @@ struct MaxPlus : detail::BuiltIn<V> {
 
 /// Most reliable paths. 0 means absent, so it loses even to a negative value.
 template <class V>
-struct MaxTimes : detail::BuiltIn<V> {
+struct MaxTimes : detail::Selective<V> {
   static constexpr const char* name = "max-times";
   static constexpr bool regroups = std::is_unsigned_v<V>;  // a negative factor does not distribute over max
   static V zero() { return V(0); }
@@ -148,7 +157,7 @@ struct MaxTimes : detail::BuiltIn<V> {
 
 /// Widest paths.
 template <class V>
-struct MaxMin : detail::BuiltIn<V> {
+struct MaxMin : detail::Selective<V> {
   static constexpr const char* name = "max-min";
   static V zero() { return detail::least<V>; }
   static V one() { return detail::greatest<V>; }
@@ -158,7 +167,7 @@ struct MaxMin : detail::BuiltIn<V> {
 
 /// Reachability. Any value but 0 is true.
 template <class V = bool>
-struct OrAnd : detail::BuiltIn<V> {
+struct OrAnd : detail::Selective<V> {
   static constexpr const char* name = "or-and";
   static V zero() { return V(0); }
   static V one() { return V(1); }
@@ -168,6 +177,9 @@ struct OrAnd : detail::BuiltIn<V> {
 
 /// What becomes of a cell that is listed more than once. `plus` is the semiring's; `sum` is ordinary addition.
 enum class Repeats : std::uint8_t { plus, sum, min, max, first, last, error };
+
+/// Whether an edge leads only from its row to its column, or also back.
+enum class Edges : std::uint8_t { forward, both_ways };
 
 /// The count of entries, the sum of their magnitudes, the Euclidean length, or the largest magnitude.
 enum class Norm : std::uint8_t { l0, l1, l2, max };

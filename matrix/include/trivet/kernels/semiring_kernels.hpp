@@ -4,6 +4,7 @@
 
 #include "trivet/kernels/combine.hpp"
 #include "trivet/kernels/dense_product.hpp"
+#include "trivet/kernels/fixpoint.hpp"
 #include "trivet/kernels/kernels.hpp"
 #include "trivet/kernels/masked_product.hpp"
 #include "trivet/kernels/product.hpp"
@@ -28,7 +29,7 @@ class MonoidKernels : public Kernels {
     if constexpr (requires { S::name; }) return S::name;
     return "custom";
   }
-  [[nodiscard]] Laws laws() const final { return {is_commutative<S>, regroups<S>}; }
+  [[nodiscard]] Laws laws() const final { return {is_commutative<S>, regroups<S>, is_selective<S>}; }
   [[nodiscard]] Values zero() const final { return single<V>(S::zero()); }
   [[nodiscard]] Repeats stronger() const final {
     if constexpr (std::is_arithmetic_v<V> && Semiring<S>) return S::one() < S::zero() ? Repeats::min : Repeats::max;
@@ -49,6 +50,15 @@ class MonoidKernels : public Kernels {
   [[nodiscard]] Values total(const Tile& tile) const final { return single<V>(detail::total<S>(tile)); }
   [[nodiscard]] Values row_sums(const Tile& tile) const final { return detail::row_sums<S>(compressed(tile)); }
   [[nodiscard]] Values col_sums(std::span<const Tile> strips) const final { return detail::col_sums<S>(strips); }
+
+  [[nodiscard]] Tile fixpoint(const Tile& row, const Tile& graph, Edges edges) const final {
+    if constexpr (is_selective<S> && Semiring<S>) return detail::fixpoint<S>(row, graph, edges);
+    throw std::logic_error("the semiring is not selective");
+  }
+  [[nodiscard]] Tile changes(const Tile& now, const Tile& before) const final {
+    if constexpr (is_selective<S>) return detail::changes<S>(now, before);
+    throw std::logic_error("the semiring is not selective");
+  }
 
  protected:
   ~MonoidKernels() = default;
@@ -123,6 +133,7 @@ const Kernels& kernels_of() {
 // Compiled into the library. Any other semiring instantiates the same code in the program that uses it.
 extern template const Kernels& kernels_of<PlusTimes<double>>();
 extern template const Kernels& kernels_of<PlusTimes<std::int64_t>>();
+extern template const Kernels& kernels_of<PlusTimes<std::pair<double, double>>>();
 extern template const Kernels& kernels_of<MinPlus<double>>();
 extern template const Kernels& kernels_of<MaxPlus<double>>();
 extern template const Kernels& kernels_of<MaxTimes<double>>();

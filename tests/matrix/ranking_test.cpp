@@ -1,4 +1,4 @@
-#include "support/oracle.hpp"
+#include "support/graphs.hpp"
 
 using namespace trivet;
 using namespace testing;
@@ -34,9 +34,27 @@ RowVector<int> seeds_of(const Scores& weights) {
   return to_vector(from_values(std::vector<std::pair<int, double>>(weights.begin(), weights.end())));
 }
 
+/// `x * graph`, or with its transpose, plus `kept * x`, plus `extra`.
+Scores moved(const Scores& x, const std::vector<Edge>& edges, double factor, double kept, double extra,
+             bool backwards = false) {
+  Scores next;
+  for (const auto& [node, score] : x) next[node] = kept * score + extra;
+  for (const auto& [from, to, weight] : edges)
+    next[backwards ? from : to] += factor * weight * x.at(backwards ? to : from);
+  return next;
+}
+
+Scores scaled(Scores x, double power) {
+  double total = 0;
+  for (const auto& [node, score] : x) total += std::pow(score, power);
+  for (auto& [node, score] : x)
+    score = (total == 0 ? 1 : score) / std::pow(total == 0 ? static_cast<double>(x.size()) : total, 1 / power);
+  return x;
+}
+
 }  // namespace
 
-BOOST_AUTO_TEST_SUITE(pagerank_test)
+BOOST_AUTO_TEST_SUITE(ranking_test)
 
 BOOST_AUTO_TEST_CASE(weights_repeats_loops_dead_ends_and_a_lone_node) {
   const Both<int, int> graph({{0, 1, 2}, {0, 1, 1}, {0, 2, 1}, {1, 1, 1}, {1, 2, 3}, {2, 0, 1}, {2, 3, 1}, {4, 4, 0}});
@@ -68,6 +86,60 @@ BOOST_AUTO_TEST_CASE(random_graphs_follow_the_definition) {
       BOOST_TEST(distance(engine, personal.scores, plain_pagerank(graph.plain, seeds, 8)) < 1e-13);
     }
   });
+}
+
+BOOST_AUTO_TEST_CASE(hits_katz_eigenvector_and_degree_follow_their_definitions) {
+  for_random_graphs(51, 10, [](Engine& engine, const std::vector<Edge>& edges) {
+    const auto graph = Both<int, int>(edges).matrix;
+    Scores ones;
+    for (const int node : nodes_of(edges)) ones[node] = 1;
+    auto [hubs, authorities, walks, vector] = std::array{ones, ones, ones, ones};
+    for (int step = 0; step < 4; ++step) {
+      authorities = scaled(moved(hubs, edges, 1, 0, 0), 1);
+      hubs = scaled(moved(authorities, edges, 1, 0, 0, true), 1);
+      walks = moved(walks, edges, 0.3, 0, 1);
+      vector = moved(vector, edges, 1, 1, 0);
+    }
+    const Hits<int> both = hits(engine, graph, {.steps = 4});
+    BOOST_TEST(distance(engine, both.hubs, hubs) + distance(engine, both.authorities, authorities) < 1e-13);
+    BOOST_TEST(distance(engine, katz(engine, graph, 0.3, {.steps = 4}).scores, scaled(walks, 2)) < 1e-13);
+    BOOST_TEST(distance(engine, eigenvector_centrality(engine, graph, {.steps = 4}).scores, scaled(vector, 2)) < 1e-13);
+    BOOST_TEST((values_of(engine, degrees(graph).in) == moved(ones, edges, 1, 0, 0)));
+    BOOST_TEST((values_of(engine, degrees(graph).out) == moved(ones, edges, 1, 0, 0, true)));
+    BOOST_TEST(katz(engine, 1e6 * graph).converged);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(eigenvectors_of_awkward_graphs_by_default) {
+  Engine engine({.partitions = 1});
+  const auto check = [&](const std::vector<Edge>& edges, const Scores& expected) {
+    for (const double scale : {1e-12, 1.0, 1e9}) {
+      const auto found = eigenvector_centrality(engine, scale * Both<int, int>(edges).matrix);
+      BOOST_TEST(found.converged);
+      BOOST_TEST(distance(engine, found.scores, scaled(expected, 2)) < 1e-6);
+    }
+  };
+  check({{0, 1, 1}, {1, 0, 1}, {1, 2, 1}, {2, 1, 1}}, {{0, 1}, {1, std::sqrt(2)}, {2, 1}});  // bipartite
+  check({{0, 1, 1}, {1, 2, 1}}, {{2, 1}});                                                   // no cycle
+  check({{0, 1, 2}, {1, 0, 2}, {2, 3, 1}, {3, 2, 1}}, {{0, 1}, {1, 1}});                     // disconnected
+  std::vector<Edge> ring;                                                                    // of period 24
+  Scores alternating;
+  for (int node = 0; node < 24; ++node) {
+    ring.push_back({node, (node + 1) % 24, node == 0 ? 2 : node == 1 ? 0.5 : 1});
+    alternating[node] = node == 1 ? 2 : 1;
+  }
+  check(ring, alternating);
+}
+
+BOOST_AUTO_TEST_CASE(steps_are_reported_as_progress) {
+  std::vector<Progress> reports;
+  Engine engine({.progress = [&](const Progress& progress) {
+    if (progress.unit == Progress::steps) reports.push_back(progress);
+  }});
+  const auto rank = pagerank(engine, Both<int, int>({{1, 2, 1}}).matrix, {.steps = 3});
+  BOOST_REQUIRE(reports.size() == 4U);
+  BOOST_TEST((reports[2].done == 3U && reports[2].total == 3U && reports[2].change == rank.change));
+  BOOST_TEST((!reports[2].finished && reports[3].finished));
 }
 
 BOOST_AUTO_TEST_CASE(an_empty_graph_has_no_scores) {

@@ -1,0 +1,83 @@
+// The two algorithms that have no fast formula. Each takes time in proportion to the graph, and no recursion.
+
+#include <numeric>
+
+#include "trivet/algorithms/cohesion.hpp"
+#include "trivet/algorithms/groups.hpp"
+
+namespace trivet::detail {
+
+// Tarjan's search. A node's place is its order of discovery while it is open, and the largest number once it is not.
+std::vector<double> strong_roots(const Adjacency& graph) {
+  struct Visit {
+    const std::uint32_t* next;
+    std::uint32_t node, lowest;
+  };
+  std::vector<double> roots(graph.rows());
+  Buffer<std::uint32_t> places(graph.rows(), 0);
+  std::vector<std::uint32_t> open;
+  std::vector<Visit> path;
+  const auto enter = [&](std::uint32_t node) {
+    open.push_back(node);
+    path.push_back({graph[node].data(), node, places[node] = static_cast<std::uint32_t>(open.size())});
+  };
+  for (std::uint32_t first = 0; first < graph.rows(); ++first) {
+    if (places[first] == 0) enter(first);
+    while (!path.empty()) {
+      auto [next, node, lowest] = path.back();
+      const std::uint32_t* const end = std::to_address(graph[node].end());
+      for (; next != end && places[*next] != 0; ++next) lowest = std::min(lowest, places[*next]);
+      if (next != end) {
+        path.back() = {next + 1, node, lowest};
+        enter(*next);
+        continue;
+      }
+      path.pop_back();
+      if (lowest < places[node]) {
+        path.back().lowest = std::min(path.back().lowest, lowest);
+        continue;
+      }
+      const std::span members = std::span(open).subspan(lowest - 1);
+      const double root = std::ranges::min(members) + 1;
+      for (const std::uint32_t member : members) {
+        roots[member] = root;
+        places[member] = no_id;
+      }
+      open.resize(lowest - 1);
+    }
+  }
+  return roots;
+}
+
+// For each k in turn, nodes of degree k are removed until there is none. A node is looked at once for each k up to its
+// own, which is at most its degree.
+std::vector<double> peel_cores(const Adjacency& simple) {
+  Buffer<std::uint32_t> degrees(simple.rows());
+  Buffer<std::uint32_t> left(simple.rows());
+  Buffer<std::uint32_t> removed(simple.rows() + std::size_t{1});
+  std::iota(left.begin(), left.end(), 0U);
+  for (const std::uint32_t node : left) degrees[node] = static_cast<std::uint32_t>(simple[node].size());
+  std::size_t end = 0;
+  for (std::uint32_t k = 0; end < simple.rows(); ++k) {
+    std::size_t next = end;
+    std::size_t kept = 0;
+    for (const std::uint32_t node : left) {
+      removed[end] = left[kept] = node;
+      end += degrees[node] == k ? 1 : 0;
+      kept += degrees[node] > k ? 1 : 0;
+    }
+    left.resize(kept);
+    for (; next < end; ++next) {
+      constexpr std::size_t ahead = 4;
+      if (next + ahead < end) __builtin_prefetch(simple[removed[next + ahead]].data());
+      for (const std::uint32_t neighbour : simple[removed[next]]) {
+        const std::uint32_t degree = degrees[neighbour];
+        degrees[neighbour] = degree - (degree > k ? 1 : 0);
+        if (degree == k + 1) removed[end++] = neighbour;
+      }
+    }
+  }
+  return {degrees.begin(), degrees.end()};
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,82 @@
+#include <utf8proc.h>
+
+#include <array>
+#include <string>
+
+#include "trivet/io/words.hpp"
+
+namespace trivet {
+namespace {
+
+/// The lower case of each ASCII character that terms are made of, and 0 for the others.
+constexpr auto ascii_forms = [] {
+  std::array<char, 128> forms{};
+  for (char c = '0'; c <= '9'; ++c) forms[c] = c;
+  for (char c = 'a'; c <= 'z'; ++c) forms[c] = forms[c - 'a' + 'A'] = c;
+  forms['_'] = '_';
+  return forms;
+}();
+
+constexpr utf8proc_int32_t capital_dotted_i = 0x130;
+constexpr utf8proc_int32_t capital_sigma = 0x3a3;
+constexpr utf8proc_int32_t final_sigma = 0x3c2;
+
+bool is_cased(utf8proc_int32_t point) {
+  const utf8proc_category_t kind = utf8proc_category(point);
+  return kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LT;
+}
+
+bool is_letter_or_number(utf8proc_int32_t point) {
+  const utf8proc_category_t kind = utf8proc_category(point);
+  return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) ||
+         (kind >= UTF8PROC_CATEGORY_ND && kind <= UTF8PROC_CATEGORY_NO);
+}
+
+/// The first code point of `text` and its bytes. What is not UTF-8 is one byte of no letter.
+std::pair<utf8proc_int32_t, std::size_t> first_point(std::string_view text) {
+  utf8proc_int32_t point = 0;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+  return length > 0 ? std::pair(point, static_cast<std::size_t>(length)) : std::pair(0, std::size_t{1});
+}
+
+}  // namespace
+
+void for_each_term(std::string_view text, detail::FunctionRef<void(std::string_view)> use) {
+  std::string term;
+  std::size_t points = 0;
+  const auto end_term = [&] {
+    if (std::exchange(points, 0) >= 2) use(term);
+    term.clear();
+  };
+  utf8proc_int32_t previous = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (const auto byte = static_cast<unsigned char>(text[at]); byte < ascii_forms.size()) {
+      ++at;
+      previous = byte;
+      if (ascii_forms[byte] == 0) {
+        end_term();
+      } else {
+        term += ascii_forms[byte];
+        ++points;
+      }
+      continue;
+    }
+    const auto [point, length] = first_point(text.substr(at));
+    at += length;
+    // Unicode lowers two letters by rule: sigma at the end of a word, and the dotted I to an i and a combining mark.
+    const bool is_final = point == capital_sigma && is_cased(previous) && !is_cased(first_point(text.substr(at)).first);
+    previous = point;
+    if (is_letter_or_number(point)) {
+      std::array<utf8proc_uint8_t, 4> lower{};
+      const utf8proc_ssize_t size =
+          utf8proc_encode_char(is_final ? final_sigma : utf8proc_tolower(point), lower.data());
+      term.append(lower.data(), lower.data() + size);
+      ++points;
+    }
+    if (!is_letter_or_number(point) || point == capital_dotted_i) end_term();
+  }
+  end_term();
+}
+
+}  // namespace trivet
