@@ -10,6 +10,7 @@ import graphblas as gb
 import networkit as nk
 import numpy as np
 import scipy.sparse as sp
+from scipy.linalg.blas import dasum
 from scipy.sparse import csgraph
 
 Run = Callable[[], np.ndarray]
@@ -76,7 +77,7 @@ def distances_networkit(search: Callable[..., nk.distance.SSSP], weighted: bool)
         graph = to_networkit(a, weighted=weighted)
 
         def run() -> np.ndarray:
-            found = search(graph, source, storePaths=False).run().getDistances(asarray=True)
+            found = np.asarray(search(graph, source, storePaths=False).run().getDistances(asarray=True))
             return np.where(found > 1e300, np.inf, found)
 
         return run
@@ -217,7 +218,7 @@ def degree_numpy(a: sp.coo_array, _: int) -> Run:
 
 
 def moves_scipy(a: sp.coo_array) -> tuple[Move, Move]:
-    """Along the edges and against them. SciPy multiplies by the entries as they are listed, which saves sorting them."""
+    """Along the edges and against them. SciPy multiplies by the entries as listed, which saves sorting them."""
     incoming = a.T
     return (lambda x: incoming @ x), (lambda x: a @ x)
 
@@ -230,38 +231,46 @@ def moves_graphblas(a: sp.coo_array) -> tuple[Move, Move]:
     )
 
 
+def measured(last: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Takes the change of a step, as a test for convergence must, and returns the new scores."""
+    last -= scores
+    dasum(last)
+    return scores
+
+
 def hits(along: Move, against: Move, ones: np.ndarray) -> np.ndarray:
-    hubs = ones
+    hubs, authorities = ones, ones.copy()
     for _step in range(STEPS):
-        authorities = along(hubs)
-        authorities /= authorities.sum()
-        hubs = against(authorities)
-        hubs /= hubs.sum()
+        moved = along(hubs)
+        authorities = measured(authorities, np.multiply(moved, 1 / moved.sum(), out=moved))
+        moved = against(authorities)
+        hubs = measured(hubs, np.multiply(moved, 1 / moved.sum(), out=moved))
     return np.stack([hubs, authorities])
 
 
 def katz(along: Move, _: Move, ones: np.ndarray) -> np.ndarray:
-    scores = ones
+    scores = ones.copy()
     for _step in range(STEPS):
-        scores = along(scores)
-        scores *= KATZ_FACTOR
-        scores += ones
-    return scores / np.linalg.norm(scores)
+        moved = along(scores)
+        moved *= KATZ_FACTOR
+        moved += ones
+        scores = measured(scores, moved)
+    scores /= np.linalg.norm(scores)
+    return scores
 
 
 def eigenvector(along: Move, _: Move, ones: np.ndarray) -> np.ndarray:
-    scores = ones.copy()
+    scores = ones
     for _step in range(STEPS):
-        scores += along(scores)
-        scores /= np.linalg.norm(scores)
+        moved = along(scores)
+        moved += scores
+        scores = measured(scores, np.multiply(moved, 1 / np.linalg.norm(moved), out=moved))
     return scores
 
 
 def ranking(
     iterate: Callable[[Move, Move, np.ndarray], np.ndarray], moves: Callable[[sp.coo_array], tuple[Move, Move]]
 ) -> Method:
-    """It takes a fixed number of steps, and unlike Trivet does not measure their changes."""
-
     def prepare(a: sp.coo_array, _: int) -> Run:
         along, against = moves(a)
         return lambda: iterate(along, against, present(a).astype(float))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import graphblas as gb
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
@@ -43,10 +44,14 @@ def without_own(scores: np.ndarray, first: int) -> np.ndarray:
 def similar_graphblas(a: sp.csr_array) -> pl.DataFrame:
     unit = unit_rows(a)
     left, right = to_graphblas(unit.copy()), to_graphblas(unit.T.tocsr())
-    return best_of(
-        lambda first, last: without_own(left[first:last, :].new().mxm(right).new().to_dense(0.0), first),
-        (a.shape[0],) * 2,
-    )
+    product = gb.Matrix(float, 1, right.ncols)
+
+    def strip(first: int, last: int) -> np.ndarray:
+        product.resize(last - first, right.ncols)
+        product << left[first:last, :].new().mxm(right)
+        return without_own(product.to_dense(0.0), first)
+
+    return best_of(strip, (a.shape[0],) * 2)
 
 
 def similar_sklearn(a: sp.csr_array) -> pl.DataFrame:

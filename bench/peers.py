@@ -347,7 +347,7 @@ def file_to_file(name: str, method: graph_peers.Method) -> Callable[[str, str], 
             frame = frame.sort(pl.Series(columns.sum(0) if name.startswith("degree") else columns[-1]), descending=True)
         return write_frame(frame, output)
 
-    return lambda file, output: timed(lambda: write(file, output))[:1]
+    return lambda file, output: time_write(output, lambda: write(file, output))
 
 
 def rectangular(file: str) -> sp.csr_array:
@@ -356,7 +356,7 @@ def rectangular(file: str) -> sp.csr_array:
 
 
 def frame_to_file(make: Callable[[sp.csr_array], pl.DataFrame]) -> Callable[[str, str], Result]:
-    return lambda file, output: timed(lambda: write_frame(make(rectangular(file)), output))[:1]
+    return lambda file, output: time_write(output, lambda: write_frame(make(rectangular(file)), output))
 
 
 def cosines_graphblas(file: str, _: str) -> Result:
@@ -365,7 +365,7 @@ def cosines_graphblas(file: str, _: str) -> Result:
     unit = learning_peers.unit_rows(rectangular(file))
     left, right = to_graphblas(unit.copy()), to_graphblas(unit.T.tocsr())
     strips = [slice(first, min(first + step, left.nrows)) for first in range(0, left.nrows, step)]
-    return timed(lambda: [left[rows, :].new().mxm(right).new().nvals for rows in strips])[:1]
+    return timed(lambda: [left[rows, :].new().mxm(right).new().clear() for rows in strips])[:1]
 
 
 def svd(solver: str) -> Callable[[str, str], Result]:
@@ -409,9 +409,9 @@ WORKS: dict[str, Callable[[str, str], Result]] = {
     "similar-graphblas-file": frame_to_file(learning_peers.similar_graphblas),
     "similar-sklearn-file": frame_to_file(learning_peers.similar_sklearn),
     "recommend-scipy-file": frame_to_file(learning_peers.recommend_scipy),
-    "tfidf-sklearn-file": lambda folder, output: timed(
-        lambda: write_frame(learning_peers.tfidf_sklearn(Path(folder)), output)
-    )[:1],
+    "tfidf-sklearn-file": lambda folder, output: time_write(
+        output, lambda: write_frame(learning_peers.tfidf_sklearn(Path(folder)), output)
+    ),
     "svd-arpack": svd("arpack"),
     "svd-propack": svd("propack"),
     **{name: in_memory(method) for name, method in graph_peers.METHODS.items()},

@@ -70,6 +70,7 @@ bool Workspace::is_ordinary() const { return type_.kernels == known_types()[0].k
 ReadOptions Workspace::reporting(ReadOptions options, const MatrixType& type) const {
   if (request_.quiet) return options;
   options.on_read = [options, semiring = type.kernels->semiring()](const ReadAccount& account) {
+    if (options.on_read) options.on_read(account);
     std::fputs(describe(account, options, semiring).c_str(), stderr);
   };
   return options;
@@ -83,39 +84,56 @@ Formula Workspace::input(const std::string& path, bool as_vector) {
     options.text.fields.clear();
     options.text.wide = false;
   }
-  const Formula matrix = remembered([this, path, options, as_vector](const MatrixType& type) {
-    const Formula cells = read(paths_.at(path), options, as_vector, type);
+  const auto reader = [this, path, as_vector](const ReadOptions& own, const MatrixType& type) {
+    const Formula cells = read(paths_.at(path), own, as_vector, type);
     if (!nodes_ || cells.type.has_unit()) return Formula(cells);
     return with_keys(with_keys(cells, detail::row_axis, *nodes_, {}), detail::col_axis, *nodes_, {});
-  });
-  return inputs_.emplace(std::pair(path, as_vector), matrix).first->second;
+  };
+  return inputs_.emplace(std::pair(path, as_vector), remembered(reader, options)).first->second;
 }
 
 Formula Workspace::load(const std::string& name, const ReadOptions& options, bool as_vector) const {
   const InputPath path(name);
   const std::optional<StoredType> stored = request_.semiring ? std::nullopt : job_.engine().run(stored_type(path));
   if (stored && stored->semiring != type_.kernels->semiring()) refuse_semiring(name, stored->semiring);
-  return remembered([=, this](const MatrixType& type) { return read(path, options, as_vector, type); });
+  return remembered(
+      [=, this](const ReadOptions& own, const MatrixType& type) { return read(path, own, as_vector, type); }, options);
 }
 
 Formula Workspace::load_vector(const std::string& name) const { return read(name, {}, true, type_); }
 
-Formula Workspace::remembered(Reader reader) const {
-  Formula matrix = reader(type_);
-  readers_.emplace(matrix.node, std::move(reader));
+Formula Workspace::remembered(Reader reader, const ReadOptions& options) const {
+  const auto has_lost = std::make_shared<bool>(false);
+  ReadOptions watched = options;
+  if (request_.command == Command::shell) {
+    watched.on_read = [has_lost,
+                       combines = options.repeats == Repeats::plus && !options.binary](const ReadAccount& account) {
+      *has_lost = account.zeros > 0 || (combines && account.repeats > 0);
+    };
+  }
+  Formula matrix = reader(watched, type_);
+  origins_.emplace(matrix.node, Origin{std::move(reader), options, has_lost});
   return matrix;
 }
 
 void Workspace::note_copy(const Formula& original, const Formula& copy) const {
-  std::erase_if(readers_, [](const auto& known) { return known.first.expired(); });
-  if (const auto known = readers_.find(original.node); known != readers_.end())
-    readers_.emplace(copy.node, known->second);
+  std::erase_if(origins_, [](const auto& known) { return known.first.expired(); });
+  if (const auto known = origins_.find(original.node); known != origins_.end())
+    origins_.emplace(copy.node, known->second);
 }
 
 Formula Workspace::as_lengths(const Formula& matrix) const {
   const MatrixType lengths = detail::matrix_type<Key, Key, MinPlus<double>>();
   if (type_.kernels == lengths.kernels) return matrix;
-  if (const auto known = readers_.find(matrix.node); known != readers_.end()) return known->second(lengths);
+  if (const auto known = origins_.find(matrix.node); known != origins_.end()) {
+    const Origin& origin = known->second;
+    if (request_.command != Command::shell) return origin.reader(origin.options, lengths);
+    if ((origin.options.undirected && !origin.options.binary) || job_.once([&] { return *origin.has_lost; })) {
+      throw UsageError(
+          "this file was not read as lengths, which keep zeros and the least of repeated edges\n"
+          "  start the shell with --semiring min-plus");
+    }
+  }
   return map_strips(matrix, lengths, "change the semiring", {}, [own = zero()](const detail::Tile& tile) {
     return detail::map_values<double, double>(tile, own, MinPlus<double>::zero(), std::identity{});
   });

@@ -31,8 +31,8 @@ class Workspace {
   /// A column from lines of key and value, or from a native file.
   [[nodiscard]] Formula load_vector(const std::string& name) const;
 
-  /// The matrix under min-plus. One that comes straight from a file is read again, since reading under another
-  /// semiring drops lengths of 0 and adds up repeats.
+  /// The matrix under min-plus. Reading under another semiring drops lengths of 0 and adds up repeats, so `eval` reads
+  /// an input anew. The shell's files may have changed since, so there such a loss throws `UsageError`.
   [[nodiscard]] Formula as_lengths(const Formula& matrix) const;
   /// Says that `copy` has the entries of `original`.
   void note_copy(const Formula& original, const Formula& copy) const;
@@ -53,14 +53,19 @@ class Workspace {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  /// Reads a file under the semiring of the type that it gets.
-  using Reader = std::function<Formula(const detail::MatrixType&)>;
+  /// Reads a file with these options, under the semiring of this type.
+  using Reader = std::function<Formula(const ReadOptions&, const detail::MatrixType&)>;
+  struct Origin {
+    Reader reader;
+    ReadOptions options;
+    std::shared_ptr<bool> has_lost;  ///< zeros or repeats; known to the driver alone
+  };
 
   [[nodiscard]] ReadOptions reporting(ReadOptions options, const detail::MatrixType& type) const;
   /// A vector from text is a column. In a formula, a native file keeps the shape that it was saved with.
   [[nodiscard]] Formula read(const InputPath& path, const ReadOptions& options, bool as_vector,
                              detail::MatrixType type) const;
-  [[nodiscard]] Formula remembered(Reader reader) const;
+  [[nodiscard]] Formula remembered(Reader reader, const ReadOptions& options) const;
 
   Job& job_;
   const Request& request_;
@@ -68,7 +73,7 @@ class Workspace {
   std::map<std::string, InputPath> paths_;
   std::map<std::pair<std::string, bool>, Formula> inputs_;
   std::optional<Formula> nodes_;
-  mutable std::map<std::weak_ptr<const detail::Node>, Reader, std::owner_less<>> readers_;
+  mutable std::map<std::weak_ptr<const detail::Node>, Origin, std::owner_less<>> origins_;
   mutable Status status_ = done;
 };
 

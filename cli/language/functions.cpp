@@ -48,9 +48,9 @@ Axis natural_axis(const Call& call) { return call.formula(0).type.is_unit(col_ax
 template <class Compare>
 Operand filtered(const Call& call) {
   const Formula a = call.formula(0);
-  const auto keep = [](const Tile& tile, const detail::Values& limit) {
+  const auto keep = [kernels = a.type.kernels](const Tile& tile, const detail::Values& limit) {
     return detail::filter_values<double>(
-        tile, [bound = *limit.as<double>()](double value) { return Compare()(value, bound); });
+        kernels->compressed(tile), [bound = *limit.as<double>()](double value) { return Compare()(value, bound); });
   };
   if (!std::holds_alternative<Constant>(call[1].value)) return {zip_scalar(a, call.scalar(1), a.type, {}, keep)};
   return {filter_strips(a, "filter values", {}, [keep, limit = detail::single(call.number(1))](const Tile& tile) {

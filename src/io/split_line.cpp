@@ -135,7 +135,10 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 }
 
 bool is_text(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return static_cast<signed char>(c) > 0; })) return true;
+  unsigned char highest =
+      0;  // of the bytes less one, so that NUL counts as high; without a branch, the loop vectorizes
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - 1));
+  if (highest < 0x7f) return true;
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   return text.find('\0') == npos && utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
 }

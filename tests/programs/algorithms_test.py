@@ -76,7 +76,9 @@ class StructureTest(AlgorithmTest):
         self.assert_lines(self.on(graph, "bfs", "--source", "z"), "a 2 / b 2 / s 1 / z 0")
         self.assert_lines(self.formula(graph, 'sssp(G, "s")'), "b 2 / z inf")
         self.assert_lines(self.formula(graph, 'sssp(G, "s")', "--semiring", "min-plus"), "a 0 / b 2 / s 0")
-        self.assert_lines(self.trivet("shell", "G=g.tsv", stdin=b'sssp(G, "s")\n'), "b 2 / z inf")
+        script = b'sssp(G, "s")\n'
+        self.assert_fails(["shell", "G=g.tsv", "--quiet"], "--semiring min-plus", status=2, stdin=script)
+        self.assert_lines(self.trivet("shell", "G=" + self.file("plain.tsv", "s\ta\t2\n"), stdin=script), "a 2")
 
     def test_negative_lengths(self):
         graph = "s a 1 / s b 3 / b a -4 / a t 1"
@@ -232,9 +234,7 @@ class FormulaTest(AlgorithmTest):
         self.assert_near(self.formula("a b / b a", "eigenvector(G)"), "a 0.707107 / b 0.707107")
         self.assert_near(self.formula("a x 3 / b y 4", "svd(G, 2)"), "1 4 / 2 3")
         self.assert_near(self.formula("a x 3 / a y 4", "svd_u(G, 1) * diag(svd(G, 1)) * svd_v(G, 1)'"), "a x 3 / a y 4")
-        self.assert_lines(
-            self.formula("a x 1 / b x 1.1 / c y 9", "top(col_sums(kmeans(G, 2)), 1) * kmeans(G, 2)'"), "a 2 / b 2"
-        )
+        self.assert_lines(self.formula("a x 1 / b x 1.1 / c y 9", 'K = kmeans(G, 2); row(K * K\', "a")'), "a 1 / b 1")
         self.assert_lines(self.formula("a b / b a / a a", "strictly_lower(G) - strictly_upper(G)"), "a b -1 / b a 1")
         self.assert_lines(self.trivet("eval", 'term_counts("d")', "G=" + self.file("d", "aa bb aa")), "d aa 2 / d bb 1")
 

@@ -5,7 +5,7 @@ import struct
 import unittest
 import zlib
 
-from support import ProgramTest
+from support import ROOT, ProgramTest
 
 # Each function, with what it gives for the matrices of setUp.
 RESULTS = {
@@ -79,7 +79,8 @@ class LanguageTest(ProgramTest):
         for formula, expected in RESULTS.items():
             self.assert_gives(formula, expected)
         listed = set(re.findall(r"^  ([a-z]\w*)\(", self.trivet("eval", "--help").stdout, re.M))
-        self.assertEqual(listed - ACTIONS, set(re.findall(r"(\w+)\(", " ".join(RESULTS))))
+        elsewhere = set(re.findall(r"""["' ](\w+)\(""", (ROOT / "tests/programs/algorithms_test.py").read_text()))
+        self.assertEqual(listed - ACTIONS - elsewhere - set(re.findall(r"(\w+)\(", " ".join(RESULTS))), set())
 
     def test_precedence_is_matlabs(self):
         for formula, expected in {

@@ -27,10 +27,9 @@ class Texts {
 
   [[nodiscard]] std::size_t size() const { return ends_.size(); }
   [[nodiscard]] std::size_t memory() const { return bytes_.size() + ends_.size() * sizeof(std::uint64_t); }
-  std::string_view operator[](std::size_t i) const {
-    const std::uint64_t begin = i == 0 ? 0 : ends_[i - 1];
-    return {bytes_.data() + begin, ends_[i] - begin};
-  }
+  std::string_view operator[](std::size_t i) const { return {bytes_.data() + start_of(i), ends_[i] - start_of(i)}; }
+  /// Where text `i` starts in `joined()`; `i` may be `size()`.
+  [[nodiscard]] std::uint64_t start_of(std::size_t i) const { return i == 0 ? 0 : ends_[i - 1]; }
   /// All texts, end to end.
   [[nodiscard]] std::string_view joined() const { return {bytes_.data(), bytes_.size()}; }
   [[nodiscard]] const Buffer<std::uint64_t>& ends() const { return ends_; }
@@ -39,11 +38,19 @@ class Texts {
     bytes_.append(text.data(), text.size());
     finish();
   }
-  void append(const Texts& other) {
-    const std::uint64_t base = bytes_.size();
-    bytes_.append(other.bytes_.data(), other.bytes_.size());
+  void append(const Texts& other) { append(other, 0, other.size()); }
+  /// Those from `first` up to `last`.
+  void append(const Texts& other, std::size_t first, std::size_t last) {
+    const std::uint64_t start = other.start_of(first);
+    const std::uint64_t shift = bytes_.size() - start;
+    bytes_.append(other.bytes_.data() + start, other.start_of(last) - start);
     ensure_slack();
-    std::ranges::transform(other.ends_, ends_.extend(other.size()), [base](std::uint64_t end) { return base + end; });
+    std::transform(other.ends_.data() + first, other.ends_.data() + last, ends_.extend(last - first),
+                   [shift](std::uint64_t end) { return shift + end; });
+  }
+  void reserve(std::size_t texts, std::size_t bytes) {
+    ends_.reserve(texts);
+    bytes_.reserve(bytes);
   }
   /// The arena, for building the next text in place; `finish` closes it.
   Buffer<char>& open() { return bytes_; }

@@ -1,6 +1,7 @@
 // Operations on two operands that meet cell by cell, or key by key: a join on the cell, or on the band.
 
 #include "algebra/lowering.hpp"
+#include "trivet/kernels/elementwise.hpp"
 #include "trivet/kernels/matching.hpp"
 #include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
@@ -55,6 +56,23 @@ Formula add(const Formula& a, const Formula& b, Repeats rule) {
   };
   return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, add", a.type, merge),
                       {rule == Repeats::plus ? Operation::sum : Operation::other});
+}
+
+Formula add_scaled(const Formula& a, double x, const Formula& b, double y) {
+  using S = PlusTimes<double>;
+  const auto sum = [x, y, kernels = a.type.kernels](const Tile& first, const Tile& second) -> std::vector<Tile> {
+    if (first.is_dense() && second.is_dense() && first.rows->equals(*second.rows) && first.cols->equals(*second.cols)) {
+      const auto both = [x, y, u = first.values.as<double>(), v = second.values.as<double>()](std::size_t i) {
+        return times_if_present<S>(x, u[i]) + times_if_present<S>(y, v[i]);
+      };
+      return {first.with_values(erase(tabulate_wide<double>(first.size(), both)), Spread::dense)};
+    }
+    const auto scaled = [&](const Tile& tile, double by) {
+      return by == 1 ? tile : kernels->scale(tile, single(by), true);
+    };
+    return kernels->merge(scaled(first, x), scaled(second, y), Repeats::plus, false);
+  };
+  return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, scale and add", a.type, sum));
 }
 
 TilePipe lower_hadamard(const TilePipe& a, const TilePipe& b, bool unite_keys) {
@@ -160,9 +178,9 @@ Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& re
       return zip_scalar(factor, scalar, factor.type, where, zip, kind);
     };
   }
-  const auto lower = [=, own = a.type.kernels, zip = std::move(zip)](Planner& planner, auto in) {
+  const auto lower = [=, zip = std::move(zip)](Planner& planner, auto in) {
     const auto zip_strip = [=, value = value_of(planner, in[1])](const Tile& strip) {
-      return result.kernels->without_zeros(zip(own->compressed(strip), value));
+      return result.kernels->without_zeros(zip(strip, value));
     };
     return in[0].map("zip with the scalar", zip_strip).as(result);
   };

@@ -86,7 +86,11 @@ Formula with_keys(const Formula& a, Axis axis, const Formula& column, Where wher
     const auto [matrix, side] = beside_bands(in[0], axis, in[1]);
     return matrix.join_cells(
         "join on the band, add the keys", side, [=](Task&, std::span<const Tile> tiles, StripSink emit) {
-          emit({rekey(kernels->compressed(tiles[0]), axis, unite(tiles[1].rows, tiles[0].keys(axis)))});
+          const Tile& tile = tiles[0];
+          const DictionaryPtr keys = unite(tiles[1].rows, tile.keys(axis));
+          if (!tile.is_dense() || tile.keys(across(axis))->size() != 1)
+            return emit({rekey(kernels->compressed(tile), axis, keys)});
+          emit({axis == row_axis ? kernels->dense(tile, keys, tile.cols) : kernels->dense(tile, tile.rows, keys)});
         });
   });
 }

@@ -67,6 +67,9 @@ using TileLowering = std::function<TilePipe(Planner&, std::span<const TilePipe>)
 [[nodiscard]] Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Where where,
                                    TileLowering lower, Operation operation = {});
 
+/// `x * a + y * b` in ordinary arithmetic on `double`, in one pass where both are dense.
+[[nodiscard]] Formula add_scaled(const Formula& a, double x, const Formula& b, double y);
+
 /// The formula of a strip map. `operation` may say more about it.
 [[nodiscard]] Formula make_map(const Formula& a, Where where, StripMap map, Operation operation = {});
 

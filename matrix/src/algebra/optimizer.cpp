@@ -39,7 +39,9 @@ class Rules {
       case Operation::transpose:
         if (NodePtr node = is_turned_map(self_) ? fused(self_, false) : nullptr) return node;
         return reordered();
-      case Operation::sum: return balanced();
+      case Operation::sum:
+        if (NodePtr node = balanced()) return node;
+        return scaled_while_added();
       case Operation::keys: return keys_of_product();
       case Operation::total: return summed_through();
       case Operation::main_diagonal: return diagonal_of_product();
@@ -80,6 +82,23 @@ class Rules {
       }
     }
     return terms.size() < 4 ? nullptr : sum_of(terms).node;
+  }
+
+  /// Two vectors are scaled in the pass that adds them.
+  NodePtr scaled_while_added() {
+    if (!self_.type.has_unit() || self_.type.kernels != real_type().kernels) return nullptr;
+    const auto unscaled = [&](const Formula& term) {
+      const FormulaMeaning* const meaning = meaning_of(term);
+      const bool is_scaled =
+          meaning != nullptr && meaning->operation.kind == Operation::scale && !rewriter_.is_shared(*term.node);
+      return is_scaled ? std::pair(&meaning->operands.front(), *meaning->operation.constant.as<double>())
+                       : std::pair(&term, 1.0);
+    };
+    const auto [a, x] = unscaled(operands_[0]);
+    const auto [b, y] = unscaled(operands_[1]);
+    if (x == 1 && y == 1) return nullptr;
+    const Formula first = rewritten(*a);
+    return add_scaled(first, x, rewritten(*b), y).node;
   }
 
   /// A product has the row keys of its first factor, and the column keys of its last.

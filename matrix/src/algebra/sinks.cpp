@@ -105,7 +105,7 @@ std::pair<TilePipe, std::function<TextStyle(const Tile&)>> row_bands(Planner& pl
           .sum_by("group by row band", grid);
   const StepPtr barrier =
       bands.step()->inputs[0]->is_barrier() ? bands.step()->inputs[0] : (bands = bands.stored()).step();
-  return {bands, [style = TextStyle{separator_for(path), planner.measure(barrier).counters["integers"] > 0}](
+  return {bands, [style = TextStyle{separator_for(path), planner.measure(barrier).counters["integers"] > 0, true}](
                      const Tile&) { return style; }};
 }
 

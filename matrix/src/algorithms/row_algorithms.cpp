@@ -8,42 +8,42 @@
 namespace trivet::detail {
 
 // Tarjan's search. A node's place is its order of discovery while it is open, and the largest number once it is not.
-std::vector<double> strong_roots(const Adjacency& graph) {
+Buffer<double> strong_roots(const Adjacency& graph) {
   struct Visit {
-    const std::uint32_t* next;
-    std::uint32_t node, lowest;
+    std::uint32_t node, seen, lowest;
   };
-  std::vector<double> roots(graph.rows());
+  Buffer<double> roots(graph.rows());
   Buffer<std::uint32_t> places(graph.rows(), 0);
-  std::vector<std::uint32_t> open;
-  std::vector<Visit> path;
+  Buffer<std::uint32_t> open(graph.rows());
+  Buffer<Visit> path(graph.rows());
+  std::uint32_t opened = 0;
+  std::size_t depth = 0;
   const auto enter = [&](std::uint32_t node) {
-    open.push_back(node);
-    path.push_back({graph[node].data(), node, places[node] = static_cast<std::uint32_t>(open.size())});
+    open[opened] = node;
+    path[depth++] = {node, 0, places[node] = ++opened};
   };
   for (std::uint32_t first = 0; first < graph.rows(); ++first) {
     if (places[first] == 0) enter(first);
-    while (!path.empty()) {
-      auto [next, node, lowest] = path.back();
-      const std::uint32_t* const end = std::to_address(graph[node].end());
-      for (; next != end && places[*next] != 0; ++next) lowest = std::min(lowest, places[*next]);
-      if (next != end) {
-        path.back() = {next + 1, node, lowest};
-        enter(*next);
+    while (depth > 0) {
+      auto [node, seen, lowest] = path[depth - 1];
+      const std::span next = graph[node];
+      for (; seen < next.size() && places[next[seen]] != 0; ++seen) lowest = std::min(lowest, places[next[seen]]);
+      if (seen < next.size()) {
+        path[depth - 1] = {node, seen + 1, lowest};
+        enter(next[seen]);
         continue;
       }
-      path.pop_back();
+      --depth;
       if (lowest < places[node]) {
-        path.back().lowest = std::min(path.back().lowest, lowest);
+        path[depth - 1].lowest = std::min(path[depth - 1].lowest, lowest);
         continue;
       }
-      const std::span members = std::span(open).subspan(lowest - 1);
+      const std::span members(&open[lowest - 1], open.data() + std::exchange(opened, lowest - 1));
       const double root = std::ranges::min(members) + 1;
       for (const std::uint32_t member : members) {
         roots[member] = root;
         places[member] = no_id;
       }
-      open.resize(lowest - 1);
     }
   }
   return roots;
@@ -51,7 +51,7 @@ std::vector<double> strong_roots(const Adjacency& graph) {
 
 // For each k in turn, nodes of degree k are removed until there is none. A node is looked at once for each k up to its
 // own, which is at most its degree.
-std::vector<double> peel_cores(const Adjacency& simple) {
+Buffer<double> peel_cores(const Adjacency& simple) {
   Buffer<std::uint32_t> degrees(simple.rows());
   Buffer<std::uint32_t> left(simple.rows());
   Buffer<std::uint32_t> removed(simple.rows() + std::size_t{1});
@@ -77,7 +77,7 @@ std::vector<double> peel_cores(const Adjacency& simple) {
       }
     }
   }
-  return {degrees.begin(), degrees.end()};
+  return tabulate<double>(degrees.size(), [&](std::size_t node) { return degrees[node]; });
 }
 
 }  // namespace trivet::detail

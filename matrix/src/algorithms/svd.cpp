@@ -24,7 +24,7 @@ using Basis = std::vector<Tall>;
 
 constexpr double negligible = 1e-14;  // of the largest singular value
 
-Index width_of(const Basis& basis) {
+Index width_of(std::span<const Tall> basis) {
   std::size_t width = 0;
   for (const Tall& block : basis) width += block.width;
   return static_cast<Index>(width);
@@ -111,22 +111,26 @@ class Bidiagonalization {
     Dense coefficients;
   };
 
-  static Tall combined(Planner& planner, const Basis& basis, const Dense& factor) {
+  static Tall combined(Planner& planner, std::span<const Tall> basis, const Dense& factor) {
     const Dense by_rows = factor.transpose();
     const Tall sum = combination(basis, {by_rows.data(), by_rows.data() + by_rows.size()}, factor.cols());
     return {materialize(planner, sum.formula), sum.width};
   }
 
   /// Each pass takes the basis out of `matrix * factor` and makes the rest orthonormal, both from one set of cross
-  /// products. A direction that drowns in their rounding is only magnified, and the next pass sees it clearly.
-  Split orthonormal(Planner& planner, const Formula& matrix, const Tall& factor, Basis blocks) {
+  /// products. A direction that drowns in their rounding is only magnified, and the next pass sees it clearly. The
+  /// first needs only the newest block of the basis: the product has no more than rounding in the others.
+  Split orthonormal(Planner& planner, const Formula& matrix, const Tall& factor, Basis all) {
     constexpr int most_passes = 8;
-    const Index old = width_of(blocks);
-    blocks.push_back({materialize(planner, multiply(matrix, factor.formula)), factor.width});
+    const Index known = width_of(all);
+    all.push_back({materialize(planner, multiply(matrix, factor.formula)), factor.width});
     auto width = static_cast<Index>(factor.width);
-    Dense in_basis = Dense::Zero(old, width);
+    Dense in_basis = Dense::Zero(known, width);
     Dense in_block = Dense::Identity(width, width);
     for (int pass = 0; pass < most_passes && width > 0; ++pass) {
+      const std::span<const Tall> blocks =
+          std::span(all).last(pass == 0 ? std::min<std::size_t>(2, all.size()) : all.size());
+      const Index old = width_of(blocks) - width;
       const Small products = cross_products(planner, blocks);
       const Eigen::Map<const Dense> cross(products.data(), old + width, width);
       const Dense shared = cross.topRows(old);
@@ -136,7 +140,7 @@ class Bidiagonalization {
                                                       Dense(Dense(shared.transpose()) * shared));
       const Eigen::VectorXd lengths = rest.eigenvalues().cwiseMax(negligible * size).cwiseSqrt();
       const Dense parts = lengths.asDiagonal() * Dense(Dense(rest.eigenvectors().transpose()) * in_block);
-      in_basis += Dense(shared * in_block);
+      in_basis.bottomRows(old) += Dense(shared * in_block);
 
       std::vector<Index> kept;
       for (Index i = 0; i < width; ++i) {
@@ -145,14 +149,14 @@ class Bidiagonalization {
       const Dense turn = rest.eigenvectors()(Eigen::all, kept) * lengths(kept).cwiseInverse().asDiagonal();
       Dense combine(old + width, turn.cols());
       combine << -Dense(shared * turn), turn;
-      blocks.back() = combined(planner, blocks, combine);
+      all.back() = combined(planner, blocks, combine);
       in_block = parts(kept, Eigen::all);
       width = turn.cols();
       if (pass > 0 && (kept.empty() || lengths[kept[0]] > 0.5)) break;
     }
-    Dense coefficients(old + width, in_block.cols());
+    Dense coefficients(known + width, in_block.cols());
     coefficients << in_basis, in_block;
-    return {blocks.back(), coefficients};
+    return {all.back(), coefficients};
   }
 
   void restart(Planner& planner) {
@@ -170,22 +174,15 @@ class Bidiagonalization {
   Triples triples_;
 };
 
-}  // namespace
-
-UntypedSvd svd(Engine& engine, const Formula& matrix, std::size_t rank, const SvdOptions& options) {
+UntypedSvd decompose(Engine& engine, Planner& planner, const Formula& matrix, std::size_t rank,
+                     const SvdOptions& options) {
   const Where where = matrix.where;
-  const auto in_engine = [&](const auto& work) {
-    return engine.run(Execution<decltype(work(std::declval<Planner&>()))>(work));
-  };
-  const auto number = [&](const Formula& scalar) {
-    return in_engine([&](Planner& planner) { return *evaluate_scalar(planner, scalar).as<double>(); });
-  };
+  const auto number = [&](const Formula& scalar) { return *evaluate_scalar(planner, scalar).as<double>(); };
   if (rank == 0) throw UsageError("the rank must be at least 1");
-  Formula a = in_engine([&](Planner& planner) { return materialize(planner, matrix); });
+  Formula a = materialize(planner, matrix);
   const double rows = number(total(keys(a, row_axis, a.type, where), where));
   const double cols = number(total(keys(a, col_axis, a.type, where), where));
-  if (static_cast<double>(rank) > std::min(rows, cols) &&
-      !in_engine([](Planner& planner) { return planner.is_dry(); })) {
+  if (static_cast<double>(rank) > std::min(rows, cols) && !planner.is_dry()) {
     throw Error(fmt::format("the rank is {}, and the matrix has {} rows and {} columns\n  ask for a rank of at most {}",
                             rank, rows, cols, std::min(rows, cols)));
   }
@@ -194,26 +191,30 @@ UntypedSvd svd(Engine& engine, const Formula& matrix, std::size_t rank, const Sv
   constexpr int safe_exponent = 100;  // cross products square the values
   const int exponent =
       largest > 0 && std::abs(std::ilogb(largest)) > safe_exponent ? std::max(std::ilogb(largest), -1000) : 0;
-  if (exponent != 0)
-    a = in_engine(
-        [&](Planner& planner) { return materialize(planner, scale(a, single(std::ldexp(1.0, -exponent)), true)); });
+  if (exponent != 0) a = materialize(planner, scale(a, single(std::ldexp(1.0, -exponent)), true));
 
   // Products are quickest on whole vector registers. Short blocks are cheap, so more of them are kept.
   const auto width = static_cast<Index>(rank <= 4 ? 4 : divide_up(rank, 8) * 8);
   const Index most = std::max<Index>(5 * width, rows + cols < 1e5 ? 128 : 48);
-  Bidiagonalization state = in_engine([&](Planner& planner) {
-    return Bidiagonalization(planner, a, static_cast<Index>(rank), width, most, options.seed);
-  });
+  Bidiagonalization state(planner, a, static_cast<Index>(rank), width, most, options.seed);
   // A value that stands a little above very many equal ones hardly shows in the first residuals.
   constexpr int least_steps = 3;
   int steps = 0;
   const double size =
       (number(norm(a, Norm::l0, where)) + (rows + cols + 1e3) * static_cast<double>(most)) * static_cast<double>(width);
   const Convergence end = iterate(engine, {options.tolerance, options.max_steps}, size, [&] {
-    const double residual = in_engine([&](Planner& planner) { return state.step(planner); });
+    const double residual = state.step(planner);
     return ++steps < least_steps && residual > 0 ? std::max(residual, 2 * options.tolerance) : residual;
   });
-  return in_engine([&](Planner& planner) { return state.result(planner, end, std::ldexp(1.0, exponent)); });
+  return state.result(planner, end, std::ldexp(1.0, exponent));
+}
+
+}  // namespace
+
+// It is one run, so that the engine keeps the memory that a restart frees.
+UntypedSvd svd(Engine& engine, const Formula& matrix, std::size_t rank, const SvdOptions& options) {
+  return engine.run(
+      Execution<UntypedSvd>([&](Planner& planner) { return decompose(engine, planner, matrix, rank, options); }));
 }
 
 }  // namespace trivet::detail

@@ -102,6 +102,9 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, FunctionRef<bool(std::ui
     std::ranges::transform(worker.integers, integers, integers.begin(), std::bit_or<>());
   }
   Texts keys;
+  std::size_t count = 0;
+  for (const std::uint64_t bits : integers) count += static_cast<std::size_t>(std::popcount(bits));
+  keys.reserve(count, count * (1 + sizeof(std::int64_t)));
   for (std::uint32_t word = 0; word < integers.size(); ++word) {
     for (std::uint64_t bits = integers[word]; bits != 0; bits &= bits - 1) {
       if (!key_of(64 * word + static_cast<std::uint32_t>(std::countr_zero(bits)), keys)) throw BadKey{};
@@ -123,8 +126,8 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, FunctionRef<bool(std::ui
     keys.append(std::exchange(some, {}));
   }
 
-  const Dictionary::Numbering numbering = Dictionary::of(keys);
-  const bool ranks_are_ids = keys.size() == direct_keys && std::ranges::is_sorted(numbering.ids);
+  const Dictionary::Numbering numbering = Dictionary::of(std::move(keys));
+  const bool ranks_are_ids = numbering.ids.size() == direct_keys && std::ranges::is_sorted(numbering.ids);
   const Ranks ranks(integers);
   parallel_for(runs.size(), [&](std::size_t i) {
     const std::uint32_t* const by_rank = numbering.ids.data();

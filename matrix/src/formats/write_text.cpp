@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t lines_per_block = std::size_t{1} << 14;
 
 BlockPtr keyed_lines(Texts keys, Texts lines) {
+  if (keys.size() == 0) keys = {{}, {lines.size(), 0}};
   auto batch = std::make_shared<Batch<std::string>>();
   batch->column.texts = std::move(lines);
   return std::make_shared<Keyed>(std::move(keys), std::move(batch));
@@ -37,14 +38,6 @@ void emit_in_order(std::size_t count, const Make& make, const Emit& emit) {
            [&](std::size_t slot) { emit(std::exchange(slots[slot].second, {})); });
 }
 
-/// Appends a key's fields, each with the separator behind it.
-void format_key(const KeyType& type, std::string_view key, TextStyle style, bool starts_line, Texts& fields) {
-  LineWriter line(fields.open(), style.separator, starts_line);
-  if (style.quotes_marks) line.quote_comment_marks();
-  type.write(key, line);
-  fields.finish();
-}
-
 void refuse_unreadable(const Texts& fields) {
   const bool all_text = is_text(fields.joined());
   for (std::size_t i = 0; i < fields.size() && (!all_text || fields.joined().size() > longest_quoted_lines); ++i) {
@@ -57,12 +50,32 @@ void refuse_unreadable(const Texts& fields) {
   }
 }
 
-Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style,
-                  bool start_lines) {
+/// The fields of `count` keys, each with the separator behind it.
+template <class KeyAt>
+Texts format_keys(const KeyType& type, std::size_t count, TextStyle style, bool start_lines, const KeyAt& key_at) {
+  const std::size_t number_size = type.kind == KeyType::Kind::mixed ? 1 + sizeof(std::int64_t) : SIZE_MAX;
   Texts fields;
-  for (std::size_t id = begin; id < end; ++id) format_key(type, keys.keys()[id], style, start_lines, fields);
+  fields.reserve(count, 8 * count + longest_number);
+  for (std::size_t i = 0; i < count; fields.finish(), ++i) {
+    const std::string_view key = key_at(i);
+    Buffer<char>& text = fields.open();
+    if (key.size() == number_size && key[0] == 0) {  // the commonest key, without a call through its type
+      char* const end = write_number(text.extend(longest_number), decode_key<std::int64_t>(key.substr(1)));
+      *end = style.separator;
+      text.resize(static_cast<std::size_t>(end + 1 - text.data()));
+      continue;
+    }
+    LineWriter line(text, style.separator, start_lines);
+    if (style.quotes_marks) line.quote_comment_marks();
+    type.write(key, line);
+  }
   refuse_unreadable(fields);
   return fields;
+}
+
+Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style,
+                  bool start_lines) {
+  return format_keys(type, end - begin, style, start_lines, [&](std::size_t i) { return keys.keys()[begin + i]; });
 }
 
 /// Empty unless each field has from one to eight bytes.
@@ -112,34 +125,36 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
   return out;
 }
 
-/// Appends a field that has a line end behind it to a line that may have ended already.
-void extend_line(Texts& lines, std::size_t start, std::string_view field, char separator) {
-  Buffer<char>& text = lines.open();
-  if (text.size() > start) text[text.size() - 1] = separator;
-  text.append(field.data(), field.size());
+/// Each line of the first part with those of the others behind it. Each ends with a separator or a line end.
+Texts side_by_side(std::span<const Texts> parts, char separator) {
+  std::size_t size = 0;
+  for (const Texts& part : parts) size += part.joined().size();
+  Buffer<char> text(size);
+  Buffer<std::uint64_t> ends(parts[0].size());
+  char* out = text.data();
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    for (const Texts& part : parts) {
+      if (part[i].empty()) continue;  // the key of a scalar
+      out = copy_padded(part[i], out);
+      out[-1] = separator;
+    }
+    out[-1] = '\n';
+    ends[i] = static_cast<std::uint64_t>(out - text.data());
+  }
+  return {std::move(text), std::move(ends)};
 }
 
-/// The names of some keys of one dictionary, as last fields.
-class LabelFields {
- public:
-  LabelFields(const Labels& labels, const Dictionary& keys, char separator)
-      : labels_(labels), ids_(keys.ids_in(*labels.keys)), separator_(separator) {}
-
-  /// Valid until the next call.
-  std::string_view operator[](std::size_t id) {
-    field_.clear();
-    LineWriter line(field_, separator_, false);
-    line.put(ids_[id] == no_id ? std::nullopt : std::optional(labels_.names[ids_[id]]));
-    line.end_line();
-    return {field_.data(), field_.size()};
+/// The names of the keys with these ids.
+Texts label_fields(const Labels& labels, const Dictionary& keys, std::span<const std::uint32_t> ids, char separator) {
+  const Array<std::uint32_t> places = keys.ids_in(*labels.keys);
+  Texts fields;
+  for (const std::uint32_t id : ids) {
+    LineWriter(fields.open(), separator, false)
+        .put(places[id] == no_id ? std::nullopt : std::optional(labels.names[places[id]]));
+    fields.finish();
   }
-
- private:
-  const Labels& labels_;
-  Array<std::uint32_t> ids_;
-  char separator_;
-  Buffer<char> field_;
-};
+  return fields;
+}
 
 /// The same entries, which within a row no longer ascend by column.
 Tile with_best_first(const Tile& tile) {
@@ -201,8 +216,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
   std::vector<Rows> blocks;
   for (std::size_t i = 0; i < strips.size(); ++i) {
     tiles[i] = types_.kernels->compressed(strips[i]);
-    if (tiles[i].spread == Spread::by_col || options_.labels || !options_.values)
-      tiles[i] = with_entry_values(tiles[i]);
+    if (tiles[i].spread == Spread::by_col || options_.labels) tiles[i] = with_entry_values(tiles[i]);
     if (options_.best_first) tiles[i] = with_best_first(tiles[i]);
     const Buffer<std::uint32_t> cuts = cut_rows(tiles[i].offsets, lines_per_block);
     for (std::size_t cut = 1; cut < cuts.size(); ++cut) blocks.push_back({&tiles[i], cuts[cut - 1], cuts[cut]});
@@ -212,23 +226,22 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
 }
 
 Texts RowFormatter::line_ends(const Tile& tile, std::size_t begin, std::size_t end) const {
-  const std::size_t first = tile.offsets[begin];
-  Texts values;
-  if (options_.values) values = tile.values.type->format(tile.values, first, tile.offsets[end], style_.separator);
-  refuse_nan(values, types_);
-  const Axis named = labelled_axis(types_, options_);
-  std::optional<LabelFields> labels;
-  if (options_.labels) labels.emplace(*options_.labels, *tile.keys(named), style_.separator);
-  Texts ends;
-  for (std::size_t row = begin; row < end; ++row) {
-    for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ends.finish(), ++at) {
-      const std::size_t start = ends.open().size();
-      if (options_.values) extend_line(ends, start, values[at - first], style_.separator);
-      if (labels)
-        extend_line(ends, start, (*labels)[named == row_axis ? tile.first_row + row : tile.ids[at]], style_.separator);
-    }
+  const std::size_t first = tile.value_index(begin, tile.offsets[begin]);
+  const std::size_t last = tile.spread == Spread::one ? 1 : tile.value_index(end, tile.offsets[end]);
+  std::vector<Texts> parts;
+  if (options_.values) {
+    parts.push_back(tile.values.type->format(tile.values, first, last, style_.separator));
+    if (tile.offsets[begin] < tile.offsets[end]) refuse_nan(parts[0], types_);
   }
-  return ends;
+  if (!options_.labels) return parts.empty() ? Texts({}, {last - first, 0}) : std::move(parts[0]);
+  const Axis named = labelled_axis(types_, options_);
+  Buffer<std::uint32_t> ids;
+  for (std::size_t row = begin; row < end; ++row) {
+    for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at)
+      ids.push_back(named == row_axis ? static_cast<std::uint32_t>(tile.first_row + row) : tile.ids[at]);
+  }
+  parts.push_back(label_fields(*options_.labels, *tile.keys(named), ids, style_.separator));
+  return side_by_side(parts, style_.separator);
 }
 
 BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::size_t end) const {
@@ -238,12 +251,7 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
   const std::size_t entries = tile.offsets[end] - first;
   const bool per_entry = tile.spread == Spread::by_entry;
   const std::size_t first_value = tile.value_index(begin, first);
-  const std::size_t distinct = per_entry ? entries : tile.spread == Spread::one ? 1 : end - begin;
-  const bool is_plain = options_.values && !options_.labels;
-  const Texts values =
-      is_plain ? tile.values.type->format(tile.values, first_value, first_value + distinct, style_.separator)
-               : line_ends(tile, begin, end);
-  if (is_plain && entries > 0) refuse_nan(values, types_);
+  const Texts values = line_ends(tile, begin, end);
 
   // One tight pass finds the columns' texts, so that its cache misses overlap.
   Buffer<std::string_view> cols(entries);
@@ -278,7 +286,7 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
       out[-1] = '\n';  // a separator, where nothing follows the keys
     }
     ends.push_back(static_cast<std::uint64_t>(out - text.data()));
-    keys.push_back(tile.rows->keys()[tile.first_row + row]);
+    if (style_.merges) keys.push_back(tile.rows->keys()[tile.first_row + row]);
   }
   Texts lines(std::move(text), std::move(ends));
   return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows) || options_.labels
@@ -308,32 +316,27 @@ void format_listing(const Tile& table, const TileTypes& types, TextStyle style, 
     const std::size_t size = std::min(lines_per_block, count - first);
     const auto row = [&](std::size_t i) { return listing.order ? order[first + i] : first + i; };
     const auto names = tabulate<std::string_view>(size, [&](std::size_t i) { return table.rows->keys()[row(i)]; });
-    const auto own_ranks =
-        tabulate<std::uint64_t>(listing.order ? size : 0, [&](std::size_t i) { return ranks[row(i)]; });
-    std::vector<Texts> columns;
-    for (const std::uint32_t col : listing.shown) {
-      columns.push_back(type.format(values_at(col, size, row), 0, size, style.separator));
-      refuse_nan(columns.back(), types);
-    }
-    std::optional<LabelFields> labels;
-    if (listing.labels) labels.emplace(*listing.labels, *table.rows, style.separator);
-    Texts fields;
-    Texts sort_keys;
-    Texts lines;
-    for (std::size_t i = 0; i < size; lines.finish(), ++i) {
+    std::vector<Texts> parts;
+    parts.push_back(format_keys(*types.keys[row_axis], size, style, true, [&](std::size_t i) {
       __builtin_prefetch(names[std::min(i + 8, size - 1)].data());
-      if (listing.order) Encoder(sort_keys.open()).put(own_ranks[i]);
-      sort_keys.push_back(names[i]);
-      format_key(*types.keys[row_axis], names[i], style, true, fields);
-      const std::size_t start = lines.open().size();
-      lines.open().append(fields[i].data(), fields[i].size());
-      for (const Texts& column : columns) extend_line(lines, start, column[i], style.separator);
-      if (labels) extend_line(lines, start, (*labels)[row(i)], style.separator);
+      return names[i];
+    }));
+    for (const std::uint32_t col : listing.shown) {
+      parts.push_back(type.format(values_at(col, size, row), 0, size, style.separator));
+      refuse_nan(parts.back(), types);
     }
-    refuse_unreadable(fields);
-    return keyed_lines(std::move(sort_keys), spans_lines(fields) || labels
-                                                 ? with_doubtful_records_quoted(lines, style.separator)
-                                                 : std::move(lines));
+    if (listing.labels) {
+      const auto ids = tabulate<std::uint32_t>(size, [&](std::size_t i) { return static_cast<std::uint32_t>(row(i)); });
+      parts.push_back(label_fields(*listing.labels, *table.rows, ids, style.separator));
+    }
+    Texts sort_keys;
+    for (std::size_t i = 0; i < size && style.merges; ++i) {
+      if (listing.order) Encoder(sort_keys.open()).put(ranks[row(i)]);
+      sort_keys.push_back(names[i]);
+    }
+    Texts lines = side_by_side(parts, style.separator);
+    if (spans_lines(parts[0]) || listing.labels) lines = with_doubtful_records_quoted(lines, style.separator);
+    return keyed_lines(std::move(sort_keys), std::move(lines));
   };
   emit_in_order(divide_up(count, lines_per_block), make, emit);
 }

@@ -16,6 +16,8 @@ struct TextStyle {
   /// Whether a line's first key is quoted if it starts like a comment. It must be where other lines start with
   /// integers.
   bool quotes_marks = false;
+  /// Whether lines are merged with those of other bands. If not, their sort keys are left empty.
+  bool merges = false;
 };
 
 /// Whether any of the keys is spelled as an integer.
@@ -38,7 +40,7 @@ class RowFormatter {
  private:
   [[nodiscard]] BlockPtr format_rows(const Tile& tile, std::size_t begin, std::size_t end) const;
 
-  /// What follows the keys in each line of some rows, where that is not just the value.
+  /// What follows the keys in the lines of some rows: a text for each of their values.
   [[nodiscard]] Texts line_ends(const Tile& tile, std::size_t begin, std::size_t end) const;
 
   TileTypes types_;

@@ -36,6 +36,18 @@ std::size_t lower_bound(const Texts& keys, std::string_view key) {
                                   ids.begin());
 }
 
+/// The rows and columns of a graph share long runs of keys, which are compared at once.
+constexpr std::size_t run_length = 32;
+
+bool share_run(const Texts& a, std::size_t i, const Texts& b, std::size_t j) {
+  const std::uint64_t x = a.start_of(i);
+  const std::uint64_t y = b.start_of(j);
+  std::uint64_t differences = 0;
+  for (std::size_t k = 0; k < run_length; ++k) differences |= (a.ends()[i + k] - x) ^ (b.ends()[j + k] - y);
+  return differences == 0 &&
+         std::memcmp(a.joined().data() + x, b.joined().data() + y, a.start_of(i + run_length) - x) == 0;
+}
+
 void check_size(std::size_t keys) {
   if (keys >= no_id / 2) throw Error("one tile has more than 2 billion keys\n  lower --memory, so that the grid grows");
 }
@@ -47,6 +59,23 @@ bool ascends(const Texts& keys) {
   return true;
 }
 
+Dictionary::Numbering of_unsorted(const Texts& keys) {
+  constexpr std::size_t ahead = 16;
+  Texts distinct;
+  Buffer<std::uint32_t> ids(keys.size());
+  const Buffer<std::uint32_t> order = sort_keys(keys);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i + 2 * ahead < order.size()) {
+      __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
+      __builtin_prefetch(keys[order[i + ahead]].data());
+    }
+    const std::string_view key = keys[order[i]];
+    if (i == 0 || compare(key, keys[order[i - 1]]) != 0) distinct.push_back(key);
+    ids[order[i]] = static_cast<std::uint32_t>(distinct.size() - 1);
+  }
+  return {std::make_shared<Dictionary>(std::move(distinct)), std::move(ids)};
+}
+
 }  // namespace
 
 Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)) {
@@ -56,27 +85,20 @@ Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)) {
   fingerprint_ = {hash.low64, hash.high64};
 }
 
+Dictionary::Numbering Dictionary::of(Texts&& keys) {
+  check_size(keys.size());
+  if (!ascends(keys)) return of_unsorted(keys);
+  Buffer<std::uint32_t> ids(keys.size());
+  std::iota(ids.begin(), ids.end(), 0U);
+  return {std::make_shared<Dictionary>(std::move(keys)), std::move(ids)};
+}
+
 Dictionary::Numbering Dictionary::of(const Texts& keys) {
   check_size(keys.size());
-  Texts distinct;
-  Buffer<std::uint32_t> ids(keys.size());
-  if (ascends(keys)) {
-    distinct.append(keys);
-    for (std::uint32_t i = 0; i < keys.size(); ++i) ids[i] = i;
-  } else {
-    constexpr std::size_t ahead = 16;
-    const Buffer<std::uint32_t> order = sort_keys(keys);
-    for (std::size_t i = 0; i < order.size(); ++i) {
-      if (i + 2 * ahead < order.size()) {
-        __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
-        __builtin_prefetch(keys[order[i + ahead]].data());
-      }
-      const std::string_view key = keys[order[i]];
-      if (i == 0 || compare(key, keys[order[i - 1]]) != 0) distinct.push_back(key);
-      ids[order[i]] = static_cast<std::uint32_t>(distinct.size() - 1);
-    }
-  }
-  return {std::make_shared<Dictionary>(std::move(distinct)), std::move(ids)};
+  if (!ascends(keys)) return of_unsorted(keys);
+  Texts copy;
+  copy.append(keys);
+  return of(std::move(copy));
 }
 
 const DictionaryPtr& Dictionary::unit() {
@@ -122,6 +144,13 @@ Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
     std::size_t lacking = 0;
     for (std::size_t id = begin; id < end; ++id) {
       if (id == begin || much_larger) at = lower_bound(theirs, keys_[id]);
+      if (id % run_length == 0 && id + run_length <= end && at + run_length <= theirs.size() &&
+          share_run(keys_, id, theirs, at)) {
+        std::iota(&ids[id], &ids[id] + run_length, static_cast<std::uint32_t>(at));
+        at += run_length;
+        id += run_length - 1;
+        continue;
+      }
       int order = 1;
       while (at < theirs.size() && (order = compare(theirs[at], keys_[id])) < 0) ++at;
       ids[id] = order == 0 ? static_cast<std::uint32_t>(at++) : no_id;
@@ -146,7 +175,10 @@ Array<std::uint32_t> Dictionary::ids_in(const Dictionary& other) const { return 
 DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids) {
   if (ids.size() == all->size()) return all;
   Texts keys;
-  for (const std::uint32_t id : ids) keys.push_back(all->keys()[id]);
+  for (std::size_t first = 0, last = 0; first < ids.size(); first = last) {
+    while (last < ids.size() && ids[last] - ids[first] == last - first) ++last;
+    keys.append(all->keys(), ids[first], ids[last - 1] + std::size_t{1});
+  }
   return std::make_shared<Dictionary>(std::move(keys));
 }
 
@@ -159,14 +191,19 @@ DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
   if (DictionaryPtr known = alignment.united.lock()) return known;
 
   Texts keys;
-  std::size_t next = 0;
-  for (std::size_t id = 0; id < small->size(); ++id) {
-    if (alignment.ids[id] != no_id) continue;
-    while (next < large->size() && compare(large->keys_[next], small->keys_[id]) < 0)
-      keys.push_back(large->keys_[next++]);
+  const std::size_t count = large->size() + alignment.missing;
+  keys.reserve(count, count * divide_up(large->keys_.joined().size(), large->size()));
+  std::size_t copied = 0;
+  for (std::size_t id = 0, next = 0; id < small->size(); ++id) {
+    if (alignment.ids[id] != no_id) {
+      next = alignment.ids[id] + std::size_t{1};
+      continue;
+    }
+    while (next < large->size() && compare(large->keys_[next], small->keys_[id]) < 0) ++next;
+    keys.append(large->keys_, std::exchange(copied, next), next);
     keys.push_back(small->keys_[id]);
   }
-  while (next < large->size()) keys.push_back(large->keys_[next++]);
+  keys.append(large->keys_, copied, large->size());
   DictionaryPtr united = std::make_shared<Dictionary>(std::move(keys));
   alignment.united = united;
   small->remember(alignment);

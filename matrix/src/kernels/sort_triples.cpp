@@ -198,6 +198,17 @@ class Sorter {
   std::vector<std::uint64_t> bucket_starts_;
 };
 
+/// Its entries stay in their order.
+Tile transpose_vector(const Tile& tile) {
+  Buffer<std::uint64_t> offsets(tile.cols->size() + 1);
+  std::size_t col = 0;
+  for (std::size_t at = 0; at < tile.entries(); ++at) {
+    while (col <= tile.ids[at]) offsets[col++] = at;
+  }
+  std::fill(offsets.begin() + col, offsets.end(), tile.entries());
+  return {tile.cols, tile.rows, 0, std::move(offsets), row_ids(tile), tile.spread, tile.values};
+}
+
 }  // namespace
 
 Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols) {
@@ -238,6 +249,7 @@ Tile transpose(const Tile& tile) {
     return dense_tile(tile.cols, tile.rows,
                       is_vector ? tile.values : tile.values.type->transpose(tile.values, tile.cols->size()));
   }
+  if (tile.rows->size() == 1 || tile.cols->size() == 1) return transpose_vector(with_own_values(tile));
   // Only values that go with entries travel. The others stay as they are, behind a stand-in.
   const bool travel = tile.spread == Spread::by_entry;
   std::vector<Triples> parts;

@@ -43,7 +43,7 @@ struct Formula {
 };
 
 using Transform = std::function<Tile(const Tile&)>;
-/// Gets a tile that is not dense, and values that go with it.
+/// Gets a tile, and values that go with it.
 using TransformWith = std::function<Tile(const Tile&, const Values&)>;
 /// Gets a tile that is not dense.
 using ValuesOf = std::function<Values(const Tile&)>;
@@ -95,7 +95,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// `zip` gets whole tiles.
 [[nodiscard]] Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where where,
                           std::function<std::vector<Tile>(const Tile&, const Tile&)> zip);
-/// `zip` gets each strip, and the values of `column` for its keys on `axis`.
+/// `zip` gets each strip, compressed, and the values of `column` for its keys on `axis`.
 [[nodiscard]] Formula zip_along(const Formula& a, Axis axis, const Formula& column, const MatrixType& result,
                                 Where where, TransformWith zip);
 /// The same with a column for the row keys and one for the column keys.
@@ -104,7 +104,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
                                std::function<Tile(const Tile&, const Values&, const Values&)> zip);
 /// The entries whose row comes before their column, by the `double` values of `column` and then by key.
 [[nodiscard]] Formula ascending_in(const Formula& a, const Formula& column, Where where);
-/// `zip` gets each strip, and the value of `scalar`.
+/// `zip` gets each strip, which may be dense, and the value of `scalar`.
 [[nodiscard]] Formula zip_scalar(const Formula& a, const Formula& scalar, const MatrixType& result, Where where,
                                  TransformWith zip, MapKind kind = MapKind::symmetric);
 /// The entries whose cell `mask` has or, unless `keep`, lacks.

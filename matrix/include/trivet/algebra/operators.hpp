@@ -79,7 +79,8 @@ template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to
     }));
   } else {
     return Result(detail::zipped_with_scalar<S, typename Result::semiring, W>(
-        a.formula(), divisor.formula(), &detail::quotient<V, W>, where, detail::MapKind::linear));
+        a.formula(), divisor.formula(), [](const V& x, const W& y) { return detail::quotient(x, y); }, where,
+        detail::MapKind::linear));
   }
 }
 template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to<V> Divisor>

@@ -44,7 +44,7 @@ template <class K, class Value, class S>
 }
 
 namespace detail {
-[[nodiscard]] std::vector<double> peel_cores(const Adjacency& simple);
+[[nodiscard]] Buffer<double> peel_cores(const Adjacency& simple);
 }
 
 /// For each node of the simple graph, the largest k for which it lies in a subgraph of least degree k. Throws `Error`

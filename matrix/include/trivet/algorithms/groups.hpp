@@ -19,7 +19,7 @@ template <class K, class Value, class S>
 
 namespace detail {
 /// For each node, the number from 1 of the first node of its strong component.
-[[nodiscard]] std::vector<double> strong_roots(const Adjacency& graph);
+[[nodiscard]] Buffer<double> strong_roots(const Adjacency& graph);
 }  // namespace detail
 
 /// The strongly connected components, each named by its smallest key. Throws `Error` unless the graph fits in memory.

@@ -27,6 +27,7 @@ class Dictionary {
   };
   /// The dictionary of `keys`, which may be in any order and repeat.
   [[nodiscard]] static Numbering of(const Texts& keys);
+  [[nodiscard]] static Numbering of(Texts&& keys);
   /// The one key on the short side of a vector.
   [[nodiscard]] static const DictionaryPtr& unit();
 
