@@ -11,20 +11,29 @@ from rows import ROWS
 from sides import Bench, Row, Sample, summary_of_file
 
 
+QUICK = 3  # seconds
+
+
+class WrongAnswer(Exception):
+    pass
+
+
 def measure(bench: Bench, row: Row, file: Path, rounds: int) -> dict[str, list[Sample]]:
-    """Sides take turns. Each runs twice in a turn: a virtual machine hands out recently used memory much faster."""
+    """Sides take turns. A quick one runs twice: a virtual machine hands out recently used memory much faster."""
     sides = {"Trivet": row.trivet} | row.peers
     samples: dict[str, list[Sample]] = {name: [] for name in sides}
     expected: list[float] = []
     for turn in range(rounds):
         for name, side in sides.items():
-            samples[name] += [side(bench, file), side(bench, file)]
+            samples[name].append(side(bench, file))
+            if samples[name][-1].seconds < QUICK:
+                samples[name].append(side(bench, file))
             if not row.checked or (row.writes_file and turn > 0):
                 continue
             checks = summary_of_file(bench.output(file)) if row.writes_file else samples[name][-1].checks
             expected = expected or checks
             if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(checks, expected, strict=True)):
-                sys.exit(f"{row.name}: {name} gives {checks}, and Trivet {expected}")
+                raise WrongAnswer(f"{row.name}: {name} gives {checks}, and Trivet {expected}")
     return samples
 
 
@@ -49,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description="Times Trivet beside its peers, in seconds.")
     parser.add_argument("filter", nargs="*", default=[""], help="run the rows whose name contains one of these")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=3, help="turns for each side, of two runs each")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each side")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--shrink", type=int, default=0, choices=range(11), metavar="N", help="halve the inputs N times"
@@ -61,10 +70,17 @@ def main() -> None:
         parser.error("no row has that name; they are: " + "; ".join(row.name for row in ROWS))
     bench = Bench(options.build, options.threads)
     bench.folder.mkdir(exist_ok=True)
+    wrong = []
     for row in rows:
         file = inputs.path_of(row.input, bench.folder, options.seed, options.shrink)
-        report(row, measure(bench, row, file, options.rounds))
+        try:
+            report(row, measure(bench, row, file, options.rounds))
+        except WrongAnswer as error:
+            print(error, flush=True)
+            wrong.append(row.name)
         bench.fresh_output(file)
+    if wrong:
+        sys.exit("The answers differ in: " + "; ".join(wrong))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ struct Algorithm;
 struct Settings {
   std::optional<std::string> labels;
   std::vector<std::string> label_fields;
+  std::string label_options;
   std::vector<std::string> keys;  ///< the seeds, or the only rows to answer for
   Stopping stopping;
 

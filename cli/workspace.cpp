@@ -103,38 +103,31 @@ Formula Workspace::load(const std::string& name, const ReadOptions& options, boo
 Formula Workspace::load_vector(const std::string& name) const { return read(name, {}, true, type_); }
 
 Formula Workspace::remembered(Reader reader, const ReadOptions& options) const {
-  const auto has_lost = std::make_shared<bool>(false);
   ReadOptions watched = options;
-  if (request_.command == Command::shell) {
-    watched.on_read = [has_lost,
-                       combines = options.repeats == Repeats::plus && !options.binary](const ReadAccount& account) {
-      *has_lost = account.zeros > 0 || (combines && account.repeats > 0);
+  if (request_.command == Command::shell || request_.command == Command::eval) {
+    watched.on_read = [this, options](const ReadAccount& account) {
+      const bool sums = options.repeats == Repeats::plus && account.repeats > 0;
+      has_lost_lengths_ |= account.zeros > 0 || (!options.binary && (sums || options.undirected));
     };
   }
   Formula matrix = reader(watched, type_);
-  origins_.emplace(matrix.node, Origin{std::move(reader), options, has_lost});
+  origins_.emplace(matrix.node, Origin{std::move(reader), options});
   return matrix;
-}
-
-void Workspace::note_copy(const Formula& original, const Formula& copy) const {
-  std::erase_if(origins_, [](const auto& known) { return known.first.expired(); });
-  if (const auto known = origins_.find(original.node); known != origins_.end())
-    origins_.emplace(copy.node, known->second);
 }
 
 Formula Workspace::as_lengths(const Formula& matrix) const {
   const MatrixType lengths = detail::matrix_type<Key, Key, MinPlus<double>>();
   if (type_.kernels == lengths.kernels) return matrix;
-  if (const auto known = origins_.find(matrix.node); known != origins_.end()) {
-    const Origin& origin = known->second;
-    if (request_.command != Command::shell) return origin.reader(origin.options, lengths);
-    if ((origin.options.undirected && !origin.options.binary) || job_.once([&] { return *origin.has_lost; })) {
-      throw UsageError(
-          "this file was not read as lengths, which keep zeros and the least of repeated edges\n"
-          "  start the shell with --semiring min-plus");
-    }
+  if (const auto known = origins_.find(matrix.node); known != origins_.end() && request_.command == Command::eval)
+    return known->second.reader(known->second.options, lengths);
+  const Formula computed =
+      job_.engine().run(Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, matrix); }));
+  if (job_.once([&] { return has_lost_lengths_; })) {
+    throw UsageError(
+        "an input was not read as lengths, which keep zeros and the least of repeated edges\n"
+        "  say --semiring min-plus");
   }
-  return map_strips(matrix, lengths, "change the semiring", {}, [own = zero()](const detail::Tile& tile) {
+  return map_strips(computed, lengths, "change the semiring", {}, [own = zero()](const detail::Tile& tile) {
     return detail::map_values<double, double>(tile, own, MinPlus<double>::zero(), std::identity{});
   });
 }

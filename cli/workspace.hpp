@@ -31,11 +31,9 @@ class Workspace {
   /// A column from lines of key and value, or from a native file.
   [[nodiscard]] Formula load_vector(const std::string& name) const;
 
-  /// The matrix under min-plus. Reading under another semiring drops lengths of 0 and adds up repeats, so `eval` reads
-  /// an input anew. The shell's files may have changed since, so there such a loss throws `UsageError`.
+  /// The matrix under min-plus. Reading under another semiring drops lengths of 0 and adds up repeats. So `eval` reads
+  /// a bare input anew; for anything else, such a loss in any input throws `UsageError`.
   [[nodiscard]] Formula as_lengths(const Formula& matrix) const;
-  /// Says that `copy` has the entries of `original`.
-  void note_copy(const Formula& original, const Formula& copy) const;
 
   /// With the request's `--top` and `--write-header`.
   [[nodiscard]] Execution<void> write(Formula result, const std::string& path) const;
@@ -58,7 +56,6 @@ class Workspace {
   struct Origin {
     Reader reader;
     ReadOptions options;
-    std::shared_ptr<bool> has_lost;  ///< zeros or repeats; known to the driver alone
   };
 
   [[nodiscard]] ReadOptions reporting(ReadOptions options, const detail::MatrixType& type) const;
@@ -74,6 +71,7 @@ class Workspace {
   std::map<std::pair<std::string, bool>, Formula> inputs_;
   std::optional<Formula> nodes_;
   mutable std::map<std::weak_ptr<const detail::Node>, Origin, std::owner_less<>> origins_;
+  mutable bool has_lost_lengths_ = false;  ///< known to the driver alone
   mutable Status status_ = done;
 };
 

@@ -37,6 +37,21 @@ void check_labels(const Workspace& workspace, const Labels& labels, const Formul
   workspace.remark(account + "\n");
 }
 
+std::shared_ptr<const Labels> labels_of(const Workspace& workspace) {
+  const Settings& settings = workspace.request().settings;
+  TextOptions options = parse_read_options(settings.label_options).text;
+  if (!settings.label_fields.empty()) options.fields = settings.label_fields;
+  if (options.encoding.empty()) options.encoding = workspace.request().read.text.encoding;
+  try {
+    return workspace.job().engine().run(read_labels(*settings.labels, options));
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find(" --") == std::string_view::npos) throw;
+    throw Error(fmt::format("{}\n  for the labels, such options go inside --label-options '...'", error.what()));
+  }
+}
+
 }  // namespace
 
 const Catalog& catalog() {
@@ -55,6 +70,8 @@ void add_output(Options& options, Request& request, const std::string& top) {
     for (const auto field : std::views::split(list, ',')) fields.emplace_back(field.begin(), field.end());
   };
   options.text("--label-fields", "KEY,NAME", split, "Header names or positions in that file (default: 1,2)");
+  options.text("--label-options", "WORDS", request.settings.label_options,
+               "How to read that file, such as '--encoding UTF-16 --separator tab'");
 }
 
 Setup set_up(Workspace& workspace, std::vector<std::string> fields, std::optional<detail::Axis> named) {
@@ -70,8 +87,7 @@ Setup set_up(Workspace& workspace, Formula input, std::vector<std::string> field
   }
   fields.emplace_back("name");
   WriteOptions output = workspace.header(std::move(fields));
-  output.labels = workspace.job().engine().run(
-      read_labels(*settings.labels, {.fields = settings.label_fields, .encoding = request.read.text.encoding}));
+  output.labels = labels_of(workspace);
   static_cast<void>(write(input, request.output, output));  // it refuses a format that has no room for labels
   input = stored(workspace, input);
   check_labels(workspace, *output.labels, named ? keys(input, *named, input.type, {}) : nodes(input, input.type, {}));

@@ -42,7 +42,8 @@ std::string factor_path(const std::string& prefix, char letter) {
 void run_svd(Workspace& workspace) {
   const Settings& settings = workspace.request().settings;
   Engine& engine = workspace.job().engine();
-  if (settings.prefix == "-") throw UsageError("the factors are two files\n  give -o the start of their names");
+  if (settings.prefix == "-" || settings.prefix.value_or("").ends_with('/'))
+    throw UsageError("the factors are two files\n  give -o the start of their names");
   for (const char letter : settings.prefix ? std::string_view("uv") : "")
     engine.run(check_writable(factor_path(*settings.prefix, letter)));
   const SvdOptions options = {settings.relative_tolerance.value_or(SvdOptions().tolerance), settings.stopping.max_steps,

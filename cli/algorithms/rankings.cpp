@@ -30,7 +30,7 @@ void add_pagerank(Options& options, Request& request) {
 
 void add_katz(Options& options, Request& request) {
   options.real("--factor", request.settings.factor,
-               "What each further edge of a walk counts (default: 0.1, or less so as to converge)");
+               "What each further edge of a walk counts (default: 0.1, or less, so that it surely converges)");
   add_stopping(options, request);
 }
 

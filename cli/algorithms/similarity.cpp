@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "algorithms/algorithm.hpp"
 #include "trivet/algorithms/tfidf.hpp"
 
@@ -75,6 +77,21 @@ void run_recommend(Workspace& workspace) {
   write_best_first(workspace, best.formula(), setup.output);
 }
 
+/// What folders hold under names that start with an underscore. Unlike hidden files, they may be meant as documents.
+std::uint64_t count_passed_over(const std::vector<std::string>& paths) {
+  namespace fs = std::filesystem;
+  std::uint64_t count = 0;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    for (fs::recursive_directory_iterator entry(path, ignored), end; entry != end; entry.increment(ignored)) {
+      const char first = entry->path().filename().native()[0];
+      count += first == '_' ? 1 : 0;
+      if (first == '_' || first == '.') entry.disable_recursion_pending();
+    }
+  }
+  return count;
+}
+
 void give_account(const Workspace& workspace, const Graph& counts) {
   if (workspace.request().quiet) return;
   Engine& engine = workspace.job().engine();
@@ -90,7 +107,17 @@ void give_account(const Workspace& workspace, const Graph& counts) {
     if (all > most_named) names.push_back(fmt::format("{} more", all - most_named));
     account += fmt::format("; {} {} no term", fmt::join(names, ", "), all == 1 ? "has" : "have");
   }
+  const std::uint64_t skipped =
+      workspace.job().once([&] { return count_passed_over(workspace.request().settings.texts); });
+  if (skipped > 0) account += fmt::format("; skipped {} starting with _", counted(skipped, "name"));
   workspace.remark(account + "\n");
+}
+
+bool shapes_a_table(const ReadOptions& read) {
+  const TextOptions& text = read.text;
+  return read.transpose || read.undirected || read.repeats != Repeats::plus || !read.dataset.empty() || text.wide ||
+         !text.fields.empty() || text.header || text.separator || text.comment || text.decimal ||
+         text.quotes != Quotes::usual;
 }
 
 Graph counts_of(Workspace& workspace) {
@@ -99,6 +126,9 @@ Graph counts_of(Workspace& workspace) {
   if (texts.empty() == request.inputs.empty())
     throw UsageError("tfidf takes either texts or --counts\n  see trivet tfidf --help");
   if (texts.empty()) return Graph(workspace.input(request.inputs[0]));
+  if (request.nodes || shapes_a_table(request.read))
+    throw UsageError(
+        "of the options for reading, texts take only --encoding and --binary\n  the others are for --counts");
   const Graph counts = read_term_counts({texts.begin(), texts.end()}, request.read.text.encoding);
   Graph kept = workspace.job().engine().run((request.read.binary ? counts.pattern() : counts).materialize());
   give_account(workspace, kept);
@@ -108,8 +138,13 @@ Graph counts_of(Workspace& workspace) {
 void run_tfidf(Workspace& workspace) {
   const Request& request = workspace.request();
   const Setup setup = set_up(workspace, counts_of(workspace).formula(), {"document", "term", "weight"}, col_axis);
-  const Graph weights =
-      tfidf(workspace.job().engine(), Graph(setup.input), {request.settings.min_df, request.settings.max_df});
+  Engine& engine = workspace.job().engine();
+  const Graph counts(stored(workspace, setup.input));
+  const Graph weights = tfidf(engine, counts, {request.settings.min_df, request.settings.max_df}).persist();
+  if (request.settings.min_df > 1 || request.settings.max_df < 1) {
+    workspace.remark(fmt::format("--min-df and --max-df leave {} of {}\n", engine.run(weights.col_keys().count()),
+                                 counted(static_cast<std::uint64_t>(engine.run(counts.col_keys().count())), "term")));
+  }
   write_best_first(workspace, (request.top ? weights.top_per_row(*request.top) : weights).formula(), setup.output);
 }
 

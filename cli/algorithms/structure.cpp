@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "algorithms/algorithm.hpp"
+#include "io/text_output.hpp"
 #include "summaries.hpp"
 #include "trivet/algorithms/cohesion.hpp"
 #include "trivet/algorithms/groups.hpp"
@@ -37,15 +38,24 @@ void add_triangles(Options& options, Request& request) {
 
 void add_per_node(Options& options, Request& request) { add_output(options, request, best_nodes); }
 
+/// In ordinary arithmetic, where an infinite distance is an entry.
+RowVector<Key> spelled_out(const Distances<Key>& distances) {
+  return distances.col_keys().zip<PlusTimes<double>>(distances, [](double, double length) { return length; });
+}
+
 /// By node or, with `--top`, the best first.
 template <class S>
 void write_per_node(Workspace& workspace, const RowVector<Key, double, S>& values, const Setup& setup) {
   const Request& request = workspace.request();
   const Formula column = values.transpose().formula();
-  const detail::Table table = {{{"value", column}},
-                               request.top ? std::optional(column) : std::nullopt,
-                               request.top,
-                               !std::same_as<S, MinPlus<double>>};
+  detail::Table table = {{{"value", column}},
+                         request.top ? std::optional(column) : std::nullopt,
+                         request.top,
+                         !std::same_as<S, MinPlus<double>>};
+  if constexpr (std::same_as<S, MinPlus<double>>) {  // in Matrix Market, an absent cell is 0
+    if (detail::format_extension_of(request.output) == ".mtx" || !request.write.market.empty())
+      table.columns[0].second = spelled_out(values).transpose().formula();
+  }
   workspace.job().run(write_table(table, request.output, setup.output));
 }
 
@@ -107,9 +117,8 @@ Key source_of(const Call& call) { return detail::key_from<Key>(call.key(1)); }
 
 /// Under any semiring but min-plus, an infinite distance is an entry.
 Operand from_distances(const Call& call, const Distances<Key>& distances) {
-  if (distances.type().kernels == call.workspace().type().kernels) return {distances.formula()};
-  const auto all = distances.col_keys().zip<PlusTimes<double>>(distances, [](double, double length) { return length; });
-  return call.adopted(all.formula());
+  if (distances.formula().type.kernels == call.workspace().type().kernels) return {distances.formula()};
+  return call.adopted(spelled_out(distances).formula());
 }
 
 Operand fixpoint_of(const Call& call) {

@@ -43,10 +43,8 @@ std::string Operand::kind() const {
 Operand constant(double value) { return {Constant{value, shown(value)}}; }
 
 Formula stored(const Workspace& workspace, const Formula& formula) {
-  Formula copy = workspace.job().engine().run(
+  return workspace.job().engine().run(
       Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, formula); }));
-  workspace.note_copy(formula, copy);
-  return copy;
 }
 
 Operand Call::adopted(const Formula& numbers) const {

@@ -244,9 +244,9 @@ void add_algorithms(Table& table) {
 
 void add_actions(Table& table) {
   constexpr std::size_t usual_preview = 10;
-  table.add("load(\"file\"[, \"options\"])", "the matrix in a file, read with options such as \"--fields 3,5\"",
+  table.add(R"x(load("file"[, "options"]))x", "the matrix in a file, read with options such as \"--fields 3,5\"",
             [](const Call& call) { return load(call, false); });
-  table.add("load_vector(\"file\"[, \"options\"])", "the column vector in a file of keys and values",
+  table.add(R"x(load_vector("file"[, "options"]))x", "the column vector in a file of keys and values",
             [](const Call& call) { return load(call, true); });
   table.add("store(M)", "M, computed now and kept for later formulas",
             [](const Call& call) -> Operand { return {stored(call.workspace(), call.formula(0))}; });

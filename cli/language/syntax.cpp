@@ -185,7 +185,7 @@ class Parser {
   void with_signs(void (Parser::*rest)()) {
     const std::size_t offset = token_.offset;
     bool negative = false;
-    while (const auto sign = take({"+", "-"})) negative ^= sign->word == "-";
+    while (const auto sign = take({"+", "-"})) negative = negative != (sign->word == "-");
     (this->*rest)();
     if (negative) call({Token::symbol, "-", offset}, 1);
   }
@@ -286,10 +286,10 @@ UsageError pointing_at(const Mistake& mistake, std::string_view line, std::strin
   while (end < line.size() && end < mistake.offset + 2 * context && continues_character(line[end])) ++end;
   std::string part(line.substr(begin, end - begin));
   std::ranges::replace_if(part, [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }, ' ');
-  return UsageError(fmt::format("{}, column {}: {}\n  {}\n  {:>{}}{}", source,
+  return UsageError{fmt::format("{}, column {}: {}\n  {}\n  {:>{}}{}", source,
                                 characters(line.substr(0, mistake.offset)) + 1, mistake.cause, part, '^',
                                 characters(line.substr(begin, mistake.offset - begin)) + 1,
-                                mistake.way_out.empty() ? "" : "\n  " + mistake.way_out));
+                                mistake.way_out.empty() ? "" : "\n  " + mistake.way_out)};
 }
 
 }  // namespace trivet::cli

@@ -106,7 +106,7 @@ unsigned char LineEditor::complete_word() {
   const std::string typed(line.buffer, line.cursor);
   const bool in_quotes = std::ranges::count(typed, '"') % 2 == 1;
   const auto is_outside = [&](unsigned char c) { return in_quotes ? c == '"' : std::isalnum(c) == 0 && c != '_'; };
-  const std::string prefix(std::find_if(typed.rbegin(), typed.rend(), is_outside).base(), typed.end());
+  const std::string prefix(std::ranges::find_if(typed.rbegin(), typed.rend(), is_outside).base(), typed.end());
   const std::vector<std::string> words = in_quotes ? file_names(prefix) : complete_(prefix);
   if (words.empty()) return CC_ERROR;
 

@@ -19,8 +19,10 @@ class ProcessBackend final : public LocalBackend {
   std::string once(FunctionRef<std::string()> action) override { return logged({}, action); }
   [[nodiscard]] bool is_replayed() const override { return true; }
 
- private:
+ protected:
   Counters call(const Stage& stage, std::size_t partition, RoutedSink output) override;
+
+ private:
   void send_task(const Channel& channel, const Stage& stage, std::size_t partition) const;
   std::string logged(std::vector<std::string> plan, FunctionRef<std::string()> action);
 

@@ -30,7 +30,8 @@ std::int64_t modified_at(const struct stat& status) {
 File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const std::string& temp_dir) {
   File copy = File::temporary(temp_dir);
   Buffer<char> bytes(std::size_t{1} << 20);
-  for (bool first = true; const std::size_t count = read(bytes.data(), bytes.size()); first = false) {
+  std::size_t count = 0;
+  for (bool first = true; (count = read(bytes.data(), bytes.size())) > 0; first = false) {
     check_interrupt();
     if (first && std::count(bytes.data(), bytes.data() + count, '\0') == std::ssize(bytes))
       throw Error(name + ": this is nothing but zero bytes\n  check what writes it");

@@ -158,7 +158,8 @@ class PieceParser {
                 in_quotes ? std::string_view(text + from + 1, to - from - 2) : std::string_view(text + from, to - from);
           }
           for (std::size_t i = 0; i < dialect_.fields.size(); ++i) {
-            if ((batch_.fields[i][record] = spans[dialect_.fields[i]]).empty()) return nullptr;
+            batch_.fields[i][record] = spans[dialect_.fields[i]];
+            if (batch_.fields[i][record].empty()) return nullptr;
           }
           return at.mark - 1;
         });

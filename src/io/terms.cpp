@@ -26,6 +26,15 @@ bool is_cased(utf8proc_int32_t point) {
   return kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LT;
 }
 
+/// What the rule for sigma looks past: marks, modifiers, and punctuation that may stand inside a word.
+bool ignores_case(utf8proc_int32_t point) {
+  const utf8proc_category_t kind = utf8proc_category(point);
+  return kind == UTF8PROC_CATEGORY_MN || kind == UTF8PROC_CATEGORY_ME || kind == UTF8PROC_CATEGORY_CF ||
+         kind == UTF8PROC_CATEGORY_LM || kind == UTF8PROC_CATEGORY_SK ||
+         std::u32string_view(U"'.:\u00b7\u0387\u2018\u2019").find(static_cast<char32_t>(point)) !=
+             std::u32string_view::npos;
+}
+
 bool is_letter_or_number(utf8proc_int32_t point) {
   const utf8proc_category_t kind = utf8proc_category(point);
   return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) ||
@@ -38,6 +47,14 @@ std::pair<utf8proc_int32_t, std::size_t> first_point(std::string_view text) {
   const utf8proc_ssize_t length =
       utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
   return length > 0 ? std::pair(point, static_cast<std::size_t>(length)) : std::pair(0, std::size_t{1});
+}
+
+bool goes_on_with_cased(std::string_view rest) {
+  for (;;) {
+    const auto [point, length] = first_point(rest);
+    if (!ignores_case(point)) return is_cased(point);
+    rest.remove_prefix(length);
+  }
 }
 
 }  // namespace
@@ -65,7 +82,7 @@ void for_each_term(std::string_view text, detail::FunctionRef<void(std::string_v
     const auto [point, length] = first_point(text.substr(at));
     at += length;
     // Unicode lowers two letters by rule: sigma at the end of a word, and the dotted I to an i and a combining mark.
-    const bool is_final = point == capital_sigma && is_cased(previous) && !is_cased(first_point(text.substr(at)).first);
+    const bool is_final = point == capital_sigma && is_cased(previous) && !goes_on_with_cased(text.substr(at));
     previous = point;
     if (is_letter_or_number(point)) {
       std::array<utf8proc_uint8_t, 4> lower{};

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "support/graphs.hpp"
 
 using namespace trivet;
@@ -119,10 +121,10 @@ BOOST_AUTO_TEST_CASE(eigenvectors_of_awkward_graphs_by_default) {
       BOOST_TEST(distance(engine, found.scores, scaled(expected, 2)) < 1e-6);
     }
   };
-  check({{0, 1, 1}, {1, 0, 1}, {1, 2, 1}, {2, 1, 1}}, {{0, 1}, {1, std::sqrt(2)}, {2, 1}});  // bipartite
-  check({{0, 1, 1}, {1, 2, 1}}, {{2, 1}});                                                   // no cycle
-  check({{0, 1, 2}, {1, 0, 2}, {2, 3, 1}, {3, 2, 1}}, {{0, 1}, {1, 1}});                     // disconnected
-  std::vector<Edge> ring;                                                                    // of period 24
+  check({{0, 1, 1}, {1, 0, 1}, {1, 2, 1}, {2, 1, 1}}, {{0, 1}, {1, std::numbers::sqrt2}, {2, 1}});  // bipartite
+  check({{0, 1, 1}, {1, 2, 1}}, {{2, 1}});                                                          // no cycle
+  check({{0, 1, 2}, {1, 0, 2}, {2, 3, 1}, {3, 2, 1}}, {{0, 1}, {1, 1}});                            // disconnected
+  std::vector<Edge> ring;                                                                           // of period 24
   Scores alternating;
   for (int node = 0; node < 24; ++node) {
     ring.push_back({node, (node + 1) % 24, node == 0 ? 2 : node == 1 ? 0.5 : 1});

@@ -76,6 +76,11 @@ class StructureTest(AlgorithmTest):
         self.assert_lines(self.on(graph, "bfs", "--source", "z"), "a 2 / b 2 / s 1 / z 0")
         self.assert_lines(self.formula(graph, 'sssp(G, "s")'), "b 2 / z inf")
         self.assert_lines(self.formula(graph, 'sssp(G, "s")', "--semiring", "min-plus"), "a 0 / b 2 / s 0")
+        self.assert_fails(["eval", """sssp(G', "b")""", "G=g.tsv"], "--semiring min-plus", status=2)
+        self.trivet("sssp", "g.tsv", "--source", "s", "-o", "out.mtx")
+        self.assertEqual(
+            [row[::2] for row in table(self.trivet("convert", "out.mtx").stdout)], [["b", "2"], ["z", "inf"]]
+        )
         script = b'sssp(G, "s")\n'
         self.assert_fails(["shell", "G=g.tsv", "--quiet"], "--semiring min-plus", status=2, stdin=script)
         self.assert_lines(self.trivet("shell", "G=" + self.file("plain.tsv", "s\ta\t2\n"), stdin=script), "a 2")
@@ -168,6 +173,10 @@ class SimilarityTest(AlgorithmTest):
         (self.folder / "texts/old").mkdir(parents=True)
         self.file("texts/old/a.txt.gz", gzip.compress("\ufeffDon't a x_1 3.14\r\n000 ΟΔΟΣ Ée\u0301te İki".encode()))
         self.file("texts/b.txt", "Über")
+        self.file("texts/_draft.txt", "left out")
+        self.assertIn("skipped 1 name", self.trivet("tfidf", "texts").stderr)
+        self.assert_fails(["tfidf", "texts", "--transpose"], "--counts", status=2)
+        self.assertIn("οδοσ", self.trivet("tfidf", self.file("greek", "ΟΔΟΣ.ΚΑΙ")).stdout)
         terms = ["14", "000", "don", "ki", "te", "x_1", "ée", "οδος"]
         for folder in ("texts", "texts/", self.folder / "texts"):
             found = [row[:2] for row in table(self.trivet("tfidf", folder).stdout)]
@@ -195,6 +204,11 @@ class LabelsTest(AlgorithmTest):
         self.assertEqual(self.on("2 1", "components", *names).stdout, "1\t1\tOne, the\n2\t1\t\n")
         self.on("1 x / 1 y / 2 y", "recommend", *names, "--label-fields", "id,name", "-o", "out.csv")
         self.assertEqual(self.content("out.csv"), '2,x,0.707106781187,"\'=1+1"\n')
+
+    def test_labels_have_their_own_options_for_reading(self):
+        names = ["--labels", self.file("names.txt", "b\tCafé\r\n".encode("utf-16"))]
+        self.assert_fails(["cores", self.file("g.tsv", "é\tb\n"), *names], "--encoding", "--label-options")
+        self.assert_lines(self.on("é b", "cores", *names, "--label-options=--encoding UTF-16"), "b 1 Café / é 1 ")
 
     def test_labels_that_cannot_be_used(self):
         self.file("g.tsv", "1\t2\n")

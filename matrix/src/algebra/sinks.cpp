@@ -196,9 +196,9 @@ Execution<void> write_table(const Table& table, std::string path, WriteOptions o
         format_listing(tile, type, style_of(tile), listing, [&](const BlockPtr& out) { task.emit(out); });
       });
     };
-    StepPtr lines = merge_lines(
+    const StepPtr lines = merge_lines(
         apply(dense.step(), listing.order ? "sort by value, format" : "format", where, decode_lines, format));
-    write_text_file(planner, top ? take_first(std::move(lines), where, *top) : lines, path, header_line(options, path));
+    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path, header_line(options, path));
   });
 }
 

@@ -82,12 +82,13 @@ double converging_factor(Engine& engine, const Walk<K>& walk) {
   constexpr int most_steps = 20;
   double bound = greatest<double>;
   RowVector<K> x = walk.nodes;
-  for (int step = 0; step < most_steps; ++step) {
+  constexpr int patience = 3;
+  for (int step = 0, stalls = 0; step < most_steps && stalls < patience; ++step) {
     const auto moved = engine.run((x * walk.edges).materialize());
     const double last = bound;
     bound = std::min(bound, engine.run(moved.zip_cols(x, std::divides<>()).norm(Norm::max)));
     if (bound * usual <= margin) return usual;
-    if (bound > 0.9 * last) break;
+    stalls = bound > 0.9 * last ? stalls + 1 : 0;
     x = engine.run((x.normalize(Norm::max) + moved.normalize(Norm::max)).materialize());
   }
   return round_to_digits(margin / bound, 1);

@@ -20,7 +20,7 @@ template <class Document, class Term>
 [[nodiscard]] Matrix<Document, Term> tfidf(Engine& engine, const Matrix<Document, Term>& matrix,
                                            const TfidfOptions& options = {}) {
   if (!(options.max_df >= 0 && options.max_df <= 1))
-    throw UsageError("the most documents of a term is a share from 0 to 1, such as 0.5");
+    throw UsageError("--max-df is a share of the documents, from 0 to 1, such as 0.5");
   const auto counts = engine.run(matrix.materialize());
   const double documents = engine.run(counts.row_keys().sum());
   auto spread = counts.col_sizes();

@@ -83,8 +83,8 @@ class BestFirst {
       return;
     }
     for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = waiting[i * waiting.size() / sample.size()];
-    const auto last = sample.begin() + sample.size() / 8;
-    std::nth_element(sample.begin(), last, sample.end(),
+    std::uint32_t* const last = sample.data() + sample.size() / 8;
+    std::nth_element(sample.data(), last, sample.data() + sample.size(),
                      [&](std::uint32_t a, std::uint32_t b) { return is_better<S>(values_[a], values_[b]); });
     const V threshold = values_[*last];
     std::size_t taken = 0;
