@@ -130,8 +130,14 @@ def components_networkit(a: sp.coo_array, _: int) -> Run:
 
 
 def strong_networkit(a: sp.coo_array, _: int) -> Run:
-    search = nk.components.StronglyConnectedComponents(to_networkit(a))
-    return lambda: least_members(np.array(search.run().getPartition().getVector()))
+    graph = to_networkit(a)
+
+    def run() -> np.ndarray:
+        search = nk.components.StronglyConnectedComponents(graph)
+        search.run()
+        return least_members(np.array(search.getPartition().getVector()))
+
+    return run
 
 
 def components_scipy(connection: str) -> Method:

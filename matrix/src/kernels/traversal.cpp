@@ -1,6 +1,8 @@
-// Levels come from a breadth-first search with a byte for each node, which keeps the marks in the L2 cache. Roots come
-// from a lock-free union-find: one edge of each node is linked first, after which most edges join nodes that already
-// point at one root, and cost one load.
+// Levels come from a breadth-first search with a byte for each node, which keeps the marks in the L2 cache. In a step
+// that follows most edges, each thread marks neighbours in an array of its own, with no test and no shared cache line.
+//
+// Roots come from a lock-free union-find: one edge of each node is linked first, after which most edges join nodes that
+// already point at one root, and cost one load.
 
 #include "trivet/kernels/traversal.hpp"
 
@@ -43,6 +45,42 @@ class Forest {
   Buffer<std::uint32_t> parents_;
 };
 
+/// One step of a search, at the cost of its edges and of all nodes for each thread. It appends the new nodes in order.
+void expand_all_at_once(const Tile& graph, Expander& expander, std::span<const std::uint32_t> frontier,
+                        Buffer<bool>& seen, Buffer<std::uint32_t>& next) {
+  std::vector<Buffer<bool>> reached(worker_count());
+  expander.share(frontier, next, [&](std::span<const std::uint32_t> nodes, Buffer<std::uint32_t>&) {
+    Buffer<bool>& own = reached[worker_index()];
+    if (own.empty()) own = Buffer<bool>(seen.size(), false);
+    bool* const marks = own.data();
+    const std::uint64_t* const offsets = graph.offsets.data();
+    const std::uint32_t* const ids = graph.ids.data();
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      __builtin_prefetch(ids + offsets[nodes[std::min(i + 8, nodes.size() - 1)]]);
+#pragma GCC unroll 4
+      for (std::size_t at = offsets[nodes[i]], end = offsets[nodes[i] + 1]; at < end; ++at) marks[ids[at]] = true;
+    }
+  });
+  std::erase_if(reached, [](const Buffer<bool>& marks) { return marks.empty(); });
+  std::vector<Buffer<std::uint32_t>> found(divide_up(seen.size(), light_grain));
+  parallel_ranges(seen.size(), [&](std::size_t begin, std::size_t end) {
+    bool* const marks = reached[0].data();
+    for (const Buffer<bool>& other : std::span(reached).subspan(1))
+      std::transform(marks + begin, marks + end, other.data() + begin, marks + begin, std::bit_or<>());
+    Buffer<std::uint32_t> nodes(end - begin);
+    std::uint32_t* out = nodes.data();
+    bool* const known = seen.data();
+    for (auto node = static_cast<std::uint32_t>(begin); node < end; ++node) {
+      *out = node;
+      out += static_cast<int>(marks[node]) > static_cast<int>(known[node]) ? 1 : 0;
+      known[node] |= marks[node];
+    }
+    nodes.resize(static_cast<std::size_t>(out - nodes.data()));
+    found[begin / light_grain] = std::move(nodes);
+  });
+  for (const Buffer<std::uint32_t>& nodes : found) next.append(nodes.data(), nodes.size());
+}
+
 }  // namespace
 
 void Expander::share(std::span<const std::uint32_t> frontier, Buffer<std::uint32_t>& next,
@@ -80,7 +118,13 @@ Levels levels_from(const Tile& graph, Buffer<std::uint32_t> sources) {
   };
   for (auto *frontier = &sources, *next = &others; !frontier->empty(); std::swap(frontier, next), ++levels.count) {
     next->clear();
-    expander.expand<true>(*frontier, *next, visit);
+    const std::size_t edges = expander.edges_of(*frontier);
+    if (edges <= seen.size() * std::max<std::size_t>(worker_count() / 8, 1) / 2) {
+      expander.expand<true>(*frontier, edges, *next, visit);
+      continue;
+    }
+    for (const std::uint32_t node : *frontier) levels.of_node[node] = levels.count;
+    expand_all_at_once(graph, expander, *frontier, seen, *next);
   }
   return levels;
 }

@@ -25,8 +25,9 @@ bool is_better(const typename S::Value& a, const typename S::Value& b) {
   return !(S::plus(b, a) == b);
 }
 
-/// Each step relaxes about the best eighth of the waiting nodes, by a sampled threshold, and so needs no heap. A node
-/// may be taken too early and again later. A graph on which that costs too much is finished by Dijkstra's method.
+/// Each step relaxes about the best eighth of the waiting nodes, by a sampled threshold, and so needs no heap; after a
+/// step that improved little, it takes more. A node may be taken too early, and again later. A graph on which that
+/// costs too much is finished by Dijkstra's method.
 template <Semiring S>
 class BestFirst {
   using V = typename S::Value;
@@ -46,11 +47,15 @@ class BestFirst {
         if (!Place<shared, bool>(waits_[improved]).exchange(true)) found.push_back(improved);
       });
     };
-    for (std::size_t spent = 0; !waiting.empty();) {
+    for (std::size_t spent = 0, eighths = 1; !waiting.empty();) {
       if (spent > most_passes * (graph_.entries() + graph_.row_count())) return finish_by_heap(waiting);
       spent += 1 + waiting.size() / 8;
-      take_best(waiting, batch);
-      spent += expander.expand<on_threads>(batch, waiting, visit);
+      take_best(waiting, batch, eighths);
+      const std::size_t edges = expander.edges_of(batch);
+      const std::size_t left = waiting.size();
+      expander.expand<on_threads>(batch, edges, waiting, visit);
+      spent += edges;
+      eighths = 8 * (waiting.size() - left) < batch.size() ? std::min<std::size_t>(4 * eighths, 8) : 1;
     }
   }
 
@@ -74,16 +79,16 @@ class BestFirst {
     }
   }
 
-  void take_best(Buffer<std::uint32_t>& waiting, Buffer<std::uint32_t>& batch) const {
+  void take_best(Buffer<std::uint32_t>& waiting, Buffer<std::uint32_t>& batch, std::size_t eighths) const {
     std::array<std::uint32_t, 32> sample;
     batch.resize(waiting.size());
-    if (waiting.size() <= sample.size()) {
+    if (waiting.size() <= sample.size() || eighths == 8) {
       for (std::size_t i = 0; i < waiting.size(); ++i) batch[i] = waiting[i];
       waiting.clear();
       return;
     }
     for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = waiting[i * waiting.size() / sample.size()];
-    std::uint32_t* const last = sample.data() + sample.size() / 8;
+    std::uint32_t* const last = sample.data() + sample.size() * eighths / 8;
     std::nth_element(sample.data(), last, sample.data() + sample.size(),
                      [&](std::uint32_t a, std::uint32_t b) { return is_better<S>(values_[a], values_[b]); });
     const V threshold = values_[*last];

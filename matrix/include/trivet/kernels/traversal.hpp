@@ -50,12 +50,17 @@ class Expander {
  public:
   explicit Expander(const Tile& graph) : offsets_(graph.offsets.data()), ids_(graph.ids.data()) {}
 
-  /// Calls `visit(shared, node, found)` for each node, and leaves what that appends at the end of `next`, in any order.
-  /// `shared` is a `std::bool_constant`, true where other threads visit too. Returns the number of the nodes' edges.
-  template <bool Threads, class Visit>
-  std::size_t expand(std::span<const std::uint32_t> frontier, Buffer<std::uint32_t>& next, const Visit& visit) {
+  [[nodiscard]] std::size_t edges_of(std::span<const std::uint32_t> frontier) const {
     std::size_t edges = 0;
     for (const std::uint32_t node : frontier) edges += offsets_[node + 1] - offsets_[node];
+    return edges;
+  }
+
+  /// Calls `visit(shared, node, found)` for each node, and leaves what that appends at the end of `next`, in any order.
+  /// `shared` is a `std::bool_constant`, true where other threads visit too. `edges` are those of the frontier.
+  template <bool Threads, class Visit>
+  void expand(std::span<const std::uint32_t> frontier, std::size_t edges, Buffer<std::uint32_t>& next,
+              const Visit& visit) {
     const auto run = [&](auto shared, std::span<const std::uint32_t> nodes, Buffer<std::uint32_t>& found) {
       constexpr std::size_t ahead = 8;
       for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -66,18 +71,18 @@ class Expander {
     if constexpr (Threads) {
       if (edges >= 4 * task_edges && worker_count() > 1) {
         share(frontier, next, [&](auto nodes, Buffer<std::uint32_t>& found) { run(std::true_type{}, nodes, found); });
-        return edges;
+        return;
       }
     }
     run(std::false_type{}, frontier, next);
-    return edges;
   }
+
+  /// The same for runs of the nodes, always on all threads.
+  void share(std::span<const std::uint32_t> frontier, Buffer<std::uint32_t>& next,
+             FunctionRef<void(std::span<const std::uint32_t>, Buffer<std::uint32_t>&)> run);
 
  private:
   static constexpr std::size_t task_edges = std::size_t{1} << 13;
-
-  void share(std::span<const std::uint32_t> frontier, Buffer<std::uint32_t>& next,
-             FunctionRef<void(std::span<const std::uint32_t>, Buffer<std::uint32_t>&)> run);
 
   struct alignas(64) Found {
     Buffer<std::uint32_t> nodes;
