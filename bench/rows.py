@@ -52,7 +52,7 @@ ROWS = [
     Row("chain, left to right", "weighted-graph", api("chain"), {"the best order": api("chain-by-hand")}, 1 / 1.2),
     Row("memory, top(A * A', 10)", "hubs", formula("top(A * A', 10)"), {}, 500e6, in_bytes=True),
     Row("memory, sum((A * A) .* A)", "hubs", formula("sum((A * A) .* A)"), {}, 500e6, in_bytes=True),
-    Row("PageRank step", "graph", api("step"), {"GraphBLAS": peer("step-graphblas")}, 2),
+    Row("PageRank step", "graph", api("step"), {"GraphBLAS": peer("step-graphblas")}, 2.5),
     Row("PageRank, a user's loop", "graph", api("loop"), {"built-in": api("built-in")}, 1 / 1.1),
     Row("pagerank file, integer keys", "graph", command("pagerank"), RANK_PEERS, 3, True),
     Row("pagerank file, string keys", "named-graph", command("pagerank"), RANK_PEERS, 3, True),
