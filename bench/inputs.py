@@ -112,12 +112,31 @@ def write_h5ad(frame: pl.DataFrame, path: Path) -> None:
     h5ad.write(path, h5ad.Keyed(sp.csr_array((frame["value"].to_numpy(), (rows, cols))), *keys))
 
 
+def pairs(random: np.random.Generator, count: int, keys: int, are_text: bool) -> pl.DataFrame:
+    """Each of `keys` scattered keys comes about equally often."""
+    key = (random.permutation(count) % keys + 1) * 2654435761 % 4294967291
+    frame = pl.DataFrame({"k": key, "v": random.integers(0, 1_000_000, count)})
+    return frame.with_columns(k=pl.format("user_{}", "k")) if are_text else frame
+
+
+def write_sides(frame: pl.DataFrame, folder: Path) -> None:
+    """For a join: the records, and each key once more, in another order."""
+    folder.mkdir(exist_ok=True)
+    WRITERS[".tsv"](frame, folder / "left.tsv")
+    WRITERS[".tsv"](frame.unique("k").sort("v", "k"), folder / "right.tsv")
+
+
+def lines_of(words: Edges) -> pl.DataFrame:
+    return pattern(words).group_by("row", maintain_order=True).agg(pl.format("u{}", "col").str.join(" ")).drop("row")
+
+
 WRITERS: dict[str, Callable[[pl.DataFrame, Path], None]] = {
     ".tsv": lambda frame, path: frame.write_csv(path, separator="\t", include_header=False),
     ".csv": lambda frame, path: frame.write_csv(path, include_header=False, quote_style="non_numeric"),
     ".mtx": write_market,
     ".h5ad": write_h5ad,
     ".d": write_documents,
+    ".sides": write_sides,
 }
 
 
@@ -138,6 +157,15 @@ def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
         "terms": lambda: term_weights(zipf(random, 40_000 >> shrink, 80, 100_000, 10)),
         "ratings": lambda: weighted(random, zipf(random, 20_000 >> shrink, 100, 5000, 30)),
         "documents": lambda: pattern(zipf(random, 10_000 >> shrink, 1000, 100_000, 2)),
+    }
+    records = 8_000_000 >> shrink
+    makers |= {
+        "few-integers": lambda: pairs(random, records, 1000, False),
+        "few-strings": lambda: pairs(random, records, 1000, True),
+        "distinct-integers": lambda: pairs(random, records, records, False),
+        "distinct-strings": lambda: pairs(random, records, records, True),
+        "prose": lambda: lines_of(zipf(random, records // 4, 12, 50_000, 2)),
+        "distinct-words": lambda: lines_of((np.arange(records) // 12, random.permutation(records))),
     }
     nodes = 1_000_000 >> shrink
     shapes: dict[str, Callable[[], Edges]] = {

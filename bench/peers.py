@@ -6,7 +6,6 @@ the libraries count toward neither. Integer keys serve as indices directly, whic
 
 import csv
 import os
-import re
 import sys
 import time
 from collections.abc import Callable
@@ -25,6 +24,7 @@ import polars as pl
 import scipy.io
 import scipy.sparse as sp
 from graph_peers import to_graphblas
+from measuring import flushed, memory
 
 T = TypeVar("T")
 Result = tuple[float, ...]
@@ -80,8 +80,7 @@ def time_write(output: str, write: Callable[[], object]) -> Result:
 
     def work() -> None:
         write()
-        with open(output, "rb") as written:
-            os.fsync(written.fileno())
+        flushed(output)
 
     return timed(work)[:1]
 
@@ -417,10 +416,6 @@ WORKS: dict[str, Callable[[str, str], Result]] = {
     **{name: in_memory(method) for name, method in graph_peers.METHODS.items()},
     **{f"{name}-file": file_to_file(name, method) for name, method in graph_peers.METHODS.items()},
 }
-
-
-def memory(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def main() -> None:

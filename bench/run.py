@@ -8,7 +8,7 @@ from pathlib import Path
 
 import inputs
 from rows import ROWS
-from sides import Bench, Row, Sample, summary_of_file
+from sides import Bench, Row, Sample
 
 
 QUICK = 3  # seconds
@@ -30,7 +30,7 @@ def measure(bench: Bench, row: Row, file: Path, rounds: int) -> dict[str, list[S
                 samples[name].append(side(bench, file))
             if not row.checked or (row.writes_file and turn > 0):
                 continue
-            checks = summary_of_file(bench.output(file)) if row.writes_file else samples[name][-1].checks
+            checks = row.summary(bench.output(file)) if row.writes_file else samples[name][-1].checks
             expected = expected or checks
             if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(checks, expected, strict=True)):
                 raise WrongAnswer(f"{row.name}: {name} gives {checks}, and Trivet {expected}")

@@ -73,11 +73,52 @@ def summary_of_file(path: Path) -> list[float]:
     return [len(values), float(np.sum(np.nan_to_num(values, posinf=-1) * weights)) if keys else values[0]]
 
 
+def summary_of_records(path: Path) -> list[float]:
+    """The same for lines in any order, with any number of fields."""
+    columns = columns_of(path)
+    return [len(columns[0]), *(float(np.sum((columns[0] % 1009) * (column % 1013))) for column in columns)]
+
+
+def summary_of_sorted(path: Path) -> list[float]:
+    """And the order of the first field."""
+    keys = columns_of(path)[0]
+    return [*summary_of_records(path), float(np.sum((keys % 1009) * (np.arange(len(keys)) % 1013)))]
+
+
 def api(work: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
         output = bench.fresh_output(file)
         seconds, *checks = bench.call(bench.build / "bin/trivet_bench", work, file, output, bench.threads)
         return Sample(seconds, checks)
+
+    return run
+
+
+def pipe_job(work: str) -> Side:
+    def run(bench: Bench, file: Path) -> Sample:
+        seconds, memory = bench.call(bench.build / "bin/trivet_bench", work, file, bench.fresh_output(file), bench.threads)
+        return Sample(seconds, [], memory)
+
+    return run
+
+
+def pipe_peer(engine: str, work: str) -> Side:
+    def run(bench: Bench, file: Path) -> Sample:
+        seconds, memory = bench.call(sys.executable, HERE / "pipe_peers.py", engine, work, file, bench.fresh_output(file))
+        return Sample(seconds, [], memory)
+
+    return run
+
+
+def in_pipe(*command: object, kept: bool = True) -> Side:
+    """Fed by `cat`. Its output goes to a file if it is `kept`, and otherwise to another `cat`."""
+
+    def run(bench: Bench, file: Path) -> Sample:
+        words = [str(word).replace("BIN", str(bench.build / "bin"), 1) if word is command[0] else str(word) for word in command]
+        line = 'source=$1 target=$2; shift 2; cat "$source" | "$@"' + (' > "$target"' if kept else " | cat > /dev/null")
+        start = time.perf_counter()
+        bench.call("bash", "-o", "pipefail", "-c", line, "-", file, bench.fresh_output(file), *words)
+        return Sample(time.perf_counter() - start, [])
 
     return run
 
@@ -140,4 +181,5 @@ class Row:
     target: float  # the least ratio to the best peer or, without peers, the most seconds
     writes_file: bool = False
     in_bytes: bool = False  # the target is the most memory instead
+    summary: Callable[[Path], list[float]] = summary_of_file
     checked: bool = True  # false where the peer does only a part of the work, and another row checks the answer

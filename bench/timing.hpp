@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <chrono>
 #include <cstdio>
 #include <map>
@@ -19,6 +21,13 @@ struct Setting {
 using Works = std::map<std::string, void (*)(const Setting&)>;
 Works algebra_works();
 Works graph_works();
+Works pipe_works();
+
+inline std::size_t peak_memory() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return 1024 * static_cast<std::size_t>(usage.ru_maxrss);
+}
 
 template <class F>
 double seconds_for(const F& work) {

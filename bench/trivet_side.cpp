@@ -91,6 +91,7 @@ int main(int argc, char** argv) {
   };
   works.merge(algebra_works());
   works.merge(graph_works());
+  works.merge(pipe_works());
   if (argc != 5 || !works.contains(argv[1])) {
     std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS; scripts/bench calls it\n", stderr);
     return 2;

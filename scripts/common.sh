@@ -7,7 +7,7 @@ build=$root/build
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
   libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev libedit-dev libpng-dev libzstd-dev liblzf-dev
-  nlohmann-json3-dev)
+  nlohmann-json3-dev libcctz-dev tzdata)
 
 # shellcheck disable=SC2034 # the scripts that read this file use it
 test_packages=(libboost-test-dev python3 zstd)

@@ -9,4 +9,4 @@ add_library(trivet_pipes_internals INTERFACE)
 target_include_directories(trivet_pipes_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${xxhash_INCLUDE_DIRS})
 target_link_libraries(trivet_pipes_internals INTERFACE fmt::fmt PkgConfig::isal)
 
-target_link_libraries(trivet_pipes PRIVATE trivet_pipes_internals TBB::tbb FastFloat::fast_float dragonbox::dragonbox PkgConfig::utf8proc PkgConfig::zstd)
+target_link_libraries(trivet_pipes PRIVATE trivet_pipes_internals TBB::tbb FastFloat::fast_float dragonbox::dragonbox PkgConfig::utf8proc PkgConfig::zstd ${TRIVET_CCTZ})

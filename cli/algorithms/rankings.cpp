@@ -77,7 +77,7 @@ void run_eigenvector(Workspace& workspace) {
   workspace.report("Eigenvector centrality", result);
 }
 
-void write_two(Workspace& workspace, detail::Table table, const Setup& setup) {
+void write_two(Workspace& workspace, detail::ResultTable table, const Setup& setup) {
   table.top = workspace.request().top;
   workspace.job().run(write_table(table, workspace.request().output, setup.output));
 }

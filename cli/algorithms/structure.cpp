@@ -48,7 +48,7 @@ template <class S>
 void write_per_node(Workspace& workspace, const RowVector<Key, double, S>& values, const Setup& setup) {
   const Request& request = workspace.request();
   const Formula column = values.transpose().formula();
-  detail::Table table = {{{"value", column}},
+  detail::ResultTable table = {{{"value", column}},
                          request.top ? std::optional(column) : std::nullopt,
                          request.top,
                          !std::same_as<S, MinPlus<double>>};

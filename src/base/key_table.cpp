@@ -100,7 +100,14 @@ void KeyTable::look_up(std::span<const std::string_view> keys, std::uint32_t* id
 void KeyTable::grow() {
   if (size() >= most_keys - batch) throw Error("one task met more than 2 billion distinct keys\n  lower --memory");
   constexpr std::size_t cheap_to_waste = std::size_t{1} << 18;
-  const std::size_t count = slots_.size() * (slots_.size() <= cheap_to_waste ? 4 : 2);
+  rehash(slots_.size() * (slots_.size() <= cheap_to_waste ? 4 : 2));
+}
+
+void KeyTable::reserve(std::size_t keys) {
+  if (2 * (keys + batch) > slots_.size()) rehash(std::bit_ceil(2 * (std::min(keys, most_keys / 2) + batch)));
+}
+
+void KeyTable::rehash(std::size_t count) {
   slots_ = {};
   slots_ = Buffer<Slot>(count, Slot{0, 0, absent});
   std::array<Probe, batch> probes;

@@ -17,10 +17,12 @@ class KeyTable {
 
   KeyTable();
 
+  /// Makes room for so many keys in all.
+  void reserve(std::size_t keys);
   /// Sets `ids[i]` to the number of `keys[i]`, adding the keys that are new.
   void add(std::span<const std::string_view> keys, std::uint32_t* ids);
   [[nodiscard]] Buffer<std::uint32_t> add(const Texts& keys);
-  /// The number of each key, or `absent`.
+  /// The number of each key, or `absent`. Several threads may call it at once.
   [[nodiscard]] Buffer<std::uint32_t> find(const Texts& keys);
 
   [[nodiscard]] std::size_t size() const { return keys_.size(); }
@@ -42,6 +44,7 @@ class KeyTable {
   Buffer<std::uint32_t> look_up(const Texts& keys, bool insert);
   [[nodiscard]] bool holds(const Slot& slot, const Probe& probe, std::string_view key) const;
   void grow();
+  void rehash(std::size_t count);
 
   Buffer<Slot> slots_;
   Texts keys_;

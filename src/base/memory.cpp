@@ -23,6 +23,7 @@ constexpr std::size_t smallest_region = std::size_t{16} << 20;
 constexpr std::size_t spare_bytes = std::size_t{32} << 20;  // lets a stream of mixed sizes settle without new pages
 
 thread_local Memory* current_memory = nullptr;
+thread_local bool is_lasting = false;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) { return divide_up(bytes, unit) * unit; }
 std::size_t distance_to_page(const char* at) { return -reinterpret_cast<std::uintptr_t>(at) % huge_page; }
@@ -50,9 +51,14 @@ void Memory::charge(std::size_t bytes) noexcept {
   }
 }
 
-void* Memory::allocate(std::size_t bytes) {
+Memory::Lasting::Lasting() { is_lasting = true; }
+Memory::Lasting::~Lasting() { is_lasting = false; }
+
+bool Memory::pools(std::size_t bytes) { return bytes >= smallest_pooled / (is_lasting ? 32 : 1); }
+
+void* Memory::allocate(std::size_t bytes, bool pooled) {
   void* data = nullptr;
-  if (bytes < smallest_pooled) {
+  if (!pooled) {
     data = ::operator new(bytes);
   } else {
     const std::size_t wanted = round_up(bytes, cache_line);
@@ -74,9 +80,9 @@ void* Memory::allocate(std::size_t bytes) {
   return data;
 }
 
-void Memory::release(void* data, std::size_t bytes) noexcept {
+void Memory::release(void* data, std::size_t bytes, bool pooled) noexcept {
   refund(bytes);
-  if (bytes < smallest_pooled) {
+  if (!pooled) {
     ::operator delete(data);
     return;
   }
@@ -132,7 +138,8 @@ void Memory::unmap_free(std::size_t keep) {
 Allocation::Allocation(std::size_t bytes) : bytes_(bytes + slack_bytes) {
   if (Memory* memory = Memory::current()) {
     owner_ = memory->shared_from_this();
-    data_ = memory->allocate(bytes_);
+    pooled_ = Memory::pools(bytes_);
+    data_ = memory->allocate(bytes_, pooled_);
   } else {
     data_ = ::operator new(bytes_);
   }
@@ -140,7 +147,7 @@ Allocation::Allocation(std::size_t bytes) : bytes_(bytes + slack_bytes) {
 
 Allocation::~Allocation() {
   if (owner_) {
-    owner_->release(data_, bytes_);
+    owner_->release(data_, bytes_, pooled_);
   } else {
     ::operator delete(data_);
   }

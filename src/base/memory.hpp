@@ -22,8 +22,10 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Memory& operator=(const Memory&) = delete;
   ~Memory() { trim(0); }
 
-  void* allocate(std::size_t bytes);
-  void release(void* data, std::size_t bytes) noexcept;
+  /// Whether a buffer of this size comes from the pool, if this thread asks for it now.
+  [[nodiscard]] static bool pools(std::size_t bytes);
+  void* allocate(std::size_t bytes, bool pooled);
+  void release(void* data, std::size_t bytes, bool pooled) noexcept;
 
   /// Counts memory that was obtained elsewhere, such as the strings inside records.
   void charge(std::size_t bytes) noexcept;
@@ -52,6 +54,16 @@ class Memory : public std::enable_shared_from_this<Memory> {
 
    private:
     Memory* previous_;
+  };
+
+ /// While it lives, this thread's small buffers come from the pool too. It is for many that will be kept, which would
+  /// each meet fresh small pages elsewhere.
+  class Lasting {
+   public:
+    Lasting();
+    Lasting(const Lasting&) = delete;
+    Lasting& operator=(const Lasting&) = delete;
+    ~Lasting();
   };
 
  private:

@@ -8,8 +8,10 @@
 #include <exception>
 #include <limits>
 #include <mutex>
+#include <optional>
 
 #include "base/memory.hpp"
+#include "base/tally.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet::detail {
@@ -23,6 +25,8 @@ class Attempts {
   void run(std::size_t index, const F& work) {
     if (index >= failed_) return;
     const Memory::Scope scope(memory_);
+    std::optional<Tally> part;
+    if (tally_ != nullptr) part.emplace(tally_);
     try {
       check_interrupt();
       work();
@@ -40,6 +44,7 @@ class Attempts {
 
  private:
   Memory* memory_ = Memory::current();
+  Tally* tally_ = Tally::current();
   std::atomic<std::size_t> failed_ = std::numeric_limits<std::size_t>::max();
   std::mutex mutex_;
   std::exception_ptr error_;

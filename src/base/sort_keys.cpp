@@ -22,6 +22,7 @@ struct Item {
 struct Run {
   std::size_t begin, end;
   std::size_t depth;  // the keys of the run agree on this many bytes
+  const Texts* keys;
 };
 
 constexpr std::size_t bytes_per_round = 7;
@@ -47,14 +48,14 @@ Buffer<std::uint32_t> positions_of(const Buffer<Item>& items) {
 
 class Sorter {
  public:
-  explicit Sorter(const Texts& keys) : keys_(keys), items_(keys.size()), spare_(keys.size()) {
+  Sorter(const Texts& keys, const Texts* ranks) : keys_(keys), ranks_(ranks), items_(keys.size()), spare_(keys.size()) {
     for (std::uint32_t i = 0; i < keys.size(); ++i) items_[i].position = i;
   }
 
   Buffer<std::uint32_t> sort() {
     constexpr std::size_t runs_per_task = 64;
     std::vector<Run> ties;
-    if (keys_.size() > 1) refine({0, keys_.size(), 0}, ties);
+    if (keys_.size() > 1) refine({0, keys_.size(), 0, &keys_}, ties);
     parallel_ranges(
         ties.size(),
         [&](std::size_t begin, std::size_t end) {
@@ -72,32 +73,39 @@ class Sorter {
   /// Sorts a run by its next distinguishing bytes, and adds what still ties to `ties`.
   void refine(Run run, std::vector<Run>& ties) {
     const std::span items(items_.data() + run.begin, run.end - run.begin);
-    std::string_view shared = keys_[items[0].position].substr(run.depth);
+    const Texts& keys = *run.keys;
+    std::string_view shared = keys[items[0].position].substr(run.depth);
     for (const Item& item : items) {
       if (shared.empty()) break;
-      const std::string_view rest = keys_[item.position].substr(run.depth);
-      shared = {shared.begin(), std::ranges::mismatch(shared, rest).in1};
+      const std::string_view rest = keys[item.position].substr(run.depth);
+      const bool agrees = shared.size() <= sizeof(std::uint64_t) && rest.size() >= shared.size() &&
+                          prefix_of(shared) == prefix_of(rest.substr(0, shared.size()));
+      if (!agrees) shared = {shared.begin(), std::ranges::mismatch(shared, rest).in1};
     }
     const std::size_t depth = run.depth + shared.size();
-    for (Item& item : items) item.digits = digits_of(keys_[item.position].substr(depth));
+    for (Item& item : items) item.digits = digits_of(keys[item.position].substr(depth));
     sort_items(items, {spare_.data() + run.begin, items.size()});
 
     for (std::size_t begin = 0, end = 0; begin < items.size(); begin = end) {
       while (end < items.size() && items[end].digits == items[begin].digits) ++end;
-      if (end - begin > 1 && (items[begin].digits & 0xff) > bytes_per_round) {
-        ties.push_back({run.begin + begin, run.begin + end, depth + bytes_per_round});
+      if (end - begin == 1) continue;
+      if ((items[begin].digits & 0xff) > bytes_per_round) {
+        ties.push_back({run.begin + begin, run.begin + end, depth + bytes_per_round, &keys});
+      } else if (ranks_ != nullptr && &keys != ranks_) {
+        ties.push_back({run.begin + begin, run.begin + end, 0, ranks_});
       }
     }
   }
 
   const Texts& keys_;
+  const Texts* ranks_;
   Buffer<Item> items_;
   Buffer<Item> spare_;
 };
 
 }  // namespace
 
-Buffer<std::uint32_t> sort_keys(const Texts& keys) { return Sorter(keys).sort(); }
+Buffer<std::uint32_t> sort_keys(const Texts& keys, const Texts* ranks) { return Sorter(keys, ranks).sort(); }
 
 Buffer<std::uint32_t> sort_numbers(std::span<const std::uint64_t> numbers) {
   Buffer<Item> items(numbers.size());

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <set>
 
 #include "trivet/base/error.hpp"
 
@@ -49,6 +50,17 @@ class Child {
   pid_t id_ = 0;
 };
 
+/// The partitions that one task reads of each step.
+using Shares = std::map<const Step*, std::set<std::size_t>>;
+
+void find_shares(const Step& step, std::size_t partition, Shares& shares) {
+  if (!shares[&step].insert(partition).second || step.is_barrier()) return;
+  for (std::size_t input = 0; input < step.inputs.size(); ++input) {
+    const auto [first, count] = share_of(step, input, partition);
+    for (std::size_t p = first; p < first + count; ++p) find_shares(*step.inputs[input], p, shares);
+  }
+}
+
 }  // namespace
 
 std::string ProcessBackend::logged(std::vector<std::string> plan, FunctionRef<std::string()> action) {
@@ -82,16 +94,17 @@ void ProcessBackend::send_task(const Channel& channel, const Stage& stage, std::
   const Resources& resources = blocks().resources();
   channel.send(Frame::Kind::order, encoded(TaskOrder{log_, partition, resources.budget, resources.least_partitions}));
   const std::vector<Step*> inputs = stage_inputs(stage.last);
+  Shares shares;
+  find_shares(stage.last, partition, shares);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    const auto [first, count] = share_of(*inputs[input], stage.last, partition);
-    for (std::size_t p = first; p < first + count; ++p) {
+    for (const std::size_t p : shares[inputs[input]]) {
       for (const auto& block : inputs[input]->result->partitions[p]) channel.send(*block->load(), input, p);
     }
   }
   channel.send(Frame::Kind::end, {});
 }
 
-Counters ProcessBackend::call(const Stage& stage, std::size_t partition, RoutedSink output) {
+Counts ProcessBackend::call(const Stage& stage, std::size_t partition, RoutedSink output) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_system_error("a task", "connect");
   const Channel channel(File(ends[0], fmt::format("the process of task {} ({})", partition, stage.last.name)));
@@ -99,7 +112,7 @@ Counters ProcessBackend::call(const Stage& stage, std::size_t partition, RoutedS
   send_task(channel, stage, partition);
   for (;;) {
     const Frame frame = channel.receive();
-    if (frame.kind == Frame::Kind::end) return Decoder(frame.bytes()).get<Counters>();
+    if (frame.kind == Frame::Kind::end) return Decoder(frame.bytes()).get<Counts>();
     if (frame.kind == Frame::Kind::error) throw Error(std::string(frame.bytes()));
     output(frame.partition, frame.block(stage.last.decode));
   }

@@ -20,7 +20,7 @@ class ProcessBackend final : public LocalBackend {
   [[nodiscard]] bool is_replayed() const override { return true; }
 
  protected:
-  Counters call(const Stage& stage, std::size_t partition, RoutedSink output) override;
+  Counts call(const Stage& stage, std::size_t partition, RoutedSink output) override;
 
  private:
   void send_task(const Channel& channel, const Stage& stage, std::size_t partition) const;

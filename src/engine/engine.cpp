@@ -56,7 +56,7 @@ void Engine::enter(detail::FunctionRef<void(detail::Planner&)> work) {
   if (error) std::rethrow_exception(error);
 }
 
-std::string Engine::explain_all(detail::FunctionRef<void()> program) {
+std::string Engine::explain_all(detail::FunctionRef<void()> program, PlanFormat format) {
   detail::Explanation explanation;
   detail::Explanation* const outer = std::exchange(state_->explanation, &explanation);
   try {
@@ -66,7 +66,7 @@ std::string Engine::explain_all(detail::FunctionRef<void()> program) {
     throw;
   }
   state_->explanation = outer;
-  return explanation.text();
+  return format == PlanFormat::text ? explanation.text() : explanation.graph();
 }
 
 EngineStats Engine::stats() const {

@@ -4,48 +4,63 @@
 
 namespace trivet::detail {
 
-Dataset LocalBackend::run_stage(const Stage& stage, std::size_t output_partitions) {
-  struct Output {
-    std::vector<std::pair<std::size_t, BlockRun::value_type>> blocks;
-    Measures measures;
-  };
+LocalBackend::Output LocalBackend::run_kept(const Stage& stage, std::size_t partition) {
+  Output output;
+  BlockPtr previous;  // a block that goes to several partitions is stored once
+  output.counts = call(stage, partition, [&](std::size_t destination, const BlockPtr& block) {
+    auto kept = block == previous ? output.blocks.back().second : store_.keep(block, stage.last.decode);
+    output.blocks.emplace_back(destination, std::move(kept));
+    output.bytes += block->bytes();
+    if (stage.route != nullptr) previous = block;
+  });
+  return output;
+}
+
+void LocalBackend::add_to_counters(const CounterValues& values) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, amount] : values) counters_[name] += amount;
+}
+
+CounterValues LocalBackend::counters(bool reset) {
+  const std::scoped_lock lock(mutex_);
+  return reset ? std::exchange(counters_, {}) : counters_;
+}
+
+Dataset LocalBackend::store(Step& barrier) {
+  const Stage stage = Stage::before(barrier);
   std::vector<Output> outputs(stage.last.partitions);
   ++stages_;
   tasks_ += outputs.size();
-  parallel_for(outputs.size(), [&](std::size_t partition) {
-    Output& output = outputs[partition];
-    BlockPtr previous;  // a block that goes to several partitions is stored once
-    output.measures.counters = call(stage, partition, [&](std::size_t destination, const BlockPtr& block) {
-      auto kept = block == previous ? output.blocks.back().second : store_.keep(block, stage.last.decode);
-      output.blocks.emplace_back(destination, std::move(kept));
-      output.measures.bytes += block->bytes();
-      if (stage.route != nullptr) previous = block;
-    });
-  });
+  parallel_for(outputs.size(), [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
 
-  Dataset dataset{std::vector<BlockRun>(output_partitions), {}};
+  Dataset dataset{std::vector<BlockRun>(barrier.partitions), {}};
   for (Output& output : outputs) {
     for (auto& [destination, block] : output.blocks) dataset.partitions[destination].push_back(std::move(block));
-    dataset.measures.bytes += output.measures.bytes;
-    for (const auto& [name, amount] : output.measures.counters) dataset.measures.counters[name] += amount;
+    dataset.measures.bytes += output.bytes;
+    for (const auto& [name, amount] : output.counts.own) dataset.measures.counters[name] += amount;
+    add_to_counters(output.counts.users);
   }
   return dataset;
 }
 
-Dataset LocalBackend::store(Step& barrier) { return run_stage(Stage::before(barrier), barrier.partitions); }
-
-// A single task streams straight to the receiver. Several finish in any order, so their output is stored first.
+// A single task streams straight to the receiver. Of several, a few run ahead while the earliest is received.
 void LocalBackend::deliver(Step& last, Receiver receive) {
   receive([&](BlockSink consume) {
+    ++stages_;
+    tasks_ += last.partitions;
     if (last.partitions == 1) {
-      ++stages_;
-      ++tasks_;
-      call({last}, 0, [&](std::size_t, const BlockPtr& block) { consume(block); });
+      add_to_counters(call({last}, 0, [&](std::size_t, const BlockPtr& block) { consume(block); }).users);
       return;
     }
-    for (BlockRun& run : run_stage({last}, last.partitions).partitions) {
-      for (auto& block : run) consume(std::exchange(block, nullptr)->load());
-    }
+    std::vector<std::pair<std::size_t, Output>> slots(pipeline_slots());
+    std::size_t next = 0;
+    pipeline([&](std::size_t slot) { return (slots[slot].first = next++) < last.partitions; },
+             [&](std::size_t slot) { slots[slot].second = run_kept({last}, slots[slot].first); },
+             [&](std::size_t slot) {
+               Output output = std::exchange(slots[slot].second, {});
+               for (auto& [destination, block] : output.blocks) consume(std::exchange(block, nullptr)->load());
+               add_to_counters(output.counts.users);
+             });
   });
 }
 

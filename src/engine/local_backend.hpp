@@ -16,6 +16,8 @@ class LocalBackend : public Backend {
   std::string once(FunctionRef<std::string()> action) override { return action(); }
   [[nodiscard]] bool is_replayed() const override { return false; }
 
+  CounterValues counters(bool reset) override;
+
   [[nodiscard]] std::uint64_t stages() const { return stages_; }
   [[nodiscard]] std::uint64_t tasks() const { return tasks_; }
 
@@ -23,16 +25,24 @@ class LocalBackend : public Backend {
   [[nodiscard]] BlockStore& blocks() const { return store_; }
 
   /// Where a task runs: here, on the calling thread.
-  virtual Counters call(const Stage& stage, std::size_t partition, RoutedSink output) {
+  virtual Counts call(const Stage& stage, std::size_t partition, RoutedSink output) {
     return run_task(stage, partition, store_, output);
   }
 
  private:
-  Dataset run_stage(const Stage& stage, std::size_t output_partitions);
+  struct Output {
+    std::vector<std::pair<std::size_t, BlockRun::value_type>> blocks;  ///< each with its destination
+    std::uint64_t bytes = 0;
+    Counts counts;
+  };
+  Output run_kept(const Stage& stage, std::size_t partition);
+  void add_to_counters(const CounterValues& values);
 
   BlockStore& store_;
   std::atomic<std::uint64_t> stages_ = 0;
   std::atomic<std::uint64_t> tasks_ = 0;
+  std::mutex mutex_;
+  CounterValues counters_;
 };
 
 }  // namespace trivet::detail

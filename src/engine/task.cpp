@@ -1,5 +1,6 @@
 #include "engine/task.hpp"
 
+#include "base/tally.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
@@ -24,21 +25,21 @@ class OperatorRun final : public Task {
 
   void read(std::size_t input, BlockSink consume) override {
     const Step& source = *step_.inputs[input];
-    const auto [first, count] = share_of(source, step_, partition_);
+    const auto [first, count] = share_of(step_, input, partition_);
     for (std::size_t i = 0; i < count; ++i) OperatorRun(source, first + i, store_, counters_, consume).run();
   }
 
   std::span<const BlockRun> runs(std::size_t input) override {
     const Step& source = *step_.inputs[input];
-    const auto [first, count] = share_of(source, step_, partition_);
+    const auto [first, count] = share_of(step_, input, partition_);
     return std::span(source.result->partitions).subspan(first, count);
   }
 
   void emit(const BlockPtr& block) override {
     check_interrupt();
-    output_(store_.spills_everything() ? keep(block)->load() : block);
+    output_(store_.spills_everything() ? store_.keep(block, step_.decode)->load() : block);
   }
-  BlockRun::value_type keep(const BlockPtr& block) override { return store_.keep(block, step_.decode); }
+  BlockRun::value_type keep(std::size_t input, const BlockPtr& block) override { return store_.keep(block, step_.inputs[input]->decode); }
   void count(const std::string& counter, std::uint64_t amount) override { counters_[counter] += amount; }
 
  private:
@@ -51,13 +52,14 @@ class OperatorRun final : public Task {
 
 }  // namespace
 
-Counters run_task(const Stage& stage, std::size_t partition, BlockStore& store, RoutedSink output) {
+Counts run_task(const Stage& stage, std::size_t partition, BlockStore& store, RoutedSink output) {
   Counters counters;
+  Tally tally;
   const auto send = [&](const BlockPtr& block) {
     stage.route == nullptr ? output(partition, block) : (*stage.route)(block, output);
   };
   OperatorRun(stage.last, partition, store, counters, send).run();
-  return counters;
+  return {std::move(counters), tally.take()};
 }
 
 }  // namespace trivet::detail

@@ -48,17 +48,14 @@ bool DelimitedReader::read(RecordSink& sink, std::uint64_t bytes) {
   try {
     pipeline(claim, parse, finish);
   } catch (const BadRecord& bad) {  // every piece before its own has finished
-    throw line_error(file_.name, lines_before_split() + account_.lines + bad.line + 1, bad.message);
+    throw line_error(file_.name, number_of(bad.line), bad.message);
   }
   return claimed >= bytes && !pieces_.at_end();
 }
 
-std::uint64_t DelimitedReader::lines_before_split() const {
-  std::uint64_t lines = head_.account.lines;
-  if (split_.begin <= head_.data_start) return lines;
-  PieceReader earlier(file_, {head_.data_start, head_.data_start, split_.begin});
-  for (Piece piece; earlier.next(piece);) lines += static_cast<std::uint64_t>(std::ranges::count(piece.text, '\n'));
-  return lines;
+std::uint64_t DelimitedReader::number_of(std::uint32_t line) {
+  if (!lines_before_) lines_before_ = head_.account.lines + count_lines(file_, head_.data_start, split_.begin);
+  return *lines_before_ + account_.lines + line + 1;
 }
 
 }  // namespace trivet::detail

@@ -11,7 +11,7 @@ namespace trivet::detail {
 struct RecordBatch {
   static constexpr std::size_t capacity = 256;
   std::size_t size = 0;
-  std::array<std::array<std::string_view, capacity>, 4> fields;
+  std::vector<std::array<std::string_view, capacity>> fields;
   std::array<std::uint32_t, capacity> lines;  ///< within the piece, from 0
 
   [[nodiscard]] std::span<const std::string_view> field(std::size_t i) const { return {fields[i].data(), size}; }
@@ -31,6 +31,8 @@ class RecordSink {
  public:
   virtual void begin_piece(std::size_t /*slot*/, std::size_t /*most_records*/) {}
   virtual void add(std::size_t slot, const RecordBatch& batch) = 0;
+  /// Gets a record that cannot be split into its fields, and its text. If this returns, reading goes on.
+  virtual void refuse(std::size_t /*slot*/, const BadRecord& bad, std::string_view /*text*/) { throw BadRecord(bad); }
   /// In a wide table each cell is a record. This gets the key of each row, which may have none.
   virtual void add_row_key(std::string_view /*key*/) {}
   /// Whether a wide table's cells that say 0 make any difference.
@@ -55,14 +57,18 @@ class DelimitedReader {
   /// Of the lines read so far. Only the counts are set.
   [[nodiscard]] const TextAccount& account() const { return account_; }
 
+ /// For `end_piece`: the number in the file of a line of that piece.
+  [[nodiscard]] std::uint64_t number_of(std::uint32_t line);
+
  private:
-  [[nodiscard]] std::uint64_t lines_before_split() const;
+  
 
   const InputFile& file_;
   const Head& head_;
   Split split_;
   PieceReader pieces_;
   TextAccount account_;
+  std::optional<std::uint64_t> lines_before_;
 };
 
 inline constexpr std::array line_counts = {

@@ -40,6 +40,14 @@ std::uint32_t find_field(std::string_view file, const SampleLine& header, std::s
 }
 
 char choose_decimal(SampleLines records, const Dialect& dialect, RecordShape shape) {
+  if (dialect.separator == ';' && shape.number) {
+    for (const SampleLine* line : records) {
+      for (const std::uint32_t field : std::span(dialect.fields).subspan(*shape.number)) {
+        const std::string_view value = line->field(field);
+        if (const std::size_t mark = value.find_first_of(".,"); mark != npos && is_numeric(value)) return value[mark];
+      }
+    }
+  }
   if (dialect.separator != ';' || dialect.fields.size() <= shape.keys) return '.';
   for (const SampleLine* line : records) {  // the first mark holds; the reader refuses a value with the other one
     for (std::size_t field = dialect.fields.back();
@@ -110,7 +118,8 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
     const bool fits = !dialect.exact_width || records[0]->fields.size() == dialect.width;
     header = options.header
                  ? *options.header
-                 : named || (fits && is_header(file, records, {fields.data(), shape.keys}, value, shape.reads_value));
+                 : named || (fits && (shape.number ? is_header(file, records, {}, fields[*shape.number], true)
+ : is_header(file, records, {fields.data(), shape.keys}, value, shape.reads_value)));
   }
   if (!shape.reads_value) fields.resize(shape.keys);
   return header;

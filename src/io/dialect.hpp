@@ -15,6 +15,8 @@ struct RecordShape {
   std::size_t keys = 2;
   bool reads_value = true;
   std::size_t value_fields = 1;  ///< two for a complex number
+  /// For a record of a pipe, all of whose fields count as keys: the first that is a number. Text there means a header.
+  std::optional<std::uint32_t> number = {};
 };
 
 enum class LineKind : std::uint8_t { blank, comment, record };

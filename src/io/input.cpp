@@ -1,9 +1,11 @@
 #include "io/input.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <set>
 
 #include "io/paths.hpp"
 #include "io/signatures.hpp"
@@ -11,6 +13,7 @@
 #include "io/transcode.hpp"
 #include "trivet/base/error.hpp"
 #include "trivet/base/parallel.hpp"
+#include "trivet/plan/mocks.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -109,14 +112,42 @@ std::uint64_t text_size(const std::vector<InputFile>& files) {
   return size;
 }
 
+Input::Input(std::vector<std::string> paths, bool needs_mark)
+    : paths_(std::move(paths)), path_(fmt::to_string(fmt::join(paths_, ", "))), needs_mark_(needs_mark) {}
+
 std::vector<InputFile> Input::find(Planner& planner, const std::string& encoding) {
   return planner.once([&] {
     const std::scoped_lock lock(mutex_);
-    return converted(list(planner.resources().temp_dir), encoding, planner.resources().temp_dir);
+    return converted(list(planner.resources()), encoding, planner.resources().temp_dir);
   });
 }
 
-std::vector<InputFile> Input::list(const std::string& temp_dir) {
+std::vector<std::string> Input::file_names() const {
+  std::vector<std::string> names;
+  for (const std::string& path : paths_) {
+    const std::vector<std::string> own = files_at(path);
+    names.insert(names.end(), own.begin(), own.end());
+    if (!needs_mark_) continue;
+    std::set<std::filesystem::path> folders;
+    for (const std::string& name : own) folders.insert(std::filesystem::path(name).parent_path());
+    if (std::filesystem::is_directory(path)) folders = {path};
+    for (const std::filesystem::path& folder : folders) {
+      if (!std::filesystem::exists(folder / "_SUCCESS"))
+        throw Error((folder / "_SUCCESS").string() + ": this mark is missing\n  wait for the job that writes that folder");
+    }
+  }
+  return names;
+}
+
+std::vector<InputFile> Input::list(const Resources& resources) {
+  const std::string& temp_dir = resources.temp_dir;
+  if (resources.mocks != nullptr && resources.mocks->contains(path_)) {
+    const std::optional<std::string>& text = resources.mocks->at(path_).text;
+    if (!text) throw UsageError(path_ + ": the test has records of another type there");
+    copies_.push_back(File::temporary(temp_dir));
+    copies_.back().write(*text);
+    return {described(path_, copies_.back().live_path())};
+  }
   const bool standard = path_ == "-";
   const std::string name = standard ? "standard input" : path_;
   std::error_code ignored;
@@ -132,7 +163,7 @@ std::vector<InputFile> Input::list(const std::string& temp_dir) {
     }
   }
   if (stream_.is_open()) return {described(name, stream_.live_path())};
-  const std::vector<std::string> names = files_at(path_);
+  const std::vector<std::string> names = file_names();
   std::vector<InputFile> files(names.size());
   parallel_for(names.size(), [&](std::size_t i) {
     files[i] = described(names[i], names[i].empty() ? "" : std::filesystem::absolute(names[i]).string());
@@ -173,4 +204,11 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
 
 }  // namespace trivet::detail
 
-trivet::InputPath::InputPath(std::string path) : input_(std::make_shared<detail::Input>(std::move(path))) {}
+trivet::InputPath::InputPath(std::string path) : InputPath(std::vector{std::move(path)}) {}
+trivet::InputPath::InputPath(std::vector<std::string> paths) : input_(std::make_shared<detail::Input>(std::move(paths))) {}
+
+trivet::InputPath trivet::InputPath::completed() const {
+  InputPath checked = *this;
+  checked.input_ = std::make_shared<detail::Input>(input_->paths(), true);
+  return checked;
+}

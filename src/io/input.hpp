@@ -41,17 +41,22 @@ struct InputFile {
 /// processes. So is text in another encoding, as UTF-8, and compressed HDF5.
 class Input {
  public:
-  explicit Input(std::string path) : path_(std::move(path)) {}
+  explicit Input(std::vector<std::string> paths, bool needs_mark = false);
 
+  /// The one path, or all with commas between them.
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   [[nodiscard]] std::vector<InputFile> find(Planner& planner, const std::string& encoding = {});
 
  private:
-  std::vector<InputFile> list(const std::string& temp_dir);
+  std::vector<InputFile> list(const Resources& resources);
+  [[nodiscard]] std::vector<std::string> file_names() const;
   std::vector<InputFile> converted(std::vector<InputFile> files, const std::string& encoding,
                                    const std::string& temp_dir);
 
+  std::vector<std::string> paths_;
   std::string path_;
+  bool needs_mark_;
   std::mutex mutex_;
   File stream_;
   std::vector<File> copies_;

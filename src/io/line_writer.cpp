@@ -2,6 +2,7 @@
 
 #include "io/signatures.hpp"
 #include "io/split_line.hpp"
+#include "trivet/base/error.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -23,11 +24,42 @@ bool needs_quotes_in_csv(std::string_view text) {
   return text.find_first_of(",;|\"") != std::string_view::npos || std::ranges::count(text, ' ') > 1;
 }
 
+constexpr auto ordinary_bytes = [] {
+  std::array<unsigned char, 256> flags{};
+  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"))
+    flags[static_cast<unsigned char>(c)] = 1;
+  return flags;
+}();
+
+/// Most text is a plain name, which no rule is about.
+bool is_ordinary(std::string_view text, bool starts_line) {
+  unsigned char all = text.empty() ? 0 : 1;
+  for (const char c : text) all &= ordinary_bytes[static_cast<unsigned char>(c)];
+  return all != 0 && !(starts_line && has_signature(text));
+}
+
+void require_bare(std::string_view text, char separator) {
+  const auto is_an_end = [separator](char c) { return c == separator || (separator == '\t' && (c == '\n' || c == '\r')); };
+  if (std::ranges::none_of(text, is_an_end)) return;
+  throw Error(in_quotes(text) + (separator == '\t' ? " has a tab or a line end, which a field in Hadoop Streaming cannot hold"
+                                                   : " has a zero byte, which a named field or a folder cannot hold") +
+              "\n  replace it first");
+}
+
 }  // namespace
 
 void LineWriter::put_text(std::string_view text) {
+  if (is_bare_) require_bare(text, separator_);
+  if (is_bare_ || is_ordinary(text, starts_line_)) {
+    char* const out = out_.extend(text.size() + 1);
+    std::ranges::copy(text, out);
+    out[text.size()] = separator_;
+    starts_line_ = false;
+    return;
+  }
   const bool is_guarded = separator_ == ',' && is_formula(text);
-  if (is_guarded || (separator_ == ',' && needs_quotes_in_csv(text)) || needs_quotes(text, starts_line_) ||
+  const bool has_separator = separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);
+  if (is_guarded || has_separator ||  needs_quotes(text, starts_line_) ||
       (starts_line_ && quote_marks_ && text.find_first_of(comment_marks) == 0)) {
     out_.push_back('"');
     if (is_guarded) out_.push_back('\'');

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "trivet/io/fields.hpp"
+
 namespace trivet::detail {
 
 /// Returning an optional from a call takes as long as parsing a short number, so that is left to the inline function.
@@ -19,8 +21,5 @@ namespace trivet::detail {
 
 /// The whole number that `text` spells, also as `+7`, `7.0` or `7e3`.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text, char decimal);
-
-/// Whether `text` is how some tool writes a missing value: empty, `NA`, `nan`, `null` or `\N`.
-[[nodiscard]] bool looks_missing(std::string_view text);
 
 }  // namespace trivet::detail

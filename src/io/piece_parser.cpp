@@ -25,6 +25,7 @@ class PieceParser {
         sink_(sink),
         slot_(slot),
         reach_(dialect.wide_keys ? 1 : std::ranges::max(dialect.fields) + 1) {
+    batch_.fields.resize(std::max<std::size_t>(dialect.fields.size(), 2));
     for (const char mark : dialect.comment.value_or(std::string(comment_marks))) starts_comment_[byte(mark)] = true;
     if (dialect.wide_keys) {
       for (const std::string& key : *dialect.wide_keys) wide_keys_.push_back(key);
@@ -181,7 +182,7 @@ class PieceParser {
     if (dialect_.wide_keys) return &PieceParser::take_no_lines;
     const bool has_quotes = !count.plain && dialect_.quotes &&
                             std::string_view(text.data(), text.size()).find('"') != std::string_view::npos;
-    if (has_quotes) return &PieceParser::take_quoted_lines;
+    if (has_quotes || dialect_.fields.size() > 4) return &PieceParser::take_quoted_lines;
     const bool plain = count.plain && count.marks == count.lines * dialect_.width &&
                        std::ranges::all_of(dialect_.comment.value_or(""),
                                            [](char mark) { return byte(mark) > ' ' && byte(mark) <= '%'; });
@@ -199,10 +200,13 @@ class PieceParser {
       return;
     }
     const bool swallows = fields_.line_breaks > 0 && swallows_entries(text.substr(0, fields_.end));
+    const std::string record(dialect_.demands == Demands::may_be_empty ? text.substr(0, fields_.end) : "");
     account_.guarded += fields_.unescape(dialect_.separator) ? 1 : 0;
     if (const std::string fault = fault_of_record(marked, swallows); !fault.empty()) {
       flush();  // an earlier line may be bad too
-      throw BadRecord{line, fault};
+      sink_.refuse(slot_, {line, fault}, record);
+      account_.continued += fields_.line_breaks;
+      return;
     }
     account_.marked += marked ? 1 : 0;
     account_.continued += fields_.line_breaks;
@@ -225,7 +229,7 @@ class PieceParser {
       if (!reads_values && parse_double(cell, dialect_.decimal) == 0.0) continue;
       batch_.fields[0][batch_.size] = fields_.texts[0];
       batch_.fields[1][batch_.size] = wide_keys_[col];
-      batch_.fields[2][batch_.size] = cell;
+      if (reads_values) batch_.fields[2][batch_.size] = cell;
       batch_.lines[batch_.size++] = line;
       if (batch_.size == RecordBatch::capacity) flush();
     }

@@ -26,6 +26,14 @@ std::vector<Split> cut_into_splits(const InputFile& file, std::uint64_t start, s
   return splits;
 }
 
+std::uint64_t count_lines(const InputFile& file, std::uint64_t first_line, std::uint64_t end) {
+  std::uint64_t lines = 0;
+  if (end <= first_line) return 0;
+  PieceReader reader(file, {first_line, first_line, end});
+  for (Piece piece; reader.next(piece);) lines += static_cast<std::uint64_t>(std::ranges::count(piece.text, '\n'));
+  return lines;
+}
+
 PieceReader::PieceReader(const InputFile& file, const Split& split, std::size_t piece_bytes, RecordEnds record_ends)
     : file_(file.open()),
       split_(split),
@@ -40,7 +48,7 @@ PieceReader::PieceReader(const InputFile& file, const Split& split, std::size_t 
 }
 
 bool PieceReader::claim(Piece& piece) {
-  piece.begin = position_;
+  piece.offset = piece.begin = position_;
   if (stream_) {
     read_on(piece);
     position_ += piece.text.size();
@@ -106,6 +114,7 @@ void PieceReader::load(Piece& piece) const {
     if (append(buffer, std::clamp(searched - owned, usual_line, usual_piece), *bytes) == 0) buffer.push_back('\n');
   }
   piece.text = {buffer.data() + first, last + 1 - first};
+  piece.offset = piece.begin - before + first;
 }
 
 }  // namespace trivet::detail

@@ -26,6 +26,7 @@ struct Split {
 struct Piece {
   std::span<char> text;  ///< empty, or ends with a line feed; has slack behind it
   Buffer<char> buffer;
+  std::uint64_t offset = 0;  ///< of `text`
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   bool ends_record = false;  ///< whether it is known that no record goes on behind it
@@ -66,6 +67,9 @@ class PieceReader {
   std::unique_ptr<ByteStream> stream_;
   Buffer<char> carried_;  ///< what the stream gave behind the last piece
 };
+
+/// How many lines start from `first_line` up to `end`.
+[[nodiscard]] std::uint64_t count_lines(const InputFile& file, std::uint64_t first_line, std::uint64_t end);
 
 /// Calls `use` with each line of a piece, without its line end.
 template <class F>

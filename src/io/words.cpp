@@ -3,7 +3,9 @@
 #include <utf8proc.h>
 
 #include <array>
-#include <string>
+#include <cstdint>
+
+#include "trivet/base/buffer.hpp"
 
 namespace trivet {
 namespace {
@@ -19,41 +21,58 @@ constexpr auto ascii_forms = [] {
   return forms;
 }();
 
-}  // namespace
+/// Writes the form of the first character of `text`, which is not ASCII. Returns the bytes read and written.
+[[gnu::noinline]] std::pair<std::size_t, std::size_t> write_form(std::string_view text, char* out) {
+  utf8proc_int32_t point = 0;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+  *out = text[0];
+  if (length < 0) return {1, 1};
+  const utf8proc_category_t kind = utf8proc_category(point);
+  *out = space;
+  if (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP) return {length, 1};
+  if (kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO) return {length, 0};
+  return {length, utf8proc_encode_char(utf8proc_tolower(point), reinterpret_cast<utf8proc_uint8_t*>(out))};
+}
 
-void for_each_word(std::string_view text, detail::FunctionRef<void(std::string_view)> use) {
-  std::string word;
-  const auto end_word = [&] {
-    if (!word.empty()) use(word);
-    word.clear();
-  };
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  for (utf8proc_ssize_t at = 0, length = 1; at < std::ssize(text); at += std::max<utf8proc_ssize_t>(length, 1)) {
-    if (bytes[at] < ascii_forms.size()) {
-      length = 1;
-      const char form = ascii_forms[bytes[at]];
-      if (form == space) {
-        end_word();
-      } else if (form != dropped) {
-        word += form;
-      }
-      continue;
-    }
-    utf8proc_int32_t point = 0;
-    length = utf8proc_iterate(bytes + at, std::ssize(text) - at, &point);
-    if (length < 0) {
-      word += static_cast<char>(bytes[at]);
-      continue;
-    }
-    const utf8proc_category_t kind = utf8proc_category(point);
-    if (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP) {
-      end_word();
-    } else if (kind < UTF8PROC_CATEGORY_PC || kind > UTF8PROC_CATEGORY_PO) {
-      std::array<utf8proc_uint8_t, 4> lower{};
-      word.append(lower.data(), lower.data() + utf8proc_encode_char(utf8proc_tolower(point), lower.data()));
+/// The whole text is cleaned first, with no branch on ASCII, and `ends` notes where each word stops.
+void use_words(std::string_view text, char* clean, std::size_t* ends, detail::FunctionRef<void(std::string_view)> use) {
+  std::size_t size = 0;
+  std::size_t words = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    ends[words] = size;
+    if (const auto byte = static_cast<unsigned char>(text[at]); byte < ascii_forms.size()) [[likely]] {
+      const char form = clean[size] = ascii_forms[byte];
+      words += form == space ? 1 : 0;
+      size += form == dropped ? 0 : 1;
+      ++at;
+    } else {
+      const auto [read, written] = write_form(text.substr(at), clean + size);
+      words += written == 1 && clean[size] == space ? 1 : 0;
+      size += written;
+      at += read;
     }
   }
-  end_word();
+  ends[words] = size;
+  for (std::size_t word = 0, begin = 0; word <= words; begin = ends[word++] + 1) {
+    if (ends[word] > begin) use({clean + begin, ends[word] - begin});
+  }
+}
+
+}  // namespace
+
+// Lower case takes at most half as many bytes more.
+void for_each_word(std::string_view text, detail::FunctionRef<void(std::string_view)> use) {
+  constexpr std::size_t usual = 512;
+  if (text.size() < usual) {
+    std::array<char, 2 * usual> clean;
+    std::array<std::size_t, usual> ends;
+    use_words(text, clean.data(), ends.data(), use);
+    return;
+  }
+  detail::Buffer<char> clean(2 * text.size());
+  detail::Buffer<std::size_t> ends(text.size() + 1);
+  use_words(text, clean.data(), ends.data(), use);
 }
 
 }  // namespace trivet

@@ -21,12 +21,12 @@ Args::Args(std::span<const std::string> words) {
     }
     const std::size_t equals = word.find('=');
     name = word.substr(0, equals).substr(2);
-    Option& option = options_[name];
+    Given& option = options_[name];
     if (equals != std::string::npos) option.values.push_back(word.substr(equals + 1));
   }
 }
 
-const Args::Option* Args::find(const std::string& name) const {
+const Args::Given* Args::find(const std::string& name) const {
   const auto found = options_.find(name);
   if (found == options_.end()) return nullptr;
   found->second.used = true;
@@ -39,7 +39,7 @@ std::string Args::required(const std::string& name) const {
 }
 
 std::optional<std::string> Args::optional(const std::string& name) const {
-  const Option* option = find(name);
+  const Given* option = find(name);
   if (option == nullptr) return std::nullopt;
   if (option->values.size() != 1)
     throw UsageError(fmt::format("--{} takes one value, and has {}", name, option->values.size()));
@@ -47,12 +47,12 @@ std::optional<std::string> Args::optional(const std::string& name) const {
 }
 
 std::vector<std::string> Args::list(const std::string& name) const {
-  const Option* option = find(name);
+  const Given* option = find(name);
   return option == nullptr ? std::vector<std::string>() : option->values;
 }
 
 bool Args::flag(const std::string& name) const {
-  const Option* option = find(name);
+  const Given* option = find(name);
   if (option != nullptr && !option->values.empty()) throw UsageError(fmt::format("--{} takes no value", name));
   return option != nullptr;
 }
@@ -62,6 +62,34 @@ std::size_t Args::count(const std::string& name, std::size_t otherwise) const {
   if (!text) return otherwise;
   if (const auto number = detail::plain_integer<std::size_t>(*text)) return *number;
   throw UsageError(fmt::format("--{} takes a whole number, not {}", name, detail::in_quotes(*text)));
+}
+
+std::int64_t Args::integer(const std::string& name, std::int64_t otherwise) const {
+  const auto text = optional(name);
+  if (const auto number = text ? detail::parse_integer(*text, '.') : otherwise) return *number;
+  throw UsageError(fmt::format("--{} takes a whole number, not {}", name, detail::in_quotes(text.value_or(""))));
+}
+
+double Args::real(const std::string& name, double otherwise) const {
+  const auto text = optional(name);
+  if (const auto number = text ? detail::parse_double(*text, '.') : otherwise) return *number;
+  throw UsageError(fmt::format("--{} takes a number, not {}", name, detail::in_quotes(text.value_or(""))));
+}
+
+DateRange Args::dates(const std::string& name) const {
+  const std::vector<std::string> ends = list(name);
+  if (ends.empty() || ends.size() > 2) throw UsageError(fmt::format("--{0} takes a date, or the first and the last\n  as in: --{0} 2024-03-01 2024-03-09", name));
+  return date_range(ends.front(), ends.back(), optional("tz").value_or("UTC"));
+}
+
+std::vector<std::string> Args::words_without(const std::vector<std::string>& names) const {
+  std::vector<std::string> words;
+  for (const auto& [name, option] : options_) {
+    if (std::ranges::count(names, name) > 0) continue;
+    if (option.values.empty()) words.push_back("--" + name);
+    for (const std::string& value : option.values) words.push_back(fmt::format("--{}={}", name, value));
+  }
+  return words;
 }
 
 std::vector<std::string> Args::unused() const {

@@ -12,6 +12,7 @@
 #include "cluster/replay_backend.hpp"
 #include "engine/engine_state.hpp"
 #include "io/output.hpp"
+#include "job/usage.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet {
@@ -19,17 +20,6 @@ namespace {
 
 constexpr std::size_t most_threads = 1024;
 constexpr std::size_t least_memory = std::size_t{1} << 20;
-
-constexpr std::string_view help = R"(Usage: {} [--name value ...]
-
-Beside its own options, every job takes:
-  --threads N      threads to use (default: all that this process may use)
-  --memory SIZE    the memory budget, such as 256M; past it, data spills to disk
-  --temp-dir DIR   where spilled data goes (default: TMPDIR, or /tmp)
-  --explain        print the stages of the first run, and stop
-  --stats FILE     write times, peak memory and bytes spilled, as JSON
-  --help           print this
-)";
 
 std::string program_name(const std::vector<std::string>& words) {
   return words.empty() ? "trivet" : std::filesystem::path(words[0]).filename();
@@ -93,7 +83,16 @@ void write_stats(const std::string& path, const Engine& engine, std::size_t thre
 
 }  // namespace
 
-void Job::start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function) {
+struct detail::JobStarter {
+  static void start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function);
+  static int start_from_args(int argc, char** argv, const Usage* usage, const JobFunction& function);
+};
+
+void Job::end_if_explained() const {
+  if (explaining_ && !state().explanation->text().empty()) throw Explained{};
+}
+
+void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function) {
   const auto began = std::chrono::steady_clock::now();
   std::unique_ptr<detail::Assignment> assignment = detail::Assignment::receive();
   if (assignment) {
@@ -105,24 +104,25 @@ void Job::start(const std::vector<std::string>& words, JobOptions options, Args 
   }
   if (options.engine.threads == 0) options.engine.threads = detail::usable_threads();
   const ThreadLimit limit(options.engine.threads);
-  Job job(options.engine, std::move(args), options.explain);
-  detail::EngineState& state = *job.engine_.state_;
+  Job job(options.engine, std::move(args), options.explain.has_value());
+  detail::EngineState& state = job.state();
 
   if (assignment) replay(state, std::move(assignment), [&] { function(job); });
   if (options.explain) {
     print(job.engine_.explain_all([&] {
       try {
         function(job);
-      } catch (const Explained&) {
-        return;
-      }
-    }));
+      } catch (const Job::Explained&) {
+ return;
+ }
+ }, *options.explain));
     return;
   }
   if (detail::environment("TRIVET_TEST_BACKEND") == "processes") {
     state.backend = std::make_unique<detail::ProcessBackend>(*state.store, words);
   }
   function(job);
+  for (const auto& [name, amount] : state.backend->counters(false)) fmt::print(stderr, "{}: {}: {}\n", name.first, name.second, amount);
   for (const std::string& name : job.args_.unused())
     fmt::print(stderr, "{}: {} was not used\n", program_name(words), name);
   if (!options.stats.empty()) {
@@ -131,27 +131,26 @@ void Job::start(const std::vector<std::string>& words, JobOptions options, Args 
   }
 }
 
-int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function) {
-  const std::vector<std::string> words(argv, argv + argc);
-  return report_errors(words, [&] { Job::start(words, options, {}, function); });
-}
-
-int run_job(int argc, char** argv, const JobFunction& function) {
+int detail::JobStarter::start_from_args(int argc, char** argv, const Usage* usage, const JobFunction& function) {
   const std::vector<std::string> words(argv, argv + argc);
   return report_errors(words, [&] {
     Args args(std::span{words}.subspan(std::min<std::size_t>(1, words.size())));
-    if (args.flag("help")) {
-      print(fmt::format(help, program_name(words)));
-      return;
-    }
-    JobOptions options;
-    options.explain = args.flag("explain");
-    options.stats = args.optional("stats").value_or("");
-    options.engine.threads = args.count("threads", 0);
-    options.engine.temp_dir = args.optional("temp-dir").value_or("");
-    if (const auto memory = args.optional("memory")) options.engine.memory = parse_bytes(*memory);
-    Job::start(words, options, std::move(args), function);
+    if (args.has("help")) return print(help_for(program_name(words), usage == nullptr ? Usage() : *usage));
+    if (usage != nullptr) require_known(args, *usage);
+    const JobOptions options = job_options_in(args);
+    start(words, options, std::move(args), function);
   });
+}
+
+int run_job(int argc, char** argv, const JobFunction& function) { return detail::JobStarter::start_from_args(argc, argv, nullptr, function); }
+
+int run_job(int argc, char** argv, const Usage& usage, const JobFunction& function) {
+  return detail::JobStarter::start_from_args(argc, argv, &usage, function);
+}
+
+int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function) {
+  const std::vector<std::string> words(argv, argv + argc);
+  return report_errors(words, [&] { detail::JobStarter::start(words, options, {}, function); });
 }
 
 }  // namespace trivet

@@ -7,7 +7,8 @@
 
 namespace trivet::detail {
 
-/// The text that a dry run builds: one paragraph a stage, with each operator above those that feed it.
+/// What a dry run builds. As text it has one paragraph a stage, with each operator above those that feed it. For
+/// Graphviz it has a box for each stage.
 class Explanation {
  public:
   /// Returns the stage's number. `ending` says where its output goes.
@@ -16,15 +17,20 @@ class Explanation {
   void add_note(std::string_view choice);
 
   [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::string graph() const;
 
   /// Stand-ins for stored results, so that a persisted node is described once.
   std::map<NodePtr, StepPtr> materialized;
 
  private:
-  void add_step(const Step& step, std::size_t depth);
+  /// `reader` is the name in the graph of what it feeds.
+  void add_step(const Step& step, std::size_t depth, const std::string& reader);
 
   std::string text_;
+  std::string boxes_;
+  std::string arrows_;
   std::size_t stages_ = 0;
+  std::size_t steps_ = 0;
 };
 
 }  // namespace trivet::detail

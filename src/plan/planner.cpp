@@ -41,9 +41,9 @@ class Traversal {
   std::unordered_map<const Node*, Visit> visits_;
 };
 
-NodePtr optimized(const NodePtr& root) {
+NodePtr optimized(const NodePtr& root, const StandIns& stand_ins, bool applies_rules) {
   try {
-    return Rewriter(*root).rewritten(root);
+    return Rewriter(*root, stand_ins, applies_rules).rewritten(root);
   } catch (const TooDeep&) {
     return root;  // rules may lengthen a chain, and must never prevent a result
   }
@@ -52,7 +52,7 @@ NodePtr optimized(const NodePtr& root) {
 }  // namespace
 
 StepPtr Planner::plan(const NodePtr& root) {
-  const NodePtr best = resources_.optimize ? optimized(root) : root;
+  const NodePtr best = optimized(root, stand_ins, resources_.optimize);
   return Traversal(*this, *best).lower(*best);
 }
 

@@ -2,6 +2,12 @@
 
 namespace trivet::detail {
 
+Rewriter::Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules)
+    : applies_rules_(applies_rules), rewritten_(stand_ins.begin(), stand_ins.end()) {
+  count_readers(root);
+  for (const auto& [node, other] : stand_ins) readers_[node.get()] += 2;
+}
+
 void Rewriter::count_readers(const Node& node) {
   if (readers_[&node]++ > 0) return;
   for (const NodePtr& input : node.inputs) count_readers(*input);
@@ -20,9 +26,9 @@ NodePtr Rewriter::with_inputs(const NodePtr& node, std::vector<NodePtr> inputs) 
 }
 
 NodePtr Rewriter::rewritten(const NodePtr& node) {
-  if (node->inputs.empty()) return node;
   if (const auto known = rewritten_.find(node); known != rewritten_.end()) return known->second;
-  NodePtr result = node->meaning ? node->meaning->rewrite(node, *this) : nullptr;
+  if (node->inputs.empty()) return node;
+  NodePtr result = node->meaning && applies_rules_ ? node->meaning->rewrite(node, *this) : nullptr;
   if (!result) {
     std::vector<NodePtr> inputs = node->inputs;
     for (NodePtr& input : inputs) input = rewritten(input);

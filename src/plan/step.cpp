@@ -33,13 +33,29 @@ StepPtr apply(StepPtr input, std::string name, std::source_location where, Decod
   return step;
 }
 
-StepPtr stored(StepPtr input) { return input->is_barrier() ? input : following(std::move(input), "store"); }
+StepPtr stored(StepPtr input) {
+  if (input->is_barrier()) return input;
+  StepPtr step = following(std::move(input), "store");
+  step->by_key = step->inputs[0]->by_key;
+  return step;
+}
 
 StepPtr shuffled(StepPtr input, const char* name, std::size_t partitions, Router route) {
   StepPtr step = following(std::move(input), name);
   step->partitions = partitions;
   step->route = std::move(route);
   return step;
+}
+
+std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t input, std::size_t partition) {
+  const std::size_t all = reader.inputs[input]->partitions;
+  if (reader.reading == Reading::in_turn) {
+    std::size_t first = 0;
+    for (std::size_t i = 0; i < input; ++i) first += reader.inputs[i]->partitions;
+    return partition >= first && partition < first + all ? std::pair(partition - first, 1) : std::pair(std::size_t{0}, 0);
+  }
+  if (reader.reading == Reading::broadcast && input > 0) return {0, all};
+  return {partition * (all / reader.partitions), all / reader.partitions};
 }
 
 std::vector<Step*> stage_inputs(Step& last) {

@@ -8,9 +8,9 @@ using namespace testing;
 namespace {
 
 using Rows = std::map<int, std::map<int, double>>;
-using Table = Plain<int, int>;
+using Cells = Plain<int, int>;
 
-Rows rows_of(const Table& plain) {
+Rows rows_of(const Cells& plain) {
   Rows rows;
   for (const int key : plain.rows) rows[key];
   for (const auto& [cell, value] : plain.cells) rows[cell.first][cell.second] = value;
@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(tfidf_follows_the_definition) {
   for_random_graphs(84, 10, [](Engine& engine, const std::vector<Edge>& counts) {
     const Both<int, int> a(counts);
     const auto documents = static_cast<double>(a.plain.rows.size());
-    Table weights{a.plain.rows};
+    Cells weights{a.plain.rows};
     for (const auto& [term, uses] : rows_of(a.plain.transpose())) {
       const auto spread = static_cast<double>(uses.size());
       if (spread < 2 || spread > 0.75 * documents) continue;

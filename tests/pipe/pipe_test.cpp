@@ -2,31 +2,12 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "support/testing.hpp"
-#include "trivet/pipes.hpp"
+#include "support/pipes.hpp"
 
 using namespace trivet;
-using testing::Random;
+using namespace testing;
 
 namespace {
-
-using Pairs = std::vector<std::pair<std::string, int>>;
-
-Pairs random_pairs(Random& random, int count, int keys) {
-  Pairs pairs;
-  for (int i = 0; i < count; ++i) pairs.emplace_back("key" + std::to_string(random.skewed(keys)), i);
-  return pairs;
-}
-
-/// In memory with one partition and with several, and in so little memory that everything spills.
-template <class Check>
-void on_every_engine(const Check& check) {
-  for (const EngineOptions& options :
-       {EngineOptions{.threads = 1}, {.threads = 7, .partitions = 5}, {.threads = 2, .memory = 200000}}) {
-    Engine engine(options);
-    check(engine);
-  }
-}
 
 struct Visit {
   std::string page;
@@ -116,21 +97,43 @@ BOOST_AUTO_TEST_CASE(a_sum_that_overflows_is_an_error) {
   BOOST_CHECK_THROW(Engine().run(pipe.group().sum().collect()), Error);
 }
 
-BOOST_AUTO_TEST_CASE(a_join_has_every_pair_with_equal_keys) {
-  Random random(11);
-  for (const auto& [lefts, rights] : {std::pair(0, 10), {3000, 200}, {200, 3000}}) {
-    const Pairs left = random_pairs(random, lefts, 300);
-    const Pairs right = random_pairs(random, rights, 400);
-    std::vector<std::pair<std::string, std::pair<int, int>>> expected;
-    for (const auto& [key, a] : left) {
-      for (const auto& [other, b] : right) {
-        if (key == other) expected.emplace_back(key, std::pair(a, b));
-      }
-    }
-    std::ranges::sort(expected);
-    const auto joined = from_values(left).group().join(from_values(right).group());
-    on_every_engine([&](Engine& engine) { BOOST_CHECK(engine.run(joined.sorted().collect()) == expected); });
-  }
+BOOST_AUTO_TEST_CASE(shortcuts_are_what_they_stand_for) {
+  const auto pairs = from_values(Pairs{{"a", 2}, {"b", 0}, {"a", 1}});
+  const auto numbers = pairs.values();
+  const auto half = [](int n) { return n % 2 == 0 ? std::optional(n / 2) : std::nullopt; };
+  BOOST_CHECK(gives(numbers.filter_map(half), {1, 0}));
+  BOOST_CHECK(gives(numbers.map(half).flatten(), {1, 0}));
+  BOOST_CHECK(gives(numbers.partition([](int n) { return n > 0; }).second, {0}));
+  BOOST_CHECK(gives(pairs.flat_map_values([](int n) { return std::vector(n, n); }), {{"a", 2}, {"a", 2}, {"a", 1}}));
+  BOOST_CHECK(gives(pairs.keys().distinct(), {"a", "b"}));
+  BOOST_CHECK(gives(pairs.distinct_by([](const auto& pair) { return pair.first; }), {{"a", 2}, {"b", 0}}));
+  BOOST_CHECK(gives(pairs.concat(pairs).group().distinct_count(), {{"a", 2}, {"b", 1}}));
+  BOOST_CHECK(gives(pairs.keys().take(1).either(numbers.take(1)), {"a", 2}));
+  BOOST_CHECK(gives(from_values<std::string>({"b", "c"}).lookup(pairs.group()), {{"b", 0}, {"c", {}}}));
+  BOOST_CHECK(gives(numbers.shard(3).cross(numbers.take(2)), {{0, 0}, {0, 2}, {1, 0}, {1, 2}, {2, 0}, {2, 2}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_single_value_reaches_every_record) {
+  const auto numbers = from_values<int>({1, 3});
+  const Single<int> total = numbers.sum();
+  const Single<int> none = Pipe<int>().aggregate(agg::max());
+  BOOST_CHECK(gives(numbers.map_with(total, std::multiplies<>()), {4, 12}));
+  BOOST_CHECK(gives(numbers.flat_map_with(Single(7), [](int n, int value) { return std::vector(n / 2, value); }), {7}));
+  BOOST_CHECK(gives(numbers.left_cross(none), {{1, {}}, {3, {}}}));
+  Engine engine;
+  BOOST_TEST(engine.run(total.combine(Pipe<int>().size(), std::plus<>())) == 4);
+  BOOST_TEST(!engine.run(total.filter([](int n) { return n > 4; }).get()));
+  BOOST_TEST(contains(error_of([&] { engine.run(numbers.filter_with(none, std::less<>()).collect()); }), "or_else"));
+  BOOST_CHECK_THROW(engine.run(none), Error);
+}
+
+BOOST_AUTO_TEST_CASE(a_sample_follows_its_seed) {
+  std::vector<int> numbers(20000);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto draw = [&](std::size_t threads, int seed) { return Engine({.threads = threads}).run(from_values(numbers).sample(0.1, seed).collect()); };
+  BOOST_CHECK(draw(1, 5) == draw(4, 5));
+  BOOST_CHECK(draw(1, 5) != draw(1, 6));
+  BOOST_CHECK_CLOSE(static_cast<double>(draw(2, 5).size()), 2000, 8);
 }
 
 BOOST_AUTO_TEST_CASE(sorting_is_stable_also_past_memory) {

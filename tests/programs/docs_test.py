@@ -21,7 +21,7 @@ def blocks(language):
 
 class DocsTest(ProgramTest):
     def test_code_is_taken_from_the_examples(self):
-        sources = [path.read_text().split() for path in (ROOT / "examples").glob("*.cpp")]
+        sources = [path.read_text().split() for path in (ROOT / "examples").rglob("*.cpp")]
         self.assertTrue(blocks("cpp"))
         for page, code in blocks("cpp"):
             self.assertTrue(any(" ".join(code.split()) in " ".join(source) for source in sources), f"{page}:\n{code}")

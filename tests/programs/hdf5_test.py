@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from support import BIN, ROOT, ProgramTest
+from support import BIN, ROOT, ProgramTest, repeats
 
 # Users keep files of format version 1, so this one is never written again.
 FORMAT_1 = ROOT / "tests/data/format_1.h5ad"
@@ -46,7 +46,7 @@ class NativeFileTest(ProgramTest):
         whole = self.native(ENTRIES)
         chance = random.Random(1)
         # Chance would seldom hit the checksum's line or HDF5's signature.
-        places = [*range(32), *range(512, 520), *chance.sample(range(len(whole)), 1000)]
+        places = [*range(32), *range(512, 520), *chance.sample(range(len(whole)), repeats(1000))]
         changes = [(at, whole[at] ^ chance.randrange(1, 256)) for at in places]
 
         def fault(change):

@@ -10,6 +10,11 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TRIVET_BIN", ROOT / "build/bin"))
 
 
+def repeats(count):
+    """For loops that start a process on each turn, which is slow under the sanitizers."""
+    return count // 10 if os.environ.get("TRIVET_SANITIZED") else count
+
+
 def table(text):
     return [line.split("\t") for line in text.splitlines()]
 

@@ -10,7 +10,7 @@ import struct
 import subprocess
 import unittest
 
-from support import ProgramTest
+from support import ProgramTest, repeats
 
 PIECES = [
     "a",
@@ -75,7 +75,7 @@ class WritingTest(ProgramTest):
         return {(a.replace('""', '"') + b, c.replace('""', '"') + d): float(value) for a, b, c, d, value in records}
 
     def test_any_keys_and_values_come_back(self):
-        for seed in range(120):
+        for seed in range(repeats(120)):
             matrix = random_matrix(seed)
             self.file("in", "".join(f"{quoted(r)}\t{quoted(c)}\t{v!r}\n" for (r, c), v in matrix.items()))
             for name, writing in [

@@ -33,11 +33,13 @@ class Allocation {
   void swap(Allocation& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
+    std::swap(pooled_, other.pooled_);
     owner_.swap(other.owner_);
   }
 
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
+  bool pooled_ = false;
   std::shared_ptr<Memory> owner_;
 };
 
@@ -104,7 +106,11 @@ class Buffer {
     ::new (end()) T(std::forward<U>(value));
     ++size_;
   }
-  void append(const T* first, std::size_t count) { std::copy_n(first, count, extend(count)); }
+  void append(const T* first, std::size_t count) {
+    reserve(size_ + count);
+    std::uninitialized_copy_n(first, count, end());
+    size_ += count;
+  }
 
  private:
   [[gnu::noinline]] void reallocate(std::size_t wanted) {

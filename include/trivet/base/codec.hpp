@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "trivet/base/buffer.hpp"
@@ -42,6 +43,13 @@ class Encoder {
     Codec<T>::encode(*this, value);
   }
   void put_bytes(const void* data, std::size_t size) { out_->append(static_cast<const char*>(data), size); }
+  /// No encoding starts with another, so inverting the bytes reverses the order.
+  template <class T>
+  void put_inverted(const T& value) {
+    const std::size_t start = out_->size();
+    put(value);
+    for (std::size_t i = start; i < out_->size(); ++i) (*out_)[i] = static_cast<char>(~(*out_)[i]);
+  }
   /// Text with a terminator, so that a prefix sorts first whatever follows it.
   void put_text(std::string_view text);
 
@@ -175,6 +183,33 @@ struct Codec<std::optional<T>> {
   static std::optional<T> decode(Decoder& in) { return in.get<bool>() ? std::optional(in.get<T>()) : std::nullopt; }
 };
 
+template <class... T>
+struct Codec<std::variant<T...>> {
+  static void encode(Encoder& out, const std::variant<T...>& value) {
+    out.put(static_cast<std::uint8_t>(value.index()));
+    std::visit([&](const auto& held) { out.put(held); }, value);
+  }
+  template <std::size_t I = 0>
+  static std::variant<T...> decode_as(std::size_t index, Decoder& in) {
+    if constexpr (I + 1 < sizeof...(T)) {
+      if (index != I) return decode_as<I + 1>(index, in);
+    }
+    return std::variant<T...>(std::in_place_index<I>, in.get<std::tuple_element_t<I, std::tuple<T...>>>());
+  }
+  static std::variant<T...> decode(Decoder& in) { return decode_as(in.get<std::uint8_t>(), in); }
+};
+
+/// A sort key, or a member of one, that sorts the other way.
+template <class T>
+struct Descending {
+  T value;
+};
+
+template <class T>
+struct Codec<Descending<T>> {
+  static void encode(Encoder& out, const Descending<T>& key) { out.put_inverted(key.value); }
+};
+
 template <detail::Container T>
 struct Codec<T> {
   using Element = typename detail::Element<typename T::value_type>::type;
@@ -279,9 +314,13 @@ std::size_t owned_bytes(const T& value) {
   std::size_t total = 0;
   if constexpr (std::is_trivially_copyable_v<T>) {
     return 0;
+  } else if constexpr (is_optional<T>) {
+    total = value ? owned_bytes(*value) : 0;
   } else if constexpr (Container<T>) {
     total = std::ranges::size(value) * sizeof(typename T::value_type);
-    for (const auto& one : value) total += owned_bytes(one);
+    if constexpr (!std::is_trivially_copyable_v<typename T::value_type>) {
+      for (const auto& one : value) total += owned_bytes(one);
+    }
   } else if constexpr (Composite<T>) {
     for_each_member(value, [&](const auto& member) { total += owned_bytes(member); });
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -13,6 +14,11 @@ concept TupleLike = requires { std::tuple_size<T>::value; };
 /// A pair, a tuple, a `std::array` or a plain struct: something that is nothing but its members.
 template <class T>
 concept Composite = TupleLike<T> || (std::is_aggregate_v<T> && std::is_class_v<T>);
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
 
 struct AnyMember {
   template <class T>

@@ -38,6 +38,14 @@ class Texts {
     bytes_.append(text.data(), text.size());
     finish();
   }
+  /// The same for a text that has slack behind it.
+  void push_padded(std::string_view text) {
+    bytes_.reserve(bytes_.size() + text.size() + 1);
+    copy_padded(text, bytes_.extend(text.size()));
+    ends_.push_back(bytes_.size());
+  }
+  /// Several, each with slack behind it or null.
+  void push_padded(std::span<const std::string_view> texts);
   void append(const Texts& other) { append(other, 0, other.size()); }
   /// Those from `first` up to `last`.
   void append(const Texts& other, std::size_t first, std::size_t last) {
@@ -52,6 +60,20 @@ class Texts {
     ends_.reserve(texts);
     bytes_.reserve(bytes);
   }
+  /// Room for `count` in all, which are a little longer than those of `model`.
+  void reserve_like(std::size_t count, const Texts& model) {
+    const std::size_t bytes = model.size() == 0 ? 0 : count * model.bytes_.size() / model.size();
+    reserve(count, bytes + bytes / 16 + 16);
+  }
+  /// Appends `count` texts of one length, and returns their bytes, which are yet to be written.
+  char* extend_evenly(std::size_t count, std::size_t length) {
+    std::uint64_t end = bytes_.size();
+    for (std::uint64_t& each : std::span(ends_.extend(count), count)) each = end += length;
+    bytes_.reserve(end + 1);
+    return bytes_.extend(count * length);
+  }
+  /// Appends those of `from` at `positions`.
+  void gather(const Texts& from, std::span<const std::uint32_t> positions);
   /// The arena, for building the next text in place; `finish` closes it.
   Buffer<char>& open() { return bytes_; }
   void finish() {

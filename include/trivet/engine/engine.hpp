@@ -40,6 +40,8 @@ struct EngineStats {
   std::uint64_t peak_bytes = 0;  ///< the most that was charged to the budget at one time
 };
 
+enum class PlanFormat : std::uint8_t { text, graphviz };
+
 namespace detail {
 struct EngineState;
 }
@@ -70,14 +72,16 @@ class Engine {
   /// The stages that `run` would take. It looks at the heads of input files and the sizes of stored results, and
   /// computes and writes nothing else.
   template <Runnable Work>
-  [[nodiscard]] std::string explain(const Work& work) {
-    return explain_all([&] { static_cast<void>(run(work)); });
+  [[nodiscard]] std::string explain(const Work& work, PlanFormat format = PlanFormat::text) {
+    return explain_all([&] { static_cast<void>(run(work)); }, format);
   }
   /// The stages of all runs that `program` starts on this engine. They return zeros and empty results meanwhile, so no
   /// other thread may use the engine.
-  [[nodiscard]] std::string explain_all(detail::FunctionRef<void()> program);
+  [[nodiscard]] std::string explain_all(detail::FunctionRef<void()> program, PlanFormat format = PlanFormat::text);
 
   [[nodiscard]] EngineStats stats() const;
+  /// The sums of all `Counter`s so far.
+  [[nodiscard]] CounterValues counters() { return run(get_counters()); }
   /// For reporting work that spans several runs, such as a loop.
   [[nodiscard]] Meter meter(Progress::Unit unit, std::uint64_t total);
 

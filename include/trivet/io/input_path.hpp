@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace trivet {
 
@@ -18,6 +19,12 @@ class InputPath {
   template <class Path>
     requires requires(const Path& path) { path.native(); }
   InputPath(const Path& path) : InputPath(path.native()) {}
+
+  /// Several as one, in this order.
+  InputPath(std::vector<std::string> paths);
+
+  /// The same, where a folder without a `_SUCCESS` file is an error: the job that writes it may not have finished.
+  [[nodiscard]] InputPath completed() const;
 
   [[nodiscard]] detail::Input& input() const { return *input_; }
 

@@ -28,10 +28,7 @@ char* write_number(char* out, std::uint64_t value);
 template <class T>
 concept TextLike = std::convertible_to<const T&, std::string_view>;
 
-template <class T>
-inline constexpr bool is_optional = false;
-template <class T>
-inline constexpr bool is_optional<std::optional<T>> = true;
+
 
 template <class T>
 inline constexpr bool is_complex = false;
@@ -65,10 +62,19 @@ class LineWriter {
   /// would run as a formula gets an apostrophe in front.
   void put_text(std::string_view text);
 
+  /// Text that is known to spell a number, such as `-3`, which is no formula.
+  void put_spelled_number(std::string_view text) {
+    out_.append(text.data(), text.size());
+    end_field();
+  }
+
   /// For a line among others that start with integers, where even `#tag` would be taken for a comment.
   void quote_comment_marks() { quote_marks_ = true; }
 
-  /// A field for each number and text in `value`. An empty optional leaves its field empty.
+  /// For formats that have no quotes. Text with the separator in it, or a line end among tabs, is then an `Error`.
+  void never_quote() { is_bare_ = true; }
+
+  /// A field for each number and text in `value`. An empty optional leaves its fields empty.
   template <class T>
   void put(const T& value) {
     static_assert(is_writable<T>(), "Only numbers, text, optionals, tuples and plain structs have a text form");
@@ -88,7 +94,7 @@ class LineWriter {
       put(value.real());
       put(value.imag());
     } else if constexpr (is_optional<T>) {
-      value ? put(*value) : end_field();
+      value ? put(*value) : put_absent<typename T::value_type>();
     } else {
       for_each_member(value, [&](const auto& member) { put(member); });
     }
@@ -101,6 +107,18 @@ class LineWriter {
   }
 
  private:
+  template <class T>
+  void put_absent() {
+    if constexpr (is_optional<T>) {
+      put_absent<typename T::value_type>();
+    } else if constexpr (Composite<T>) {
+      [this]<class... M>(std::type_identity<std::tuple<M&...>>) {
+        (put_absent<M>(), ...);
+      }(std::type_identity<decltype(members(std::declval<T&>()))>{});
+    } else {
+      for (int part = 0; part < (is_complex<T> ? 2 : 1); ++part) end_field();
+    }
+  }
   template <class T>
   void put_number(T value) {
     const char* end = write_number(out_.extend(longest_number), value);
@@ -116,6 +134,22 @@ class LineWriter {
   char separator_;
   bool starts_line_;
   bool quote_marks_ = false;
+  bool is_bare_ = false;
 };
+
+/// Inside Trivet, fields that are known only as text are *cells*: one text in which each has this byte behind it.
+inline constexpr char cell_end = '\0';
+
+template <class T>
+void put_cells(Buffer<char>& out, const T& value) {
+  LineWriter cells(out, cell_end);
+  cells.never_quote();
+  cells.put(value);
+}
+template <class T>
+void push_cells(Texts& texts, const T& value) {
+  put_cells(texts.open(), value);
+  texts.finish();
+}
 
 }  // namespace trivet::detail

@@ -12,9 +12,13 @@ namespace trivet {
 /// Where and with how much a job runs: what `run_job` reads from the command line.
 struct JobOptions {
   EngineOptions engine = {};
-  bool explain = false;
+  std::optional<PlanFormat> explain = {};
   std::string stats = {};  ///< a file for times, peak memory and bytes spilled, as JSON
 };
+
+namespace detail {
+struct JobStarter;
+}
 
 class Job;
 using JobFunction = std::function<void(Job&)>;
@@ -29,14 +33,17 @@ class Job {
   [[nodiscard]] const Args& args() const { return args_; }
   [[nodiscard]] Engine& engine() { return engine_; }
 
-  /// As `Engine::run`. With `--explain`, it prints the stages and ends the job.
+  /// As `Engine::run`. With `--explain`, the first run that has stages prints them and ends the job.
   template <Runnable Work>
   auto run(const Work& work) {
-    if (explaining_) {
-      static_cast<void>(engine_.run(work));
-      throw Explained{};
+    if constexpr (std::is_void_v<decltype(engine_.run(work))>) {
+      engine_.run(work);
+      end_if_explained();
+    } else {
+      auto result = engine_.run(work);
+      end_if_explained();
+      return result;
     }
-    return engine_.run(work);
   }
 
   /// Calls `action` in the driver alone. Every process gets its result, which must be encodable.
@@ -47,12 +54,13 @@ class Job {
 
  private:
   struct Explained {};
-  friend int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function);
-  friend int run_job(int argc, char** argv, const JobFunction& function);
+  friend class JobTest;
+  friend struct detail::JobStarter;
 
   Job(const EngineOptions& options, Args args, bool explaining)
       : engine_(options), args_(std::move(args)), explaining_(explaining) {}
-  static void start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function);
+  [[nodiscard]] detail::EngineState& state() const { return *engine_.state_; }
+  void end_if_explained() const;
 
   Engine engine_;
   Args args_;
@@ -60,8 +68,11 @@ class Job {
 };
 
 /// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--explain`, `--stats` and `--help`,
-/// calls `function`, and reports what that throws. Returns 0, 1 for bad data or I/O, or 2 for wrong usage.
+/// calls `function`, and reports what that throws, and the counters. Returns 0, 1 for bad data or I/O, or 2 for wrong usage.
 int run_job(int argc, char** argv, const JobFunction& function);
+
+/// The same, for a program that declares its own options.
+int run_job(int argc, char** argv, const Usage& usage, const JobFunction& function);
 
 /// The same, for a program that parses its own command line. `Job::args` is empty.
 int run_job(int argc, char** argv, const JobOptions& options, const JobFunction& function);

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "trivet/pipe/pipe.hpp"
+#include "trivet/pipe/sources.hpp"
 
 // Pipes that list choices, in lexicographic order of the positions chosen. They stream, and hold one choice at a time.
 

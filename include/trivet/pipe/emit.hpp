@@ -8,6 +8,9 @@
 
 namespace trivet {
 
+template <class T>
+class Pipe;
+
 namespace detail {
 
 /// What a braced list gives for a record: its text need not be owned.
@@ -24,20 +27,29 @@ struct Braced<std::pair<A, B>> : std::type_identity<std::pair<typename Braced<A>
 template <class T>
 class Emit {
  public:
-  explicit Emit(detail::BlockSink out) : out_(out) {}
+  /// `expected` is how many records there may be, if that is known.
+  explicit Emit(detail::BlockSink out, std::size_t expected = 0) : out_(out) {
+    if (expected > 0) batch_->column.reserve(std::min(expected, detail::batch_records), {});
+  }
 
   template <class U = typename detail::Braced<T>::type>
   void operator()(U&& record) {
     batch_->column.push(std::forward<U>(record));
-    if (batch_->column.size() == detail::batch_records) flush();
+    if (batch_->column.size() == detail::batch_records) pass_on(detail::batch_records);
   }
 
   /// Passes on what has been emitted. The pipe does this itself.
-  [[gnu::noinline]] void flush() {
-    if (batch_->column.size() > 0) out_(std::exchange(batch_, std::make_shared<detail::Batch<T>>()));
+  void flush() {
+    if (waiting() > 0) pass_on(0);
   }
+  /// How many records have not been passed on.
+  [[nodiscard]] std::size_t waiting() const { return batch_->column.size(); }
 
  private:
+  [[gnu::noinline]] void pass_on(std::size_t expected) {
+    out_(std::exchange(batch_, std::static_pointer_cast<detail::Batch<T>>(batch_->fresh(expected))));
+  }
+
   detail::BlockSink out_;
   std::shared_ptr<detail::Batch<T>> batch_ = std::make_shared<detail::Batch<T>>();
 };
@@ -59,11 +71,17 @@ template <>
 struct OwnedType<const char*> : std::type_identity<std::string> {};
 template <class A, class B>
 struct OwnedType<std::pair<A, B>> : std::type_identity<std::pair<Owned<A>, Owned<B>>> {};
+template <class T>
+struct OwnedType<std::optional<T>> : std::type_identity<std::optional<Owned<T>>> {};
 template <class... T>
 struct OwnedType<std::tuple<T...>> : std::type_identity<std::tuple<Owned<T>...>> {};
 
 template <class T>
 using Ref = typename Column<T>::Ref;
+
+/// A whole `T` from a `Ref<T>`, with no copy where that is one already.
+template <class T>
+using Argument = std::conditional_t<std::is_reference_v<Ref<T>>, const T&, T>;
 
 /// What `F` is called with: a view of the record if it takes one, and otherwise a copy.
 ///
@@ -78,13 +96,16 @@ decltype(auto) argument(const std::remove_reference_t<Ref<T>>& record) {
   }
 }
 
-template <class F, class T>
-using Result = std::invoke_result_t<const F&, decltype(argument<F, T>(std::declval<Ref<T>>()))>;
+template <class F, class T, class... More>
+using Result = std::invoke_result_t<const F&, decltype(argument<F, T, More...>(std::declval<Ref<T>>())), More...>;
 
-template <class R, class A, class U>
-U emitted_by(const std::function<R(A, Emit<U>&)>&);
+template <class U>
+U emitted_to(Emit<U>&);
+template <class R, class... A>
+auto emitted_by(const std::function<R(A...)>&)
+    -> decltype(emitted_to(std::declval<std::tuple_element_t<sizeof...(A) - 1, std::tuple<A...>>>()));
 
-/// The `U` of a function that takes a record and an `Emit<U>&`.
+/// The `U` of a function whose last parameter is an `Emit<U>&`.
 template <class F>
 using Emitted = decltype(emitted_by(std::function(std::declval<F>())));
 

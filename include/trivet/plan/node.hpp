@@ -27,6 +27,9 @@ struct Node {
   std::shared_ptr<const Meaning> meaning = {};  ///< null where no rule knows the operation
 };
 
+/// For some nodes, others with the same result that are to be planned in their place.
+using StandIns = std::map<NodePtr, NodePtr>;
+
 /// Planning and running recurse along a chain, so its length has a limit.
 inline constexpr std::size_t deepest_plan = 1000;
 

@@ -4,9 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "trivet/base/counter.hpp"
 #include "trivet/plan/node.hpp"
 
 namespace trivet::detail {
+
+struct Mocks;
 
 /// What plans may depend on besides the data. The thread count is not among it.
 struct Resources {
@@ -14,6 +17,7 @@ struct Resources {
   std::size_t least_partitions = 1;
   std::string temp_dir;
   bool optimize = true;
+  Mocks* mocks = nullptr;  ///< while a job is tested
 
   /// What one operator of one task may hold.
   [[nodiscard]] std::size_t share() const { return budget / 16; }
@@ -33,6 +37,8 @@ class Backend {
   virtual void deliver(Step& last, Receiver receive) = 0;
   /// The result of `action`, which runs in the driver only.
   virtual std::string once(FunctionRef<std::string()> action) = 0;
+  /// The sums of users' counters so far.
+  virtual CounterValues counters(bool reset) = 0;
   /// Whether other processes replay this one, and so need every fact that it learns.
   [[nodiscard]] virtual bool is_replayed() const = 0;
 };
@@ -76,6 +82,14 @@ class Planner {
       return Decoder(backend_.once([&] { return encoded(find()); })).template get<T>();
     }
   }
+
+ [[nodiscard]] CounterValues counters(bool reset) {
+    return once([&] { return backend_.counters(reset && !is_dry()); });
+  }
+
+  // The state of one run of composed executions.
+  StandIns stand_ins;
+  std::map<std::weak_ptr<const void>, std::shared_ptr<void>, std::owner_less<>> results;
 
  private:
   void run_inputs(Step& last);

@@ -19,7 +19,8 @@ class Meaning {
 /// One pass of the rules over a plan, from its root down. Each node is rewritten once, so what was shared stays shared.
 class Rewriter {
  public:
-  explicit Rewriter(const Node& root) { count_readers(root); }
+  /// A node with a stand-in counts as shared. Without `applies_rules`, nothing else is replaced.
+  Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules);
 
   [[nodiscard]] NodePtr rewritten(const NodePtr& node);
   /// The same operation on other inputs.
@@ -32,6 +33,7 @@ class Rewriter {
  private:
   void count_readers(const Node& node);
 
+  bool applies_rules_;
   std::unordered_map<const Node*, std::size_t> readers_;
   std::unordered_map<NodePtr, NodePtr> rewritten_;
   std::map<std::vector<std::uintptr_t>, NodePtr> shared_;

@@ -32,8 +32,8 @@ class Task {
   [[nodiscard]] virtual std::span<const BlockRun> runs(std::size_t input) = 0;
 
   virtual void emit(const BlockPtr& block) = 0;
-  /// Puts aside a block of this operator's output type, on disk if memory is short.
-  [[nodiscard]] virtual BlockRun::value_type keep(const BlockPtr& block) = 0;
+  /// Puts aside a block of an input's type, on disk if memory is short.
+  [[nodiscard]] virtual BlockRun::value_type keep(std::size_t input, const BlockPtr& block) = 0;
   virtual void count(const std::string& counter, std::uint64_t amount) = 0;
 
  protected:
@@ -67,16 +67,26 @@ struct Layout {
 struct Step;
 using StepPtr = std::shared_ptr<Step>;
 
+/// Which partitions of its inputs each task of a step reads.
+enum class Reading : std::uint8_t {
+  /// Its own. An input may have a multiple of the step's partitions, and each task then reads a range of them.
+  evenly,
+  in_turn,    ///< one of one input: the step has all partitions of the first, then those of the second
+  broadcast,  ///< evenly of the first input, and all of the others, which are barriers
+};
+
 struct Step {
   std::string name;
   const char* remark = "";  ///< what the planner decided here, for `explain`
   std::source_location where = {};
-  /// An input may have a multiple of this step's partitions; each task then reads a range of them.
   std::size_t partitions = 1;
   std::vector<StepPtr> inputs = {};
   Decode decode = nullptr;
   Layout layout = {};
   Operator run = {};  ///< empty for a barrier
+  Reading reading = Reading::evenly;
+  bool by_key = false;             ///< whether its records lie in the partitions that their keys hash to
+  std::uint64_t source_bytes = 0;  ///< what a source reads, where that is known
 
   // Barriers only. One has a single input until its stage has run, and a result afterwards.
   Router route = {};
@@ -94,6 +104,9 @@ struct Step {
 
 /// A barrier that sends blocks to new partitions. Each gets them in the order of their producers.
 [[nodiscard]] StepPtr shuffled(StepPtr input, const char* name, std::size_t partitions, Router route);
+
+/// The partitions of an input that a task reads: the first, and how many.
+[[nodiscard]] std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t input, std::size_t partition);
 
 /// The barriers that the stage ending in `last` reads, each once, in the order of traversal.
 [[nodiscard]] std::vector<Step*> stage_inputs(Step& last);

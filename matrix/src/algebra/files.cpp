@@ -15,9 +15,9 @@ constexpr std::size_t most_text_per_tile = std::size_t{2} << 30;
 constexpr std::string_view missing_counter = "missing ";
 
 /// Reads the files of one path, and gives the account of it.
-class Reading {
+class FileReading {
  public:
-  Reading(Planner& planner, const InputPath& path, const MatrixType& type, const ReadOptions& options)
+  FileReading(Planner& planner, const InputPath& path, const MatrixType& type, const ReadOptions& options)
       : planner_(planner),
         options_(options),
         files_(path.input().find(planner, options.text.encoding)),
@@ -148,7 +148,7 @@ Formula from_file(InputPath path, const MatrixType& type, ReadOptions options, W
     throw UsageError("an undirected graph needs row and column keys of one type");
   return make_formula({}, type, where,
                       [=, options = std::move(options), path = std::move(path)](Planner& planner, auto) {
-                        return Reading(planner, path, type, options).lower(where);
+                        return FileReading(planner, path, type, options).lower(where);
                       });
 }
 

@@ -8,6 +8,7 @@
 #include "pipe/steps.hpp"
 #include "trivet/algebra/sources.hpp"
 #include "trivet/kernels/structure.hpp"
+#include "trivet/plan/mocks.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -16,19 +17,15 @@ constexpr Decode decode_lines = &Keyed::decode<std::string>;
 
 StepPtr merge_lines(StepPtr keyed) { return merge_sorted(std::move(keyed), &Batch<std::string>::decode); }
 
-std::string header_line(const WriteOptions& options, const std::string& path) {
-  if (options.header.empty()) return {};
-  Buffer<char> text;
-  LineWriter line(text, separator_for(path));
-  for (const std::string& name : options.header) line.put(name);
-  line.end_line();
-  return {text.begin(), text.end()};
-}
-
 /// For formats that must know all keys, or the number of entries, before their first entry.
 Execution<void> write_whole(const Formula& a, std::string path,
                             std::function<void(const Tile&, const Resources&)> write) {
-  return Execution<void>([whole = in_one_cell(a), path = std::move(path), write = std::move(write)](Planner& planner) {
+  return Execution<void>([a, whole = in_one_cell(a), path = std::move(path), write = std::move(write)](Planner& planner) {
+    if (Mocks* const mocks = planner.resources().mocks) {  // a test gets the entries as text
+      detail::write(a, "", {}).run_on(planner);
+      (*mocks)[path] = mocks->extract("").mapped();
+      return;
+    }
     check_output(planner, path);
     const TilePipe tile =
         plan_tiles(planner, whole).map_cells("join the strips", [kernels = whole.type.kernels](const Tile& all) {
@@ -127,7 +124,7 @@ Formula side_by_side(const std::vector<Formula>& columns, const DictionaryPtr& n
 }
 
 /// One column stays a vector. With `ordered`, the order is among the columns.
-std::pair<Formula, Listing> as_one_matrix(const Table& table, bool ordered) {
+std::pair<Formula, Listing> as_one_matrix(const ResultTable& table, bool ordered) {
   std::vector<Formula> columns;
   Texts names;
   for (const auto& [name, column] : table.columns) {
@@ -168,11 +165,11 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
                               formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
                             });
                           });
-    write_text_file(planner, merge_lines(std::move(lines)), path, header_line(options, path));
+    write_text_file(planner, merge_lines(std::move(lines)), path, header_line(options.header, separator_for(path)));
   });
 }
 
-Execution<void> write_table(const Table& table, std::string path, WriteOptions options) {
+Execution<void> write_table(const ResultTable& table, std::string path, WriteOptions options) {
   Formula unordered = as_one_matrix(table, false).first;
   const Where where = unordered.where;
   if (table.top) {
@@ -198,7 +195,7 @@ Execution<void> write_table(const Table& table, std::string path, WriteOptions o
     };
     const StepPtr lines = merge_lines(
         apply(dense.step(), listing.order ? "sort by value, format" : "format", where, decode_lines, format));
-    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path, header_line(options, path));
+    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path, header_line(options.header, separator_for(path)));
   });
 }
 

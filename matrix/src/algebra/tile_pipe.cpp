@@ -137,10 +137,10 @@ TilePipe TilePipe::in_whole(Axis axis) const {
 TilePipe TilePipe::joined(std::string name, std::span<const Side> sides, std::size_t tasks, Grid result, Operator run) {
   std::vector<StepPtr> inputs;
   for (const Side& side : sides) inputs.push_back(side.pipe.placed(side.placement, tasks));
-  const auto stays = [&](std::size_t i) { return inputs[i] == sides[i].pipe.step_; };
+  const auto stays = [&](std::size_t i) { return i >= sides.size() || inputs[i] == sides[i].pipe.step_; };
   const char* const remark = stays(0) && stays(1) ? no_shuffle
                              : stays(0)           ? "the left side stays in place"
-                             : stays(1)           ? "the right side stays in place"
+                             : stays(1) && sides.size() > 1 ? "the right side stays in place"
                                                   : "";
   const TilePipe& first = sides[0].pipe;
   return first.with(std::make_shared<Step>(Step{.name = std::move(name),

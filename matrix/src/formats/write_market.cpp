@@ -12,15 +12,15 @@ namespace {
 constexpr std::size_t lines_per_block = std::size_t{1} << 15;
 
 /// The position from 0 of each key, and the comments that say which keys those are.
-struct Positions {
+struct Places {
   std::array<Buffer<std::uint32_t>, 2> of_key;
   std::array<std::size_t, 2> shape = {};
   std::string comments = {};
 };
 
 /// Where every key is a positive integer that a reader would accept as a size.
-std::optional<Positions> own_positions(const Tile& tile, const TileTypes& types) {
-  Positions positions;
+std::optional<Places> own_positions(const Tile& tile, const TileTypes& types) {
+  Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
     const Texts& keys = tile.keys(axis)->keys();
     positions.of_key[axis] = tabulate<std::uint32_t>(keys.size(), [&](std::size_t id) {
@@ -36,10 +36,10 @@ std::optional<Positions> own_positions(const Tile& tile, const TileTypes& types)
 }
 
 /// In key order. Rows and columns that share any key, as a graph's do, are numbered together.
-Positions listed_positions(const Tile& tile, const TileTypes& types) {
+Places listed_positions(const Tile& tile, const TileTypes& types) {
   const DictionaryPtr all = types.keys[row_axis] == types.keys[col_axis] ? unite(tile.rows, tile.cols) : nullptr;
   const bool together = all && all->size() < tile.rows->size() + tile.cols->size();
-  Positions positions;
+  Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
     const Dictionary& keys = *tile.keys(axis);
     const Array<std::uint32_t> ids = keys.ids_in(together ? *all : keys);
@@ -118,7 +118,7 @@ class ValueLines {
   bool adds_zero_;
 };
 
-void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& types, const Positions* positions,
+void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& types, const Places* positions,
                        const Banner& banner) {
   constexpr std::size_t room_per_line = 2 * 11 + 3;
   const Buffer<std::uint32_t> cuts = cut_rows(tile.offsets, lines_per_block);
@@ -191,7 +191,7 @@ Banner banner_for(const NumberType& number, std::string_view words) {
 void write_market(const std::string& path, const Tile& given, const TileTypes& types, std::string_view words) {
   const Banner banner = banner_for(*types.values().number, words);
   if (banner.field == Banner::Field::integer) require_whole_numbers(given, *types.values().number, path);
-  std::optional<Positions> positions = own_positions(given, types);
+  std::optional<Places> positions = own_positions(given, types);
   if (!positions) positions = listed_positions(given, types);
   const std::string comments = std::move(positions->comments);
   std::array<std::size_t, 2> shape = positions->shape;

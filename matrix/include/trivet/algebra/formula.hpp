@@ -8,6 +8,7 @@
 #include "trivet/algebra/tiles.hpp"
 #include "trivet/formats/options.hpp"
 #include "trivet/kernels/tile_types.hpp"
+#include "trivet/io/input_path.hpp"
 #include "trivet/pipe/operators.hpp"
 
 // The untyped algebra behind `Matrix`, compiled once. Each function makes a plan node that, when it runs, is lowered to
@@ -205,13 +206,13 @@ struct Preview {
 [[nodiscard]] Execution<void> write(const Formula& a, std::string path, WriteOptions options);
 
 /// Columns of numbers, to be written side by side with a line for each of their keys.
-struct Table {
+struct ResultTable {
   std::vector<std::pair<std::string, Formula>> columns;  ///< with distinct names, which a native file has as keys
   std::optional<Formula> order = {};                     ///< by these numbers first, and then by key
   std::optional<std::size_t> top = {};                   ///< only the first so many lines of that order
   bool largest_first = true;
 };
-[[nodiscard]] Execution<void> write_table(const Table& table, std::string path, WriteOptions options);
+[[nodiscard]] Execution<void> write_table(const ResultTable& table, std::string path, WriteOptions options);
 [[nodiscard]] Execution<void> write_ranking(const Formula& column, std::string path, std::optional<std::size_t> top,
                                             WriteOptions options);
 

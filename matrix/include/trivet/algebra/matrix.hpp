@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "trivet/algebra/entry_loops.hpp"
-#include "trivet/pipe/pipe.hpp"
+#include "trivet/pipe/sources.hpp"
 
 namespace trivet {
 

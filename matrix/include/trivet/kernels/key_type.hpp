@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "trivet/base/codec.hpp"
+#include "trivet/base/shape.hpp"
 #include "trivet/io/line_writer.hpp"
 
 namespace trivet::detail {
@@ -31,22 +31,6 @@ concept IntegerKey = std::integral<K> && !std::same_as<K, bool> && !std::same_as
 
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::optional<std::string> from_hex(std::string_view hex);
-
-template <class K>
-std::string shape_of() {
-  if constexpr (Number<K>) {
-    return (std::floating_point<K> ? "f" : std::is_signed_v<K> ? "i" : "u") + std::to_string(8 * sizeof(K));
-  } else if constexpr (std::same_as<K, std::string> || std::same_as<K, Key>) {
-    return std::same_as<K, Key> ? "mixed" : "text";
-  } else if constexpr (Composite<K>) {
-    std::string shape;
-    const K any{};
-    for_each_member(any, [&]<class M>(const M&) { shape += (shape.empty() ? "" : ",") + shape_of<M>(); });
-    return "(" + shape + ")";
-  } else {
-    return "other";
-  }
-}
 
 template <class K>
 struct KeyTypeOf {

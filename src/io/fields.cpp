@@ -1,0 +1,64 @@
+#include "trivet/io/fields.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "io/numbers.hpp"
+#include "io/small_integers.hpp"
+#include "io/split_line.hpp"
+
+namespace trivet::detail {
+namespace {
+
+/// Short ones, which are most, are converted side by side. `parse` takes each of the others.
+template <class T, class Parse>
+std::size_t parse_each(std::span<const std::string_view> texts, T* out, const Parse& parse) {
+  std::array<std::uint32_t, FieldBatch::capacity> small;
+  const auto has_nothing = [](std::string_view text) { return text.empty(); };
+  texts = {texts.begin(), std::ranges::find_if(texts, has_nothing)};
+  parse_small_integers(texts, small.data());
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    out[i] = small[i];
+    if (small[i] == not_small_integer && !parse(texts[i], out[i])) return i;
+  }
+  return texts.size();
+}
+
+template <class T>
+bool parse_whole(std::string_view text, char decimal, T& out) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), out);
+  if (error == std::errc{} && end == text.data() + text.size()) return true;
+  const std::optional<std::int64_t> value = parse_integer(text, decimal);
+  out = static_cast<T>(value.value_or(0));
+  return value && std::in_range<T>(*value);
+}
+
+}  // namespace
+
+std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, std::int64_t* out) {
+  return parse_each(texts, out, [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
+}
+
+std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, std::uint64_t* out) {
+  return parse_each(texts, out, [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
+}
+
+std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, double* out) {
+  return parse_each(texts, out, [decimal](std::string_view text, double& value) {
+    value = parse_double_or_nan(text, decimal);
+    return !std::isnan(value) || equal_ignoring_case(text, "nan") || text == "-nan";
+  });
+}
+
+std::string describe_field(std::size_t field, std::string_view text, const char* wanted) {
+  return fmt::format("field {} is {}, not {}", field + 1, text.empty() ? "empty" : in_quotes(text), wanted);
+}
+
+std::optional<bool> parse_bool(std::string_view text) {
+  if (text == "1" || equal_ignoring_case(text, "true")) return true;
+  if (text == "0" || equal_ignoring_case(text, "false")) return false;
+  return std::nullopt;
+}
+
+}  // namespace trivet::detail

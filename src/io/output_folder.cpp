@@ -1,0 +1,147 @@
+#include "io/output_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <filesystem>
+#include <random>
+
+#include "trivet/base/error.hpp"
+
+namespace trivet::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t part_bytes = std::uint64_t{256} << 20;
+constexpr std::string_view temporary_prefix = ".trivet-parts-";
+
+fs::path resolved(const std::string& path) {
+  if (path.empty() || path == "-") throw UsageError("a folder of parts needs a name\n  give one, or write a single file");
+  const fs::path whole = fs::weakly_canonical(fs::absolute(path));
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+void require_replaceable(const std::string& path, const fs::path& target) {
+  if (!fs::exists(target)) return;
+  if (!fs::is_directory(target)) throw Error(path + ": this is a file\n  name a folder for the parts");
+  const bool is_marked = fs::exists(target / "_SUCCESS");
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(target)) {
+    const std::string name = entry.path().filename();
+    const bool is_ours = name.starts_with("part-") || name == "_SUCCESS" || name.ends_with(".crc") || entry.is_directory();
+    if (!is_marked || !is_ours) {
+      throw Error(fmt::format("{}: this folder holds {}, which no earlier run wrote\n  name a new folder, or remove this one",
+                              path, entry.path().lexically_relative(target).string()));
+    }
+  }
+}
+
+File locked(const fs::path& folder, const std::string& name) {
+  File file(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
+  ::flock(file.descriptor(), LOCK_EX);
+  return file;
+}
+
+/// Removes what killed runs left beside a target. A live run holds a lock on its folder, once that holds anything.
+void remove_leftovers(const fs::path& parent) {
+  std::error_code error;
+  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
+    if (!entry->path().filename().native().starts_with(temporary_prefix)) continue;
+    const int descriptor = ::open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) continue;
+    const File folder(descriptor, entry->path());
+    struct stat status{};
+    std::error_code ignored;
+    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() && !fs::is_empty(entry->path(), ignored) &&
+        ::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+      fs::remove_all(entry->path(), ignored);
+  }
+}
+
+}  // namespace
+
+// The parts grow in a private folder, under the name "new". So the one that is renamed has the usual permissions.
+OutputFolder::OutputFolder(const std::string& path, std::string extension, std::string header)
+    : target_(resolved(path)), extension_(std::move(extension)), header_(std::move(header)) {
+  require_replaceable(path, target_);
+  std::string name = fs::path(target_).parent_path() / fmt::format("{}XXXXXX", temporary_prefix);
+  if (::mkdtemp(name.data()) == nullptr) throw_system_error(path, "create");
+  temporary_ = name;
+  lock_ = locked(temporary_, path);
+  fs::create_directory(temporary_ + "/new");
+}
+
+OutputFolder::~OutputFolder() {
+  part_.reset();
+  std::error_code ignored;
+  fs::remove_all(temporary_, ignored);
+}
+
+void OutputFolder::check(const std::string& path) { OutputFolder(path, {}, {}); }
+
+void OutputFolder::write(std::string_view subfolder, std::string_view text) {
+  if (!part_ || subfolder != subfolder_ || written_ >= part_bytes) {
+    number_ = part_ && subfolder == subfolder_ ? number_ + 1 : 0;
+    if (part_) part_->commit();
+    subfolder_ = subfolder;
+    const std::string folder = temporary_ + "/new/" + subfolder_;
+    if (std::error_code error; !fs::create_directories(folder, error) && error)
+      throw Error(fmt::format("{}/{}: cannot create: {}", target_, subfolder_, error.message()));
+    part_.emplace(fmt::format("{}part-{:05}{}", folder, number_, extension_));
+    part_->write(header_);
+    written_ = 0;
+  }
+  part_->write(text);
+  written_ += text.size();
+}
+
+void OutputFolder::commit() {
+  if (!part_) write({}, {});
+  part_->commit();
+  const std::string fresh = temporary_ + "/new";
+  OutputFile(fresh + "/_SUCCESS").commit();
+  require_replaceable(target_, target_);
+  if (struct stat old{}; ::stat(target_.c_str(), &old) == 0) {
+    const bool same_group = ::chown(fresh.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    ::chmod(fresh.c_str(), old.st_mode & (same_group ? 07777 : 07707));
+    if (::renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) != 0) {
+      const std::string aside = temporary_ + "/old";  // a file system that cannot exchange takes two steps
+      if (::rename(target_.c_str(), aside.c_str()) != 0) throw_system_error(target_, "replace");
+      if (::rename(fresh.c_str(), target_.c_str()) != 0) {
+        ::rename(aside.c_str(), target_.c_str());
+        throw_system_error(target_, "replace");
+      }
+    }
+  } else if (::rename(fresh.c_str(), target_.c_str()) != 0) {
+    throw_system_error(target_, "create");
+  }
+  remove_leftovers(fs::path(target_).parent_path());
+}
+
+std::string escape_name(std::string_view text) {
+  std::string name;
+  for (const char c : text) {
+    const bool is_special = static_cast<unsigned char>(c) < ' ' || std::string_view("/\\%=*?[{").find(c) != std::string_view::npos;
+    name += is_special || (name.empty() && (c == '.' || c == '_')) ? fmt::format("%{:02X}", static_cast<unsigned char>(c))
+                                                                   : std::string(1, c);
+  }
+  return name.empty() ? "%" : name;
+}
+
+std::string unescape_name(std::string_view name) {
+  std::string text;
+  for (std::size_t at = 0; at < name.size() && name != "%"; ++at) {
+    unsigned char byte = 0;
+    const char* const digits = name.data() + at + 1;
+    const bool is_escape = name[at] == '%' && at + 2 < name.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    text += is_escape ? static_cast<char>(byte) : name[at];
+    at += is_escape ? 2 : 0;
+  }
+  return text;
+}
+
+}  // namespace trivet::detail

@@ -1,0 +1,151 @@
+#include "pipe/shuffle.hpp"
+
+#include <bit>
+#include <numeric>
+
+#include "base/hash.hpp"
+#include "base/memory.hpp"
+#include "pipe/steps.hpp"
+#include "trivet/base/parallel.hpp"
+
+namespace trivet::detail {
+namespace {
+
+constexpr std::size_t bytes_per_task = std::size_t{1} << 20;
+constexpr std::size_t scattered_bytes = std::size_t{8} << 20;  // taken at once, so that each piece has some size
+
+/// It counts first, so that each piece is allocated once.
+void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
+  std::vector<BlockPtr> waiting;
+  Buffer<std::uint8_t> destinations;
+  std::size_t bytes = 0;
+  const auto flush = [&] {
+    std::vector<std::size_t> counts(buckets);
+    for (const std::uint8_t bucket : destinations) ++counts[bucket];
+    std::vector<std::shared_ptr<Records>> pieces(buckets);
+    std::vector<Records*> to(buckets);
+    for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
+      const Memory::Lasting pooled;
+      if (counts[bucket] > 0) pieces[bucket] = Records::of(*waiting[0]).fresh(counts[bucket]);
+      to[bucket] = pieces[bucket].get();
+    }
+    for (const std::uint8_t* next = destinations.data(); BlockPtr& block : waiting) {
+      Records::of(*block).scatter(next, to);
+      next += Records::of(*block).size();
+      block = nullptr;
+    }
+    for (const std::shared_ptr<Records>& piece : pieces) {
+      if (piece) task.emit(piece);
+    }
+    waiting.clear();
+    destinations.clear();
+    bytes = 0;
+  };
+  task.read(0, [&](const BlockPtr& block) {
+    const Texts& keys = Keyed::of(*block).keys;
+    if (keys.size() == 0) return;
+    buckets_of(keys, keys.size(), destinations.extend(keys.size()));
+    waiting.push_back(block);
+    bytes += block->bytes();
+    if (bytes >= std::min(scattered_bytes, task.memory_share() / 2)) flush();
+  });
+  flush();
+}
+
+StepPtr shuffle_by_key(StepPtr keyed) {
+  StepPtr barrier = scattered(std::move(keyed), "shuffle by key", most_buckets, [](const Texts& keys, std::size_t end, std::uint8_t* out) {
+    for (std::size_t i = 0; i < end; ++i) out[i] = static_cast<std::uint8_t>(part_of(keys[i], most_buckets));
+  });
+  barrier->by_key = true;
+  return barrier;
+}
+
+}  // namespace
+
+StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of) {
+  const Router route = [buckets_of](const BlockPtr& piece, RoutedSink send) {
+    std::uint8_t bucket = 0;
+    buckets_of(Keyed::of(*piece).keys, 1, &bucket);
+    send(bucket, piece);
+  };
+  const Operator run = [buckets, buckets_of](Task& task) { scatter(task, buckets, buckets_of); };
+  return shuffled(apply(keyed, "cut into buckets", keyed->where, keyed->decode, run), name, buckets, route);
+}
+
+StepPtr by_key(StepPtr keyed) { return keyed->by_key ? stored(std::move(keyed)) : shuffle_by_key(std::move(keyed)); }
+
+std::size_t tasks_for(const Planner& planner, std::uint64_t bytes) {
+  const Resources& resources = planner.resources();
+  const std::size_t each = std::clamp<std::size_t>(resources.share() / 4, 1, bytes_per_task);
+  return std::min(most_buckets, std::bit_ceil(std::max(divide_up(bytes, each), resources.least_partitions)));
+}
+
+// Records that lie by key in a few too few partitions stay: a task may then be up to eight times its usual size.
+std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::vector<std::uint64_t>& bytes) {
+  bytes.clear();
+  for (StepPtr& input : inputs) {
+    input = by_key(std::move(input));
+    bytes.push_back(planner.measure(input, bytes.size() + 1 == inputs.size() ? "how many tasks take the keys" : "").bytes);
+  }
+  const std::size_t wanted = tasks_for(planner, std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0}));
+  std::size_t tasks = wanted;
+  for (StepPtr& input : inputs) {
+    if (8 * input->partitions < wanted) input = shuffle_by_key(std::move(input));
+    tasks = std::min(tasks, input->partitions);
+  }
+  return tasks;
+}
+
+std::uint64_t input_bytes(const Step& step) {
+  if (step.result) return step.result->measures.bytes;
+  std::uint64_t bytes = step.source_bytes;
+  for (const StepPtr& input : step.inputs) bytes += input_bytes(*input);
+  return bytes;
+}
+
+// The gaps between samples vary, so that they fall in with no period of the data.
+std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count) {
+  const std::uint64_t usual_gap = 1 + planner.measure(barrier).bytes / count;
+  const Operator draw = [usual_gap](Task& task) {
+    Column<std::string> keys;
+    const auto gap = [&] { return hash_bytes({}, task.partition() << 32 | keys.size()) % (2 * usual_gap); };
+    std::uint64_t next = gap() / 2;
+    task.read(0, [&](const BlockPtr& block) {
+      const Texts& all = Keyed::of(*block).keys;
+      const std::uint64_t bytes = block->bytes();
+      for (; next < bytes; next += 1 + gap()) keys.push(all[next * all.size() / bytes]);
+      next -= bytes;
+    });
+    task.emit(Batch<std::string>::with(std::move(keys)));
+  };
+  std::vector<std::string> sample;
+  for (const BlockPtr& block : planner.collect(apply(barrier, "sample the keys", barrier->where, &Batch<std::string>::decode, draw))) {
+    const Column<std::string>& keys = Batch<std::string>::of(*block);
+    for (std::size_t i = 0; i < keys.size(); ++i) sample.emplace_back(keys[i]);
+  }
+  std::ranges::sort(sample);
+  return sample;
+}
+
+StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode, Operator run) {
+  StepPtr step = apply(std::move(input), std::move(name), where, decode, std::move(run));
+  step->inputs.push_back(stored(std::move(small)));
+  step->reading = Reading::broadcast;
+  return step;
+}
+
+std::shared_ptr<Records> read_whole(Task& task, std::size_t input) {
+  std::vector<BlockPtr> blocks;
+  std::size_t count = 0;
+  task.read(input, [&](const BlockPtr& block) {
+    count += Records::of(*block).size();
+    if (Records::of(*block).size() > 0) blocks.push_back(block);
+  });
+  if (count >= no_partner) throw Error("one task would hold more than 4 billion records\n  use a join that shuffles");
+  if (blocks.empty()) return nullptr;
+  std::shared_ptr<Records> all = Records::of(*blocks[0]).fresh(count);
+  for (BlockPtr& block : blocks) all->append(Records::of(*std::exchange(block, nullptr)));
+  return all;
+}
+
+}  // namespace trivet::detail

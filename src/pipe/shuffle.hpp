@@ -1,0 +1,57 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "trivet/pipe/operators.hpp"
+#include "trivet/plan/planner.hpp"
+
+// Moving `Keyed` records to the tasks that need them. A shuffle has a fixed number of buckets, and is then measured:
+// each task of the next stage takes as many neighbouring buckets as suit its cache and its share of memory.
+
+namespace trivet::detail {
+
+inline constexpr std::size_t most_buckets = 256;
+
+/// Writes the bucket of each key before `end`.
+using BucketsOf = std::function<void(const Texts& keys, std::size_t end, std::uint8_t* out)>;
+[[nodiscard]] StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of);
+
+/// A barrier in which each key lies in one partition: a shuffle, unless the records lie so already.
+[[nodiscard]] StepPtr by_key(StepPtr keyed);
+
+/// How many tasks should share so many bytes: a power of two.
+[[nodiscard]] std::size_t tasks_for(const Planner& planner, std::uint64_t bytes);
+
+/// Makes each input such a barrier, with a multiple of the number of tasks that it returns, and gives their sizes.
+std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::vector<std::uint64_t>& bytes);
+
+/// What a step reads from files and stored results: a guess at its size before it has run.
+[[nodiscard]] std::uint64_t input_bytes(const Step& step);
+
+/// About `count` keys from all over a barrier that has run, in order.
+[[nodiscard]] std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count);
+
+/// An operator in which each task reads its own partition of `input`, and as input 1 all of `small`.
+[[nodiscard]] StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode, Operator run);
+
+/// All of an input as one block; null if it has none.
+[[nodiscard]] std::shared_ptr<Records> read_whole(Task& task, std::size_t input);
+
+/// What every task of a stage would make alike from a broadcast. The first in a process makes it for all.
+template <class T>
+class Once {
+ public:
+  template <class Make>
+  T& get(const Make& make) {
+    const std::scoped_lock lock(mutex_);
+    if (!value_) value_.emplace(make());
+    return *value_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<T> value_;
+};
+
+}  // namespace trivet::detail

@@ -1,0 +1,103 @@
+// Sources of records in memory and of lines.
+
+#include <fmt/core.h>
+
+#include "pipe/steps.hpp"
+#include "trivet/base/parallel.hpp"
+#include "trivet/base/progress.hpp"
+#include "trivet/pipe/emit.hpp"
+#include "trivet/plan/mocks.hpp"
+
+namespace trivet::detail {
+namespace {
+
+using Offsets = Batch<std::pair<std::int64_t, std::string>>;
+
+void read_split(Task& task, const InputFile& file, const Split& split, bool with_offsets) {
+  const Meter meter(Progress::bytes, 0);
+  PieceReader reader(file, split, cached_piece_bytes);
+  for (Piece piece; reader.next(piece); meter.advance(piece.text.size())) {
+    Column<std::string> lines;
+    Column<std::int64_t> offsets;
+    lines.texts.reserve(piece.text.size() / 32, piece.text.size());
+    for_each_line(piece.text, [&](std::span<char> line) {
+      lines.texts.push_padded({line.data(), line.size()});
+      if (with_offsets) offsets.push(static_cast<std::int64_t>(piece.offset) + (line.data() - piece.text.data()));
+    });
+    if (lines.size() == 0) continue;
+    task.emit(with_offsets ? BlockPtr(Offsets::with({std::move(offsets), std::move(lines)})) : Batch<std::string>::with(std::move(lines)));
+  }
+}
+
+}  // namespace
+
+// Small files still spread over the threads, and large ones give a task enough to combine before its shuffle.
+std::size_t split_bytes_for(std::uint64_t size) {
+  constexpr std::size_t usual_splits = 16;
+  return std::clamp(size / usual_splits, std::size_t{1} << 20, std::size_t{64} << 20);
+}
+
+TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string& encoding)
+    : files(path.input().find(planner, encoding)), name(files.size() == 1 ? files[0].name : path.input().path()) {
+  for (const InputFile& file : files) {
+    file.require_known();
+    if (file.kind == FileKind::hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
+    bytes += (file.size - file.start) * (file.is_compressed() ? 4 : 1);
+  }
+  split_bytes = split_bytes_for(bytes);
+  least_splits = divide_up(planner.resources().least_partitions, std::max<std::size_t>(files.size(), 1));
+}
+
+std::vector<std::pair<std::size_t, Split>> TextFiles::line_splits() const {
+  std::vector<std::pair<std::size_t, Split>> splits;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    for (const Split& split : cut_into_splits(files[i], files[i].start, split_bytes, least_splits)) splits.emplace_back(i, split);
+  }
+  return splits;
+}
+
+StepPtr mocked(Planner& planner, const std::string& name, Decode decode) {
+  const Mocks* const mocks = planner.resources().mocks;
+  if (mocks == nullptr || !mocks->contains(name) || mocks->at(name).decode != decode) return nullptr;
+  return planner.plan(mocks->at(name).records);
+}
+
+NodePtr range_node(std::size_t count, std::size_t bytes, Where where, Decode decode, RangeFunction produce) {
+  constexpr std::size_t records_per_split = std::size_t{1} << 18;
+  return make_node({}, where, [=, produce = std::move(produce)](Planner& planner, const auto&) {
+    const std::size_t least = std::min(count, planner.resources().least_partitions);
+    const std::size_t splits = std::max({divide_up(count, records_per_split), least, std::size_t{1}});
+    return source_step("values in memory", where, splits, count * bytes, decode, [=](Task& task) {
+      const std::size_t i = task.partition();
+      produce(count * i / splits, count * (i + 1) / splits, [&](const BlockPtr& block) { task.emit(block); });
+    });
+  });
+}
+
+NodePtr source_node(std::string name, std::size_t partitions, Where where, Decode decode,
+                    std::function<void(std::size_t, BlockSink)> produce) {
+  constexpr std::uint64_t unknown_bytes = std::uint64_t{1} << 30;
+  return make_node({}, where, [=, name = std::move(name), produce = std::move(produce)](Planner& planner, const auto&) {
+    if (StepPtr stand_in = mocked(planner, name, decode)) return stand_in;
+    if (planner.resources().mocks != nullptr && planner.resources().mocks->contains(name))
+      throw UsageError(name + ": the test has records of another type there");
+    return source_step("read " + name, where, partitions, unknown_bytes, decode, [produce](Task& task) {
+      produce(task.partition(), [&](const BlockPtr& block) { task.emit(block); });
+    });
+  });
+}
+
+NodePtr lines_node(InputPath path, std::string encoding, bool with_offsets, Where where) {
+  const Decode decode = with_offsets ? &Offsets::decode : &Batch<std::string>::decode;
+  return make_node({}, where, [=, path = std::move(path), encoding = std::move(encoding)](Planner& planner, const auto&) {
+    if (StepPtr stand_in = mocked(planner, path.input().path(), decode)) return stand_in;
+    const auto text = std::make_shared<const TextFiles>(planner, path, encoding);
+    const auto splits = text->line_splits();
+    return source_step("read lines of " + text->name, where, splits.size(), text->bytes, decode, [=](Task& task) {
+      const auto& [file, split] = splits[task.partition()];
+      read_split(task, text->files[file], split, with_offsets);
+    });
+  });
+}
+
+}  // namespace trivet::detail
