@@ -59,8 +59,8 @@ def in_polars(work: str, keys: str, source: Path, output: Path, streams: bool) -
         "join": lambda: left.join(table(source / "right.tsv", pair), on="k"),
         "distinct": lambda: left.select("k").unique(),
         "sort": lambda: left.sort("k"),
-        "top": lambda: left.group_by("k").agg(pl.col("v").top_k(3)).explode("v"),
-        "words": lambda: table(source, {"k": pl.String}).select(pl.col("k").str.split(" ")).explode("k").group_by("k").len(),
+        "top": lambda: left.group_by("k").agg(pl.col("v").top_k(3)).explode("v", empty_as_null=False),
+        "words": lambda: table(source, {"k": pl.String}).select(pl.col("k").str.split(" ")).explode("k", empty_as_null=False).group_by("k").len(),
     }[work]()
     if streams:
         plan.sink_csv(output, separator="\t", include_header=False, maintain_order=work == "sort")

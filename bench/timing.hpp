@@ -1,9 +1,8 @@
 #pragma once
 
-#include <sys/resource.h>
-
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <map>
 #include <trivet/matrix.hpp>
 
@@ -24,9 +23,12 @@ Works graph_works();
 Works pipe_works();
 
 inline std::size_t peak_memory() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return 1024 * static_cast<std::size_t>(usage.ru_maxrss);
+  std::ifstream status("/proc/self/status");
+  std::size_t kibibytes = 0;
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  status >> kibibytes;
+  return 1024 * kibibytes;
 }
 
 template <class F>

@@ -14,13 +14,13 @@ namespace {
 /// Short ones, which are most, are converted side by side. `parse` takes each of the others.
 template <class T, class Parse>
 std::size_t parse_each(std::span<const std::string_view> texts, T* out, const Parse& parse) {
-  std::array<std::uint32_t, FieldBatch::capacity> small;
+  std::array<std::int64_t, FieldBatch::capacity> whole;
   const auto has_nothing = [](std::string_view text) { return text.empty(); };
   texts = {texts.begin(), std::ranges::find_if(texts, has_nothing)};
-  parse_small_integers(texts, small.data());
+  parse_short_integers(texts, whole.data());
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    out[i] = small[i];
-    if (small[i] == not_small_integer && !parse(texts[i], out[i])) return i;
+    out[i] = static_cast<T>(whole[i]);
+    if ((std::is_unsigned_v<T> ? whole[i] < 0 : whole[i] == not_short_integer) && !parse(texts[i], out[i])) return i;
   }
   return texts.size();
 }

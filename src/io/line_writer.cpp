@@ -24,20 +24,6 @@ bool needs_quotes_in_csv(std::string_view text) {
   return text.find_first_of(",;|\"") != std::string_view::npos || std::ranges::count(text, ' ') > 1;
 }
 
-constexpr auto ordinary_bytes = [] {
-  std::array<unsigned char, 256> flags{};
-  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"))
-    flags[static_cast<unsigned char>(c)] = 1;
-  return flags;
-}();
-
-/// Most text is a plain name, which no rule is about.
-bool is_ordinary(std::string_view text, bool starts_line) {
-  unsigned char all = text.empty() ? 0 : 1;
-  for (const char c : text) all &= ordinary_bytes[static_cast<unsigned char>(c)];
-  return all != 0 && !(starts_line && has_signature(text));
-}
-
 void require_bare(std::string_view text, char separator) {
   const auto is_an_end = [separator](char c) { return c == separator || (separator == '\t' && (c == '\n' || c == '\r')); };
   if (std::ranges::none_of(text, is_an_end)) return;
@@ -48,14 +34,18 @@ void require_bare(std::string_view text, char separator) {
 
 }  // namespace
 
-void LineWriter::put_text(std::string_view text) {
-  if (is_bare_) require_bare(text, separator_);
-  if (is_bare_ || is_ordinary(text, starts_line_)) {
-    char* const out = out_.extend(text.size() + 1);
-    std::ranges::copy(text, out);
-    out[text.size()] = separator_;
-    starts_line_ = false;
-    return;
+const std::array<std::uint8_t, 256> LineWriter::kinds_of_bytes = [] {
+  std::array<std::uint8_t, 256> kinds{};
+  for (std::size_t byte = 0; byte < kinds.size(); ++byte) kinds[byte] = byte < ' ' ? other | control : other;
+  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_")) kinds[c] = 0;
+  for (const char c : first_bytes_of_signatures) kinds[c] |= signature;
+  return kinds;
+}();
+
+void LineWriter::put_special_text(std::string_view text) {
+  if (is_bare_) {
+    require_bare(text, separator_);
+    return put_unquoted(text);
   }
   const bool is_guarded = separator_ == ',' && is_formula(text);
   const bool has_separator = separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);

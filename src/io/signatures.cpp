@@ -58,8 +58,7 @@ std::string_view foreign_kind(std::string_view head) {
 }
 
 bool has_signature(std::string_view head) {
-  if (head.empty() || "%BMPQRSTUVWXYZ[\\]^_t"sv.find(head[0]) == std::string_view::npos)
-    return false;  // others are no UTF-8
+  if (head.empty() || first_bytes_of_signatures.find(head[0]) == std::string_view::npos) return false;
   return compression_of(head) != Compression::none || is_matrix_market(head) || !foreign_kind(head).empty() ||
          head.starts_with(seal_prefix);
 }

@@ -8,6 +8,9 @@
 
 namespace trivet::detail {
 
+/// Of those that are UTF-8.
+inline constexpr std::string_view first_bytes_of_signatures = "%BMPQRSTUVWXYZ[\\]^_t";
+
 inline constexpr std::string_view hdf5_signature = "\x89HDF\r\n\x1a\n";
 /// How the user block of a native file starts.
 inline constexpr std::string_view seal_prefix = "trivet crc32 ";

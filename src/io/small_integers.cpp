@@ -7,6 +7,7 @@
 #include <immintrin.h>
 #endif
 
+#include <algorithm>
 #include <cstring>
 
 #include "trivet/base/cpu.hpp"
@@ -50,9 +51,33 @@ std::uint32_t parse_one(std::string_view text) {
   const __m256i packed = _mm256_permutevar8x32_epi32(results, _mm256_setr_epi32(0, 2, 4, 6, 0, 0, 0, 0));
   _mm_storeu_si128(reinterpret_cast<__m128i*>(out), _mm256_castsi256_si128(packed));
 }
+
+[[TRIVET_AVX2]] std::int64_t parse_sixteen(std::string_view text) {
+  const bool is_negative = text[0] == '-';
+  const std::size_t size = text.size() - (is_negative ? 1 : 0);
+  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + (is_negative ? 1 : 0)));
+  const __m128i places = _mm_add_epi8(_mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1),
+                                      _mm_set1_epi8(static_cast<char>(size)));  // a negative one gives 0
+  const __m128i digits = _mm_shuffle_epi8(bytes ^ _mm_set1_epi8('0'), places);
+  const __m128i faults = _mm_subs_epu8(digits, _mm_set1_epi8(9));
+  const __m128i fours = _mm_madd_epi16(_mm_maddubs_epi16(digits, _mm_set1_epi16(0x010a)), _mm_set1_epi32(0x00010064));
+  const std::int64_t eights = _mm_cvtsi128_si64(_mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(0x00012710)));
+  const std::int64_t value = (eights & 0xffffffff) * 100000000 + (eights >> 32);
+  if (size - 1 >= 16 || _mm_testz_si128(faults, faults) == 0 || (is_negative && value == 0)) return not_short_integer;
+  return is_negative ? -value : value;
+}
 #endif
 
 }  // namespace
+
+void parse_short_integers(std::span<const std::string_view> texts, std::int64_t* out) {
+#if defined(__x86_64__)
+  if (use_avx2()) return call_with_avx2([=] {
+    for (std::size_t i = 0; i < texts.size(); ++i) out[i] = parse_sixteen(texts[i]);
+  });
+#endif
+  std::fill_n(out, texts.size(), not_short_integer);
+}
 
 void parse_small_integers(std::span<const std::string_view> texts, std::uint32_t* out) {
   std::size_t done = 0;

@@ -2,10 +2,16 @@
 
 #include <utf8proc.h>
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "trivet/base/buffer.hpp"
+#include "trivet/base/cpu.hpp"
 
 namespace trivet {
 namespace {
@@ -59,6 +65,56 @@ void use_words(std::string_view text, char* clean, std::size_t* ends, detail::Fu
   }
 }
 
+#if defined(__x86_64__)
+[[TRIVET_AVX2]] __m256i within(__m256i bytes, char first, char last) {
+  return _mm256_cmpgt_epi8(bytes, _mm256_set1_epi8(static_cast<char>(first - 1))) & _mm256_cmpgt_epi8(_mm256_set1_epi8(static_cast<char>(last + 1)), bytes);
+}
+
+/// The same, 32 bytes at a time; false unless the text is ASCII. `clean` needs room for 96 bytes more.
+[[TRIVET_AVX2]] bool use_ascii_words(std::string_view text, char* clean, detail::FunctionRef<void(std::string_view)> use) {
+  constexpr std::size_t step = sizeof(__m256i);
+  const __m256i spaces = _mm256_set1_epi8(space);
+  std::ranges::copy(text, clean);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(clean + text.size()), spaces);
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < text.size(); at += step) {
+    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(clean + at));
+    if (_mm256_movemask_epi8(bytes) != 0) return false;
+    const __m256i lower = bytes | spaces;
+    const __m256i is_kept = within(lower, 'a', 'z') | within(bytes, '0', '9');
+    const __m256i is_space = within(bytes, '\t', '\r') | _mm256_cmpeq_epi8(bytes, spaces);
+    const __m256i forms = _mm256_blendv_epi8(lower, spaces, is_space);
+    const __m256i stays = is_kept | is_space;
+    if (_mm256_movemask_epi8(stays) == -1) {
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(clean + size), forms);
+      size += step;
+      continue;
+    }
+    for (int lane = 0; lane < 4; ++lane) {
+      const std::uint64_t packed = _pext_u64(forms[lane], stays[lane]);
+      std::memcpy(clean + size, &packed, sizeof packed);
+      size += static_cast<std::size_t>(std::popcount(static_cast<std::uint64_t>(stays[lane]))) / 8;
+    }
+  }
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(clean + size), spaces);
+  for (std::size_t at = 0, begin = 0; begin < size; at += step) {
+    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(clean + at));
+    const auto gaps = static_cast<std::uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, spaces)));
+    const std::uint32_t behind_gaps = gaps << 1 | (begin == at ? 1 : 0);
+    for (std::uint32_t ends = gaps & ~behind_gaps; ends != 0; ends &= ends - 1) {
+      const int end = std::countr_zero(ends);
+      const std::uint32_t earlier = gaps & ((1U << end) - 1);
+      const std::size_t first = earlier == 0 ? begin : at + static_cast<std::size_t>(std::bit_width(earlier));
+      if (first < size) use({clean + first, at + static_cast<std::size_t>(end) - first});
+    }
+    if (gaps != 0) begin = at + static_cast<std::size_t>(std::bit_width(gaps));
+  }
+  return true;
+}
+#else
+bool use_ascii_words(std::string_view, char*, detail::FunctionRef<void(std::string_view)>) { return false; }
+#endif
+
 }  // namespace
 
 // Lower case takes at most half as many bytes more.
@@ -67,10 +123,11 @@ void for_each_word(std::string_view text, detail::FunctionRef<void(std::string_v
   if (text.size() < usual) {
     std::array<char, 2 * usual> clean;
     std::array<std::size_t, usual> ends;
-    use_words(text, clean.data(), ends.data(), use);
+    if (!detail::use_avx2() || !use_ascii_words(text, clean.data(), use)) use_words(text, clean.data(), ends.data(), use);
     return;
   }
   detail::Buffer<char> clean(2 * text.size());
+  if (detail::use_avx2() && use_ascii_words(text, clean.data(), use)) return;
   detail::Buffer<std::size_t> ends(text.size() + 1);
   use_words(text, clean.data(), ends.data(), use);
 }

@@ -39,6 +39,27 @@ void store(char* out, std::uint64_t digits) {
   std::memcpy(out, &digits, sizeof digits);
 }
 
+constexpr auto four_digits = [] {
+  std::array<std::uint32_t, 10000> all{};
+  for (std::uint32_t n = 0; n < all.size(); ++n) all[n] = n / 1000 | n / 100 % 10 << 8 | n / 10 % 10 << 16 | n % 10 << 24;
+  return all;
+}();
+
+/// The length comes from the bits and not from the digits, so that the next number need not wait for those.
+[[gnu::always_inline]] inline char* write_whole(char* out, std::uint64_t value) {
+  if (value >= powers_of_ten[16]) return std::to_chars(out, out + longest_number - 1, value).ptr;
+  const auto eight = [](std::uint32_t number) { return four_digits[number / 10000] | std::uint64_t{four_digits[number % 10000]} << 32; };
+  const auto least = static_cast<std::size_t>(std::bit_width(value | 1)) * 1233 >> 12;
+  const std::size_t length = least + ((value | 1) >= powers_of_ten[least] ? 1 : 0);
+  if (value < powers_of_ten[8]) {
+    store(out, eight(static_cast<std::uint32_t>(value)) >> 8 * (8 - length));
+  } else {
+    store(out, eight(static_cast<std::uint32_t>(value / powers_of_ten[8])) >> 8 * (16 - length));
+    store(out + length - 8, eight(static_cast<std::uint32_t>(value % powers_of_ten[8])));
+  }
+  return out + length;
+}
+
 /// `significand * 10^exponent`, with at most 17 digits.
 struct Decimal {
   std::uint64_t significand;
@@ -156,16 +177,10 @@ char* write_number(char* out, float value) { return write_float(out, value); }
 char* write_number(char* out, std::int64_t value) {
   const auto bits = static_cast<std::uint64_t>(value);
   *out = '-';
-  return value < 0 ? write_number(out + 1, -bits) : write_number(out, bits);
+  return write_whole(out + (value < 0 ? 1 : 0), value < 0 ? -bits : bits);
 }
 
-char* write_number(char* out, std::uint64_t value) {
-  if (value >= powers_of_ten[8]) return std::to_chars(out, out + longest_number - 1, value).ptr;
-  const std::uint64_t digits = eight_digits(value);
-  const int leading_zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
-  store(out, digits >> 8 * leading_zeros);
-  return out + 8 - leading_zeros;
-}
+char* write_number(char* out, std::uint64_t value) { return write_whole(out, value); }
 
 // Each step of a number is one long chain of dependent instructions. Taking many through each step overlaps the chains.
 Texts number_lines(std::span<const double> numbers) {

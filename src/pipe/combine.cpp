@@ -12,8 +12,9 @@ namespace {
 /// From this many groups on, a table no longer fits the cache, and must earn its keep.
 constexpr std::size_t cached_groups = std::size_t{1} << 16;
 
-void combine_all(Task& task, Combiner& combiner) {
+void combine_all(Task& task, Combiner& combiner, std::size_t most_groups) {
   KeyTable table;
+  table.reserve(std::min(most_groups, cached_groups));
   task.read(0, [&](const BlockPtr& block) { combiner.add(table.add(Keyed::of(*block).keys), *Keyed::of(*block).values); });
   if (table.size() > 0) task.emit(std::make_shared<Keyed>(table.take_keys(), combiner.take()));
 }
@@ -81,14 +82,16 @@ Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner pa
   const auto lower = [=, partial = std::move(partial), merge = std::move(merge)](Planner& planner, std::vector<StepPtr> inputs) {
     const bool is_in_place = inputs[0]->by_key;
     std::size_t tasks = inputs[0]->partitions;
+    std::size_t records = 0;  // in each task
     if (!is_in_place) {
       inputs[0] = apply(std::move(inputs[0]), "combine in each task", where, states,
                         [partial](Task& task) { combine_what_pays(task, *partial()); });
       std::vector<std::uint64_t> bytes;
       tasks = align_by_key(planner, inputs, bytes);
+      records = planner.measure(inputs[0]).counters[shuffled_records] / tasks;
     }
     StepPtr step = apply(std::move(inputs[0]), "group by key", where, states,
-                         [make = is_in_place ? partial : merge](Task& task) { combine_all(task, *make()); });
+                         [records, make = is_in_place ? partial : merge](Task& task) { combine_all(task, *make(), records); });
     step->partitions = tasks;
     step->by_key = true;
     step->remark = is_in_place ? "shuffle dropped: the keys are in place" : "";

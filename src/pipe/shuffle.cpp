@@ -20,6 +20,7 @@ void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
   Buffer<std::uint8_t> destinations;
   std::size_t bytes = 0;
   const auto flush = [&] {
+    task.count(shuffled_records, destinations.size());
     std::vector<std::size_t> counts(buckets);
     for (const std::uint8_t bucket : destinations) ++counts[bucket];
     std::vector<std::shared_ptr<Records>> pieces(buckets);

@@ -12,6 +12,8 @@
 namespace trivet::detail {
 
 inline constexpr std::size_t most_buckets = 256;
+/// The counter of a shuffle's records.
+inline constexpr const char* shuffled_records = "records";
 
 /// Writes the bucket of each key before `end`.
 using BucketsOf = std::function<void(const Texts& keys, std::size_t end, std::uint8_t* out)>;

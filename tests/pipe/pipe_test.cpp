@@ -171,4 +171,33 @@ BOOST_AUTO_TEST_CASE(words_lose_their_case_and_punctuation) {
   BOOST_TEST(words == "dont|stopélan|ωμέγα|314|\xff|");
 }
 
+BOOST_AUTO_TEST_CASE(ascii_words_are_what_a_plain_loop_finds) {
+  Random random(14);
+  for (int round = 0; round < 3000; ++round) {
+    const std::string text = random.text(round % 2 == 0 ? "aAzZ09 " : "aaaaaaaaaaaaAZ09  \t\r.@[`{/:\x10\x7f", round % 7 == 0 ? 700 : 100);
+    std::string kept;
+    for (const char c : text) {
+      if (std::isalnum(c) != 0 || std::isspace(c) != 0) kept += static_cast<char>(std::tolower(c));
+    }
+    std::istringstream plain(kept);
+    std::vector<std::string> words;
+    for_each_word(text, [&](std::string_view word) { words.emplace_back(word); });
+    BOOST_REQUIRE(words == std::vector<std::string>(std::istream_iterator<std::string>(plain), {}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(integers_of_every_length_are_written_and_read) {
+  const Scratch scratch;
+  Random random(15);
+  std::vector<std::int64_t> numbers = {INT64_MIN, INT64_MAX};
+  for (std::int64_t power = 1; power < INT64_MAX / 10; power *= 10) numbers.insert(numbers.end(), {power - 1, power, -power});
+  for (int i = 0; i < 3000; ++i) numbers.push_back(static_cast<std::int64_t>(random.bits()) >> random.below(64));
+  std::string text;
+  for (const std::int64_t number : numbers) text += std::to_string(number) + "\n";
+  Engine().run(from_values(numbers).write(scratch.path("out.tsv")));
+  BOOST_TEST(content_of(scratch.path("out.tsv")) == text);
+  BOOST_CHECK(Engine().run(read_records<std::int64_t>(scratch.path("out.tsv")).collect()) == numbers);
+  for (const char* bad : {"-", "1-", "12a", "-1", "1:", "18446744073709551616"}) BOOST_TEST(!parse_record<std::uint64_t>(bad), bad);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -95,6 +95,12 @@ class Buffer {
     std::move(begin(), end(), exact.begin());
     return exact;
   }
+  /// Where up to `most` more plain elements may be written. `end_at` then says how far they went.
+  T* room(std::size_t most) {
+    reserve(size_ + most);
+    return end();
+  }
+  void end_at(const T* last) { size_ = static_cast<std::size_t>(last - data()); }
   /// Appends `count` unset elements and returns the first.
   T* extend(std::size_t count) {
     resize(size_ + count);

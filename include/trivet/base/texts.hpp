@@ -35,8 +35,10 @@ class Texts {
   [[nodiscard]] const Buffer<std::uint64_t>& ends() const { return ends_; }
 
   void push_back(std::string_view text) {
-    bytes_.append(text.data(), text.size());
-    finish();
+    char* const out = bytes_.room(text.size() + 1);
+    bytes_.end_at(out + text.size());
+    ends_.push_back(bytes_.size());
+    std::ranges::copy(text, out);
   }
   /// The same for a text that has slack behind it.
   void push_padded(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <concepts>
 #include <cstdint>
@@ -60,10 +61,18 @@ class LineWriter {
 
   /// Quoted as in RFC 4180, but only where it would not read back otherwise. With commas, text that a spreadsheet
   /// would run as a formula gets an apostrophe in front.
-  void put_text(std::string_view text);
+  void put_text(std::string_view text) {
+    char* out = out_.room(text.size() + 1);
+    std::uint8_t kinds = text.empty() || (starts_line_ && (kinds_of_bytes[static_cast<unsigned char>(text[0])] & signature) != 0) ? other : 0;
+    for (const char c : text) kinds |= kinds_of_bytes[static_cast<unsigned char>(*out++ = c)];
+    *out = separator_;
+    if ((kinds & (is_bare_ ? control : other)) != 0) return put_special_text(text);
+    out_.end_at(out + 1);
+    starts_line_ = false;
+  }
 
-  /// Text that is known to spell a number, such as `-3`, which is no formula.
-  void put_spelled_number(std::string_view text) {
+  /// For text that is known to need no quotes, such as the number `-3`.
+  void put_unquoted(std::string_view text) {
     out_.append(text.data(), text.size());
     end_field();
   }
@@ -101,12 +110,18 @@ class LineWriter {
   }
 
   void end_line() {
-    if (!starts_line_) out_.resize(out_.size() - 1);
-    out_.push_back('\n');
+    starts_line_ ? out_.push_back('\n') : void(out_.end()[-1] = '\n');
     starts_line_ = true;
   }
 
- private:
+  private:
+  // Most text is a plain name, which no rule is about, unless it starts a line as the signature of some format does.
+  static constexpr std::uint8_t other = 1;
+  static constexpr std::uint8_t control = 2;
+  static constexpr std::uint8_t signature = 4;
+  static const std::array<std::uint8_t, 256> kinds_of_bytes;
+  void put_special_text(std::string_view text);
+
   template <class T>
   void put_absent() {
     if constexpr (is_optional<T>) {
@@ -121,9 +136,10 @@ class LineWriter {
   }
   template <class T>
   void put_number(T value) {
-    const char* end = write_number(out_.extend(longest_number), value);
-    out_.resize(static_cast<std::size_t>(end - out_.data()));
-    end_field();
+    char* const end = write_number(out_.room(longest_number + 1), value);
+    *end = separator_;
+    out_.end_at(end + 1);
+    starts_line_ = false;
   }
   void end_field() {
     out_.push_back(separator_);

@@ -36,7 +36,7 @@ void format_rows(const Records& rows, std::size_t begin, std::size_t end, char s
     const bool is_blank = Rows::of(rows)[i].size() == cells.size();  // a reader would pass over such a line
     for (const std::string_view cell : cells) {
       if (separator != '\t' && parse_double(cell, '.')) {
-        line.put_spelled_number(cell);
+        line.put_unquoted(cell);
       } else {
         line.put(cell.empty() && !is_blank ? std::nullopt : std::optional(cell));
       }
