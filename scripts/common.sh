@@ -70,3 +70,10 @@ conda_environment() {
   "$tool" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 </dev/null
   printf '%s\n' "$*" >"$folder/.packages"
 }
+
+# Sets SPARK_HOME. Spark's jars hold Hadoop's too.
+install_spark() {
+  install_packages default-jdk-headless
+  conda_environment "$build/spark" python=3.14 pyspark=4.1.2
+  export SPARK_HOME=$build/spark/lib/python3.14/site-packages/pyspark
+}

@@ -13,7 +13,7 @@ target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK TRIVET_SOURCE=
 target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals Boost::unit_test_framework nlohmann_json::nlohmann_json)
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)
-target_link_libraries(replayed_jobs PRIVATE trivet::matrix)
+target_link_libraries(replayed_jobs PRIVATE trivet::pipes)
 
 add_executable(scripts programs/scripts.cpp)
 target_link_libraries(scripts PRIVATE trivet::pipes)

@@ -57,6 +57,12 @@ File File::temporary(const std::string& folder) {
   return file;
 }
 
+File File::unique_in(const std::string& folder) {
+  std::string path = folder + "/trivet-XXXXXX";
+  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  return {descriptor, path, "create"};
+}
+
 std::string File::live_path() const {
   return fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self").native(), descriptor_);
 }

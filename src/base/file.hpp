@@ -28,6 +28,9 @@ class File {
   /// A private file with no name, which vanishes with the process however that ends.
   static File temporary(const std::string& folder);
 
+  /// A new private file, whose name is its path.
+  static File unique_in(const std::string& folder);
+
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }

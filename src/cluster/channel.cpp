@@ -1,7 +1,7 @@
 #include "cluster/channel.hpp"
 
-#include <fmt/core.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 
@@ -14,55 +14,58 @@ struct Header {
   std::uint32_t kind;
   std::uint32_t input;
   std::uint64_t partition;
+  std::uint64_t label;
   std::uint64_t size;
 };
 
-void describe(const Step& step, std::vector<std::string>& lines) {
-  lines.push_back(
-      fmt::format("{}:{}: {} in {} partitions", step.where.file_name(), step.where.line(), step.name, step.partitions));
-  if (step.is_barrier()) return;
-  for (const StepPtr& input : step.inputs) describe(*input, lines);
-}
-
 }  // namespace
-
-std::vector<std::string> describe_stage(const Step& last) {
-  std::vector<std::string> lines;
-  describe(last, lines);
-  return lines;
-}
 
 BlockPtr Frame::block(Decode decode) const {
   Decoder in(bytes());
   return decode(in);
 }
 
-void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input, std::size_t partition) const {
-  const Header header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(input), partition, payload.size()};
+Channel::Channel(File both_ways, File out)
+    : in_(std::move(both_ways)), out_(std::move(out)), is_socket_(::isfdtype(this->out().descriptor(), S_IFSOCK) == 1) {}
+
+void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input, std::size_t partition, std::uint64_t label) const {
+  const Header header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(input), partition, label, payload.size()};
   for (std::string_view rest : {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), payload}) {
-    while (!rest.empty()) {
-      const ssize_t sent = ::send(socket_.descriptor(), rest.data(), rest.size(), MSG_NOSIGNAL);
-      if (sent < 0 && errno != EINTR) throw_system_error(socket_.name(), "send");
+    if (!is_socket_) out().write(rest);
+    while (is_socket_ && !rest.empty()) {
+      const ssize_t sent = ::send(out().descriptor(), rest.data(), rest.size(), MSG_NOSIGNAL);
+      if (sent < 0 && errno != EINTR) throw_system_error(in_.name(), "send");
       if (sent > 0) rest.remove_prefix(static_cast<std::size_t>(sent));
     }
   }
 }
 
-void Channel::send(const Block& block, std::size_t input, std::size_t partition) const {
-  Buffer<char> bytes;
-  Encoder out(bytes);
-  block.encode(out);
-  send(Frame::Kind::block, {bytes.data(), bytes.size()}, input, partition);
+// A Java array of more than half a megabyte gets a region of the heap to itself.
+void Channel::send_block(std::string_view bytes, std::size_t input, std::size_t partition, std::uint64_t& label) const {
+  constexpr std::size_t piece_bytes = std::size_t{1} << 18;
+  for (; bytes.size() > piece_bytes; bytes.remove_prefix(piece_bytes)) send(Frame::Kind::piece, bytes.substr(0, piece_bytes), input, partition, label++);
+  send(Frame::Kind::block, bytes, input, partition, label++);
 }
 
-Frame Channel::receive() const {
+Frame Channel::receive_piece() const {
   const auto read = [&](char* out, std::size_t size) {
-    if (socket_.read(out, size) != size) throw Error(socket_.name() + " ended without an answer");
+    if (in_.read(out, size) != size) throw Error(in_.name() + " ended without an answer");
   };
   Header header{};
   read(reinterpret_cast<char*>(&header), sizeof header);
-  Frame frame{static_cast<Frame::Kind>(header.kind), header.input, header.partition, Buffer<char>(header.size)};
+  Frame frame{static_cast<Frame::Kind>(header.kind), header.input, header.partition, header.label, Buffer<char>(header.size)};
   read(frame.payload.data(), header.size);
+  return frame;
+}
+
+Frame Channel::receive() const {
+  Frame frame = receive_piece();
+  while (frame.kind == Frame::Kind::piece) {
+    Frame next = receive_piece();
+    if (next.kind == Frame::Kind::error) return next;
+    frame.payload.append(next.payload.data(), next.payload.size());
+    frame.kind = next.kind;
+  }
   return frame;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/channel.hpp"
+#include "cluster/protocol.hpp"
 #include "engine/local_backend.hpp"
 
 namespace trivet::detail {
@@ -11,12 +11,11 @@ namespace trivet::detail {
 /// of everything earlier from the driver's log (see `ReplayBackend`).
 class ProcessBackend final : public LocalBackend {
  public:
-  ProcessBackend(BlockStore& store, std::vector<std::string> arguments)
-      : LocalBackend(store), arguments_(std::move(arguments)) {}
+  ProcessBackend(BlockStore& store, std::vector<std::string> arguments) : LocalBackend(store), arguments_(std::move(arguments)) {}
 
   Dataset store(Step& barrier) override;
   void deliver(Step& last, Receiver receive) override;
-  std::string once(FunctionRef<std::string()> action) override { return logged({}, action); }
+  std::string once(FunctionRef<std::string()> action) override { return log_.record(nullptr, action); }
   [[nodiscard]] bool is_replayed() const override { return true; }
 
  protected:
@@ -24,10 +23,9 @@ class ProcessBackend final : public LocalBackend {
 
  private:
   void send_task(const Channel& channel, const Stage& stage, std::size_t partition) const;
-  std::string logged(std::vector<std::string> plan, FunctionRef<std::string()> action);
 
   std::vector<std::string> arguments_;
-  std::vector<LogEntry> log_;
+  Log log_;
 };
 
 }  // namespace trivet::detail

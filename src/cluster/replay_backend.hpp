@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cluster/channel.hpp"
+#include "cluster/protocol.hpp"
 #include "engine/local_backend.hpp"
 
 namespace trivet::detail {
@@ -10,9 +10,12 @@ namespace trivet::detail {
 /// What a task process got from its driver before any block.
 struct Assignment {
   Channel channel;
-  TaskOrder order;
+  std::size_t threads;
+  std::vector<LogEntry> log = {};
+  TaskOrder order = {};
+  std::size_t partition = 0;
 
-  /// Null unless this process was started as a task.
+  /// Null unless this process was started as a task. From then on, the process ends when its driver does.
   static std::unique_ptr<Assignment> receive();
 };
 
@@ -20,8 +23,7 @@ struct Assignment {
 /// reaches the ordered stage. Then it runs that one task and ends the process.
 class ReplayBackend final : public LocalBackend {
  public:
-  ReplayBackend(BlockStore& store, std::unique_ptr<Assignment> assignment)
-      : LocalBackend(store), channel_(std::move(assignment->channel)), order_(std::move(assignment->order)) {}
+  ReplayBackend(BlockStore& store, std::unique_ptr<Assignment> assignment) : LocalBackend(store), task_(std::move(assignment)) {}
 
   Dataset store(Step& barrier) override;
   void deliver(Step& last, Receiver receive) override;
@@ -33,13 +35,14 @@ class ReplayBackend final : public LocalBackend {
 
  private:
   std::string next_outcome(const Stage* stage);
-  [[noreturn]] void run_ordered_task(const Stage& stage);
+  void receive_inputs(const Stage& stage);
+  [[nodiscard]] TaskAnswer run_ordered_task(const Stage& stage);
   [[noreturn]] void differ(std::string_view logged, std::string_view found);
   [[noreturn]] void answer(Frame::Kind kind, std::string_view payload);
 
-  Channel channel_;
-  TaskOrder order_;
+  std::unique_ptr<Assignment> task_;
   std::size_t next_ = 0;
+  bool has_read_all_ = false;
 };
 
 }  // namespace trivet::detail

@@ -70,7 +70,7 @@ std::string Engine::explain_all(detail::FunctionRef<void()> program, PlanFormat 
 }
 
 EngineStats Engine::stats() const {
-  return {state_->backend->stages(), state_->backend->tasks(), state_->store->bytes_spilled(),
+  return {state_->backend->stages(), state_->backend->tasks(), state_->backend->bytes_stored(), state_->store->bytes_spilled(),
           state_->store->memory().peak()};
 }
 

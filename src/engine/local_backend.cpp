@@ -21,6 +21,13 @@ void LocalBackend::add_to_counters(const CounterValues& values) {
   for (const auto& [name, amount] : values) counters_[name] += amount;
 }
 
+void LocalBackend::add_counts(const Counts& counts, std::uint64_t bytes, Measures& measures) {
+  measures.bytes += bytes;
+  bytes_stored_ += bytes;
+  for (const auto& [name, amount] : counts.own) measures.counters[name] += amount;
+  add_to_counters(counts.users);
+}
+
 CounterValues LocalBackend::counters(bool reset) {
   const std::scoped_lock lock(mutex_);
   return reset ? std::exchange(counters_, {}) : counters_;
@@ -29,16 +36,13 @@ CounterValues LocalBackend::counters(bool reset) {
 Dataset LocalBackend::store(Step& barrier) {
   const Stage stage = Stage::before(barrier);
   std::vector<Output> outputs(stage.last.partitions);
-  ++stages_;
-  tasks_ += outputs.size();
+  count_stage(stage.last);
   parallel_for(outputs.size(), [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
 
   Dataset dataset{std::vector<BlockRun>(barrier.partitions), {}};
   for (Output& output : outputs) {
     for (auto& [destination, block] : output.blocks) dataset.partitions[destination].push_back(std::move(block));
-    dataset.measures.bytes += output.bytes;
-    for (const auto& [name, amount] : output.counts.own) dataset.measures.counters[name] += amount;
-    add_to_counters(output.counts.users);
+    add_counts(output.counts, output.bytes, dataset.measures);
   }
   return dataset;
 }
@@ -46,8 +50,7 @@ Dataset LocalBackend::store(Step& barrier) {
 // A single task streams straight to the receiver. Of several, a few run ahead while the earliest is received.
 void LocalBackend::deliver(Step& last, Receiver receive) {
   receive([&](BlockSink consume) {
-    ++stages_;
-    tasks_ += last.partitions;
+    count_stage(last);
     if (last.partitions == 1) {
       add_to_counters(call({last}, 0, [&](std::size_t, const BlockPtr& block) { consume(block); }).users);
       return;

@@ -20,9 +20,17 @@ class LocalBackend : public Backend {
 
   [[nodiscard]] std::uint64_t stages() const { return stages_; }
   [[nodiscard]] std::uint64_t tasks() const { return tasks_; }
+  [[nodiscard]] std::uint64_t bytes_stored() const { return bytes_stored_; }
 
  protected:
   [[nodiscard]] BlockStore& blocks() const { return store_; }
+
+  void count_stage(const Step& last) {
+    ++stages_;
+    tasks_ += last.partitions;
+  }
+  /// Adds what a task counted to the engine's totals and to the measures of its stage.
+  void add_counts(const Counts& counts, std::uint64_t bytes, Measures& measures);
 
   /// Where a task runs: here, on the calling thread.
   virtual Counts call(const Stage& stage, std::size_t partition, RoutedSink output) {
@@ -41,6 +49,7 @@ class LocalBackend : public Backend {
   BlockStore& store_;
   std::atomic<std::uint64_t> stages_ = 0;
   std::atomic<std::uint64_t> tasks_ = 0;
+  std::atomic<std::uint64_t> bytes_stored_ = 0;
   std::mutex mutex_;
   CounterValues counters_;
 };

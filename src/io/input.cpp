@@ -30,8 +30,15 @@ std::int64_t modified_at(const struct stat& status) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
-File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const std::string& temp_dir) {
-  File copy = File::temporary(temp_dir);
+/// On a cluster it has a name, by which executors open it.
+File new_copy(const Resources& resources) {
+  return resources.shared_dir.empty() ? File::temporary(resources.temp_dir) : File::unique_in(resources.shared_dir);
+}
+
+std::string path_of(const File& copy, const Resources& resources) { return resources.shared_dir.empty() ? copy.live_path() : copy.name(); }
+
+File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const Resources& resources) {
+  File copy = new_copy(resources);
   Buffer<char> bytes(std::size_t{1} << 20);
   std::size_t count = 0;
   for (bool first = true; (count = read(bytes.data(), bytes.size())) > 0; first = false) {
@@ -118,7 +125,7 @@ Input::Input(std::vector<std::string> paths, bool needs_mark)
 std::vector<InputFile> Input::find(Planner& planner, const std::string& encoding) {
   return planner.once([&] {
     const std::scoped_lock lock(mutex_);
-    return converted(list(planner.resources()), encoding, planner.resources().temp_dir);
+    return converted(list(planner.resources()), encoding, planner.resources());
   });
 }
 
@@ -140,13 +147,13 @@ std::vector<std::string> Input::file_names() const {
 }
 
 std::vector<InputFile> Input::list(const Resources& resources) {
-  const std::string& temp_dir = resources.temp_dir;
+  
   if (resources.mocks != nullptr && resources.mocks->contains(path_)) {
     const std::optional<std::string>& text = resources.mocks->at(path_).text;
     if (!text) throw UsageError(path_ + ": the test has records of another type there");
-    copies_.push_back(File::temporary(temp_dir));
+    copies_.push_back(new_copy(resources));
     copies_.back().write(*text);
-    return {described(path_, copies_.back().live_path())};
+    return {described(path_, path_of(copies_.back(), resources))};
   }
   const bool standard = path_ == "-";
   const std::string name = standard ? "standard input" : path_;
@@ -155,14 +162,14 @@ std::vector<InputFile> Input::list(const Resources& resources) {
   if (!stream_.is_open() && (standard || std::filesystem::is_other(path_, ignored) ||
                              (is_descriptor && std::filesystem::is_regular_file(path_, ignored)))) {
     File file = standard ? File(::dup(STDIN_FILENO), name) : File::open_to_read(path_, name);
-    if (!S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 ||
+    if (!resources.shared_dir.empty() || !S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 ||
         ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
-      stream_ = copy_of(name, [&](char* out, std::size_t size) { return file.read(out, size); }, temp_dir);
+      stream_ = copy_of(name, [&](char* out, std::size_t size) { return file.read(out, size); }, resources);
     } else if (!path_.starts_with("/dev/shm/")) {
       stream_ = std::move(file);
     }
   }
-  if (stream_.is_open()) return {described(name, stream_.live_path())};
+  if (stream_.is_open()) return {described(name, path_of(stream_, resources))};
   const std::vector<std::string> names = file_names();
   std::vector<InputFile> files(names.size());
   parallel_for(names.size(), [&](std::size_t i) {
@@ -172,7 +179,7 @@ std::vector<InputFile> Input::list(const Resources& resources) {
 }
 
 std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std::string& encoding,
-                                        const std::string& temp_dir) {
+                                        const Resources& resources) {
   const auto needs_copy = [&](const InputFile& file) {
     return file.kind == FileKind::hdf5 ? file.is_compressed() : !encoding.empty();
   };
@@ -182,7 +189,7 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
 
   const std::size_t texts =
       copies_.size();  // all texts share one file, since there may be more than a process can open
-  copies_.push_back(File::temporary(temp_dir));
+  copies_.push_back(new_copy(resources));
   std::uint64_t end = 0;
   for (InputFile& file : files) {
     if (!needs_copy(file)) continue;
@@ -190,13 +197,13 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
     const auto bytes = ByteStream::open(original, file.compression);
     if (file.kind == FileKind::hdf5) {
       copies_.push_back(
-          copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, temp_dir));
-      file = described(file.name, copies_.back().live_path());
+          copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, resources));
+      file = described(file.name, path_of(copies_.back(), resources));
     } else {
       if (file.foreign.find("--encoding") == std::string::npos) file.require_known();
       const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies_[texts]));
       file = recognized(copies_[texts],
-                        {.name = file.name, .path = copies_[texts].live_path(), .size = end, .start = start});
+                        {.name = file.name, .path = path_of(copies_[texts], resources), .size = end, .start = start});
     }
   }
   return converted_[originals] = files;

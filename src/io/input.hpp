@@ -52,7 +52,7 @@ class Input {
   std::vector<InputFile> list(const Resources& resources);
   [[nodiscard]] std::vector<std::string> file_names() const;
   std::vector<InputFile> converted(std::vector<InputFile> files, const std::string& encoding,
-                                   const std::string& temp_dir);
+                                   const Resources& resources);
 
   std::vector<std::string> paths_;
   std::string path_;

@@ -65,8 +65,7 @@ void remove_leftovers(const fs::path& parent) {
 }  // namespace
 
 // The parts grow in a private folder, under the name "new". So the one that is renamed has the usual permissions.
-OutputFolder::OutputFolder(const std::string& path, std::string extension, std::string header)
-    : target_(resolved(path)), extension_(std::move(extension)), header_(std::move(header)) {
+OutputFolder::OutputFolder(const std::string& path) : target_(resolved(path)) {
   require_replaceable(path, target_);
   std::string name = fs::path(target_).parent_path() / fmt::format("{}XXXXXX", temporary_prefix);
   if (::mkdtemp(name.data()) == nullptr) throw_system_error(path, "create");
@@ -76,22 +75,17 @@ OutputFolder::OutputFolder(const std::string& path, std::string extension, std::
 }
 
 OutputFolder::~OutputFolder() {
-  part_.reset();
   std::error_code ignored;
   fs::remove_all(temporary_, ignored);
 }
 
-void OutputFolder::check(const std::string& path) { OutputFolder(path, {}, {}); }
-
-void OutputFolder::write(std::string_view subfolder, std::string_view text) {
-  if (!part_ || subfolder != subfolder_ || written_ >= part_bytes) {
-    number_ = part_ && subfolder == subfolder_ ? number_ + 1 : 0;
+void PartWriter::write(std::string_view subfolder, std::string_view text) {
+  if (!part_ || subfolder != parts_.back().first || written_ >= part_bytes) {
     if (part_) part_->commit();
-    subfolder_ = subfolder;
-    const std::string folder = temporary_ + "/new/" + subfolder_;
-    if (std::error_code error; !fs::create_directories(folder, error) && error)
-      throw Error(fmt::format("{}/{}: cannot create: {}", target_, subfolder_, error.message()));
-    part_.emplace(fmt::format("{}part-{:05}{}", folder, number_, extension_));
+    std::string folder = workspace_ + "/XXXXXX";
+    if (::mkdtemp(folder.data()) == nullptr) throw_system_error(workspace_, "write");
+    parts_.emplace_back(subfolder, folder + "/part" + extension_);
+    part_.emplace(parts_.back().second);
     part_->write(header_);
     written_ = 0;
   }
@@ -99,9 +93,20 @@ void OutputFolder::write(std::string_view subfolder, std::string_view text) {
   written_ += text.size();
 }
 
+std::vector<std::pair<std::string, std::string>> PartWriter::finish() {
+  if (part_) part_->commit();
+  return std::move(parts_);
+}
+
+void OutputFolder::add(const std::string& subfolder, const std::string& file, const std::string& extension) {
+  const std::string folder = temporary_ + "/new/" + subfolder;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error) fs::rename(file, fmt::format("{}part-{:05}{}", folder, parts_[subfolder]++, extension), error);
+  if (error) throw Error(fmt::format("{}/{}: cannot create: {}", target_, subfolder, error.message()));
+}
+
 void OutputFolder::commit() {
-  if (!part_) write({}, {});
-  part_->commit();
   const std::string fresh = temporary_ + "/new";
   OutputFile(fresh + "/_SUCCESS").commit();
   require_replaceable(target_, target_);

@@ -10,6 +10,7 @@
 #include "base/machine.hpp"
 #include "cluster/process_backend.hpp"
 #include "cluster/replay_backend.hpp"
+#include "cluster/spark/backend.hpp"
 #include "engine/engine_state.hpp"
 #include "io/output.hpp"
 #include "job/usage.hpp"
@@ -19,6 +20,7 @@ namespace trivet {
 namespace {
 
 constexpr std::size_t most_threads = 1024;
+constexpr std::size_t usual_task_memory = std::size_t{2} << 30;
 constexpr std::size_t least_memory = std::size_t{1} << 20;
 
 std::string program_name(const std::vector<std::string>& words) {
@@ -54,6 +56,7 @@ void check(const JobOptions& options) {
   if (const std::string& folder = options.engine.temp_dir; !folder.empty() && !std::filesystem::is_directory(folder)) {
     throw Error(folder + ": --temp-dir is not a folder");
   }
+  if (options.spark.empty() && !options.spark_settings.empty()) throw UsageError("--spark-conf needs --spark");
   if (!options.stats.empty()) detail::OutputFile::check(options.stats);
 }
 
@@ -62,14 +65,15 @@ void write_stats(const std::string& path, const Engine& engine, std::size_t thre
   const EngineStats stats = engine.stats();
   detail::OutputFile file(path);
   file.write(fmt::format(
-      R"({{"seconds": {:.6f}, "cpu_seconds": {:.6f}, "threads": {}, "peak_memory_bytes": {}, "bytes_spilled": {}, "stages": {}, "tasks": {}}}{})",
+      R"({{"seconds": {:.6f}, "cpu_seconds": {:.6f}, "threads": {}, "peak_memory_bytes": {}, "bytes_spilled": {}, "bytes_between_stages": {}, "stages": {}, "tasks": {}}}{})",
       elapsed.count(), static_cast<double>(std::clock()) / CLOCKS_PER_SEC, threads, detail::peak_resident_bytes(),
-      stats.bytes_spilled, stats.stages, stats.tasks, '\n'));
+      stats.bytes_spilled, stats.bytes_between_stages, stats.stages, stats.tasks, '\n'));
   file.commit();
 }
 
 [[noreturn]] void replay(detail::EngineState& state, std::unique_ptr<detail::Assignment> assignment,
                          detail::FunctionRef<void()> program) {
+  state.resources.workers = assignment->order.workers;
   auto backend = std::make_unique<detail::ReplayBackend>(*state.store, std::move(assignment));
   detail::ReplayBackend& task = *backend;
   state.backend = std::move(backend);
@@ -96,11 +100,11 @@ void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions
   const auto began = std::chrono::steady_clock::now();
   std::unique_ptr<detail::Assignment> assignment = detail::Assignment::receive();
   if (assignment) {
-    options.engine.progress = {};
-    options.engine.memory = assignment->order.budget;
-    options.engine.partitions = assignment->order.least_partitions;
+    const TaskOrder& order = assignment->order;
+    options.engine = {.threads = assignment->threads, .memory = order.budget, .partitions = order.least_partitions, .optimize = order.optimize};
   } else {
     check(options);
+    if (!options.spark.empty() && options.engine.memory == 0) options.engine.memory = usual_task_memory;
   }
   if (options.engine.threads == 0) options.engine.threads = detail::usable_threads();
   const ThreadLimit limit(options.engine.threads);
@@ -118,7 +122,10 @@ void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions
  }, *options.explain));
     return;
   }
-  if (detail::environment("TRIVET_TEST_BACKEND") == "processes") {
+  if (!options.spark.empty()) {
+    const SparkSetup setup = {options.spark, options.spark_settings, words, options.engine.memory, options.engine.temp_dir};
+    state.backend = std::make_unique<SparkBackend>(*state.store, state.resources, setup);
+  } else if (detail::environment("TRIVET_TEST_BACKEND") == "processes") {
     state.backend = std::make_unique<detail::ProcessBackend>(*state.store, words);
   }
   function(job);

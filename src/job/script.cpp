@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/process.hpp"
 #include "io/output.hpp"
 #include "io/output_folder.hpp"
 #include "job/streaming.hpp"
@@ -23,29 +24,13 @@ const std::vector<Option> script_options = {
     {"hadoop-conf", "NAME=VALUE...", "more settings for Hadoop"},
 };
 
-std::string as_shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || std::string_view("-_.=/,:%").find(static_cast<char>(c)) != std::string_view::npos); };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 /// Hadoop's command takes the place of this process, so that signals and its exit status need no go-between.
 void run_on_hadoop(std::vector<std::string> command, bool is_dry) {
   if (is_dry) {
-    std::string line;
-    for (const std::string& word : command) line += (line.empty() ? "" : " ") + as_shell_word(word);
-    detail::OutputFile("-").write(line + "\n");
-    return;
+    detail::OutputFile("-").write(detail::as_shell_words(command) + "\n");
+return;
   }
-  ::execvp(command[0].c_str(), pointers_to(command).data());
+  ::execvp(command[0].c_str(), detail::pointers_to(command).data());
   throw Error(fmt::format("{}: cannot start: {}\n  set HADOOP_HOME, put mapred on the PATH, or use --run local", command[0],
                           std::generic_category().message(errno)));
 }
@@ -94,7 +79,7 @@ int run_script(int argc, char** argv, Usage usage, const std::function<JobConf(c
     std::transform(first, words.end(), first, detail::unescape_name);
   }
   usage.options.insert(usage.options.end(), script_options.begin(), script_options.end());
-  return run_job(static_cast<int>(words.size()), pointers_to(words).data(), usage, [&](Job& job) { run_mode(job, configure(job.args())); });
+  return run_job(static_cast<int>(words.size()), detail::pointers_to(words).data(), usage, [&](Job& job) { run_mode(job, configure(job.args())); });
 }
 
 int run_script(int argc, char** argv, const JobConf& conf) {

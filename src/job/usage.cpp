@@ -21,6 +21,8 @@ const std::vector<Option> job_options = {
     {"threads", "N", "threads to use (default: all that this process may use)"},
     {"memory", "SIZE", "the memory budget, such as 256M; past it, data spills to disk"},
     {"temp-dir", "DIR", "where spilled data goes (default: TMPDIR, or /tmp)"},
+    {"spark", "MASTER", "run on Apache Spark; --memory is then for each task (default: 2G)"},
+    {"spark-conf", "NAME=VALUE...", "settings for Spark"},
     {"explain", "", "print the stages of the first run, and stop"},
     {"explain-graph", "", "the same, as a graph for Graphviz"},
     {"stats", "FILE", "write times, peak memory and bytes spilled, as JSON"},
@@ -49,6 +51,8 @@ JobOptions job_options_in(const Args& args) {
   JobOptions options;
   if (args.flag("explain")) options.explain = PlanFormat::text;
   if (args.flag("explain-graph")) options.explain = PlanFormat::graphviz;
+  options.spark = args.optional("spark").value_or("");
+  options.spark_settings = args.list("spark-conf");
   options.stats = args.optional("stats").value_or("");
   options.engine.threads = args.count("threads", 0);
   options.engine.temp_dir = args.optional("temp-dir").value_or("");

@@ -77,8 +77,8 @@ StepPtr by_key(StepPtr keyed) { return keyed->by_key ? stored(std::move(keyed)) 
 
 std::size_t tasks_for(const Planner& planner, std::uint64_t bytes) {
   const Resources& resources = planner.resources();
-  const std::size_t each = std::clamp<std::size_t>(resources.share() / 4, 1, bytes_per_task);
-  return std::min(most_buckets, std::bit_ceil(std::max(divide_up(bytes, each), resources.least_partitions)));
+  const std::size_t each = std::clamp<std::size_t>(resources.share() / 4, 1, resources.workers > 0 ? SIZE_MAX : bytes_per_task);
+  return std::min(most_buckets, std::bit_ceil(std::max(divide_up(bytes, each), resources.least_tasks(bytes))));
 }
 
 // Records that lie by key in a few too few partitions stay: a task may then be up to eight times its usual size.

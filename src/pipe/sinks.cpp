@@ -121,7 +121,7 @@ void check_output(Planner& planner, const std::string& path) {
 }
 
 void check_output_folder(Planner& planner, const std::string& path) {
-  if (!planner.is_dry() && planner.resources().mocks == nullptr) planner.once([&] { OutputFolder::check(path); });
+  if (!planner.is_dry() && planner.resources().mocks == nullptr) planner.once([&] { OutputFolder{path}; });
 }
 
 void write_text_file(Planner& planner, const StepPtr& texts, const std::string& path, std::string_view header) {
@@ -136,12 +136,28 @@ void write_text_file(Planner& planner, const StepPtr& texts, const std::string& 
 
 void write_text_folder(Planner& planner, const StepPtr& texts, const std::string& path, const std::string& extension, const std::string& header) {
   if (captured_text(planner, texts, path, header)) return;
-  planner.deliver(texts, "write parts in " + path, [&](BlockStream stream) {
-    OutputFolder folder(path, extension, header);
+  using Parts = Batch<std::pair<std::string, std::string>>;
+  std::optional<OutputFolder> folder;
+  const std::string workspace = planner.is_dry() ? "" : planner.once([&] { return folder.emplace(path).workspace(); });
+  const Operator write = [=](Task& task) {
+    PartWriter writer(workspace, extension, header);
+    task.read(0, [&](const BlockPtr& block) { for_each_text(*block, [&](auto subfolder, auto text) { writer.write(subfolder, text); }); });
+    const auto parts = std::make_shared<Parts>();
+    for (const auto& part : writer.finish()) parts->column.push(part);
+    task.emit(parts);
+  };
+  planner.deliver(apply(texts, "write parts", texts->where, &Parts::decode, write), "commit " + path, [&](BlockStream stream) {
+    std::vector<std::pair<std::string, std::string>> parts;
     stream([&](const BlockPtr& block) {
-      for_each_text(*block, [&](std::string_view subfolder, std::string_view text) { folder.write(subfolder, text); });
+      for (std::size_t i = 0; i < Parts::of(*block).size(); ++i) parts.emplace_back(Parts::of(*block)[i]);
     });
-    folder.commit();
+    if (parts.empty()) {
+      PartWriter writer(workspace, extension, header);
+      writer.write({}, {});
+      parts = writer.finish();
+    }
+    for (const auto& [subfolder, file] : parts) folder.value().add(subfolder, file, extension);
+    folder.value().commit();
   });
 }
 

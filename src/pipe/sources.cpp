@@ -45,7 +45,7 @@ TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string&
     bytes += (file.size - file.start) * (file.is_compressed() ? 4 : 1);
   }
   split_bytes = split_bytes_for(bytes);
-  least_splits = divide_up(planner.resources().least_partitions, std::max<std::size_t>(files.size(), 1));
+  least_splits = divide_up(planner.resources().least_tasks(bytes), std::max<std::size_t>(files.size(), 1));
 }
 
 std::vector<std::pair<std::size_t, Split>> TextFiles::line_splits() const {

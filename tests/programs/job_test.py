@@ -56,6 +56,10 @@ class JobTest(ProgramTest):
         built_in = {node: float(score) for node, score in table(self.trivet("pagerank", "graph.tsv").stdout)}
         self.assert_scores(self.program("pagerank_loop", *arguments).stdout, built_in)
 
+    def test_spark_that_is_missing_is_named(self):
+        done = self.program("word_count", "--spark", "local", env={"SPARK_HOME": "", "PATH": "/nowhere"}, status=1)
+        self.assertIn("pip install pyspark", done.stderr)
+
     def test_word_count(self):
         text = "The cat, the HAT.\r\n\nÉté — the end"
         expected = "cat\t1\nend\t1\nhat\t1\nthe\t3\nété\t1\n"

@@ -1,11 +1,12 @@
-// Jobs that job_test.py runs in task processes:  replayed_jobs --job NAME
+// Jobs that job_test.py and spark_test.py run in task processes:  replayed_jobs --job NAME...
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <iostream>
 #include <map>
-#include <trivet/matrix.hpp>
+#include <trivet/pipes.hpp>
 
 namespace {
 
@@ -57,6 +58,45 @@ void die_in_task(Job& job) {
   job.run(numbers().map([](int number) { return number == 5 ? std::raise(SIGKILL) : number; }).write("out.tsv"));
 }
 
+/// True for the first caller in any process.
+bool is_first(const char* mark) { return ::mkdir(mark, 0700) == 0; }
+
+/// On Spark: a task's process and an executor each die once, and an attempt dies halfway through its part.
+void survive_kills(Job& job) {
+  const trivet::Counter seen("test", "seen");
+  const auto kill_once = [](const char* mark, pid_t (*whom)()) {
+    return [=](int number) {
+      if (number == 4 && is_first(mark)) ::kill(whom(), SIGKILL), ::pause();
+    };
+  };
+  const auto stored = job.run(numbers().inspect([seen](int) { seen.add(); }).inspect(kill_once("killed-task", ::getpid)).materialize());
+  const int sum = job.run(stored.inspect(kill_once("killed-executor", ::getppid)).sum());
+  job.run(stored.inspect(kill_once("killed-writer", ::getpid)).write_parts("parts"));
+  std::cout << sum << ' ' << job.engine().counters().at(seen.name()) << '\n';
+}
+
+/// Long enough for Spark's lineage to be cut.
+void loop(Job& job) {
+  auto number = numbers().sum().pipe();
+  for (int step = 0; step < 70; ++step) number = job.run(number.take(1).map([](int last) { return last + 1; }).materialize());
+  std::cout << job.run(number.sum()) << '\n';
+}
+
+void print_errors(Job& job) {
+  for (const auto fail : {throw_in_task, die_in_task}) {
+    try {
+      fail(job);
+    } catch (const trivet::Error& error) {
+      const std::string_view message = error.what();
+      std::cout << message.substr(0, message.find('\n')) << '\n';
+    }
+  }
+}
+
+void hang(Job& job) {
+  job.run(numbers().for_each([](int) { is_first("hanging"), ::pause(); }));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -65,7 +105,7 @@ int main(int argc, char** argv) {
                                                         {"results", build_on_results},
                                                         {"differ", differ_on_replay},
                                                         {"throw", throw_in_task},
-                                                        {"die", die_in_task}};
-    jobs.at(job.args().required("job"))(job);
+                                                        {"die", die_in_task}, {"survive", survive_kills}, {"loop", loop}, {"errors", print_errors}, {"hang", hang}};
+    for (const std::string& name : job.args().list("job")) jobs.at(name)(job);
   });
 }

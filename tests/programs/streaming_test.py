@@ -46,8 +46,9 @@ class StreamingTest(ProgramTest):
         self.file("in.gz", gzip.compress(text.encode()))
         for source, options in {"in.txt": (), "in.gz": ("--memory", "1M")}.items():
             self.program("streaming_word_count", "--run", "local", source, "out", *options)
-            self.assertEqual(sorted(os.listdir(self.folder / "out")), ["_SUCCESS", "part-00000"])
-            self.assertEqual(self.content("out/part-00000"), counts_of(text))
+            mark, *parts = sorted((self.folder / "out").iterdir())
+            self.assertEqual((mark.name, parts[0].name), ("_SUCCESS", "part-00000"))
+            self.assertEqual("".join(part.read_text() for part in parts), counts_of(text))
         self.assertEqual(self.program("streaming_word_count", "--run=local", "-", "-", stdin=b"b a b").stdout, "a\t1\nb\t2\n")
         self.assertEqual(self.program("streaming_word_count", "--run=local", "-", "-").stdout, "")
 

@@ -36,6 +36,7 @@ struct EngineOptions {
 struct EngineStats {
   std::uint64_t stages = 0;
   std::uint64_t tasks = 0;
+  std::uint64_t bytes_between_stages = 0;  ///< on a cluster, these are shuffled
   std::uint64_t bytes_spilled = 0;
   std::uint64_t peak_bytes = 0;  ///< the most that was charged to the budget at one time
 };

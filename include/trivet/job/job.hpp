@@ -12,6 +12,9 @@ namespace trivet {
 /// Where and with how much a job runs: what `run_job` reads from the command line.
 struct JobOptions {
   EngineOptions engine = {};
+  /// A master such as `yarn`. Then `engine.memory` is the budget of each task, 2 GiB by default.
+  std::string spark = {};
+  std::vector<std::string> spark_settings = {};  ///< as `NAME=VALUE`
   std::optional<PlanFormat> explain = {};
   std::string stats = {};  ///< a file for times, peak memory and bytes spilled, as JSON
 };
@@ -67,7 +70,7 @@ class Job {
   bool explaining_;
 };
 
-/// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--explain`, `--stats` and `--help`,
+/// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--spark`, `--explain`, `--stats` and `--help`,
 /// calls `function`, and reports what that throws, and the counters. Returns 0, 1 for bad data or I/O, or 2 for wrong usage.
 int run_job(int argc, char** argv, const JobFunction& function);
 

@@ -21,6 +21,14 @@ class Block {
   virtual void encode(Encoder& out) const = 0;
 };
 
+[[nodiscard]] inline Buffer<char> encoding_of(const Block& block) {
+  Buffer<char> bytes;
+  bytes.reserve(block.bytes() + block.bytes() / 16);
+  Encoder out(bytes);
+  block.encode(out);
+  return bytes;
+}
+
 using BlockPtr = std::shared_ptr<const Block>;
 using Decode = BlockPtr (*)(Decoder&);
 using BlockSink = FunctionRef<void(const BlockPtr&)>;

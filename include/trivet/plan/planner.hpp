@@ -19,6 +19,15 @@ struct Resources {
   bool optimize = true;
   Mocks* mocks = nullptr;  ///< while a job is tested
 
+  // On a cluster.
+  std::size_t workers = 0;      ///< how many tasks it runs at once
+  std::string shared_dir = {};  ///< a folder that all of them reach
+
+  /// The fewest tasks that should share so many bytes.
+  [[nodiscard]] std::size_t least_tasks(std::uint64_t bytes) const {
+    constexpr std::uint64_t worth_a_task = 1 << 20;
+    return std::max(least_partitions, std::min<std::size_t>(workers, bytes / worth_a_task));
+  }
   /// What one operator of one task may hold.
   [[nodiscard]] std::size_t share() const { return budget / 16; }
 };

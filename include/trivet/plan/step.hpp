@@ -55,6 +55,7 @@ struct Measures {
 struct Dataset {
   std::vector<BlockRun> partitions;
   Measures measures;
+  std::shared_ptr<const std::uint64_t> remote = {};  ///< its number on a cluster, which then holds the blocks
 };
 
 /// Where records lie, by the hash bands of up to two keys: bands (i, j) are in partition

@@ -19,16 +19,16 @@ Grid grid_for(const Resources& resources, std::uint64_t bytes, const MatrixType&
     return bands == 1 ? bytes <= resources.budget / 8
                       : bytes / bands / bands <= resources.share() && bytes / bands <= resources.budget / 4;
   };
-  std::uint32_t bands = least_bands(resources);
+  std::uint32_t bands = least_bands(resources, bytes);
   while (bands < most_bands && !fits(bands)) bands *= 2;
   return {type.is_unit(row_axis) ? 1 : bands, type.is_unit(col_axis) ? 1 : bands};
 }
 
 }  // namespace
 
-std::uint32_t least_bands(const Resources& resources) {
+std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes) {
   std::uint32_t bands = 1;
-  while (bands < most_bands && std::size_t{bands} * bands < resources.least_partitions) bands *= 2;
+  while (bands < most_bands && std::size_t{bands} * bands < resources.least_tasks(bytes)) bands *= 2;
   return bands;
 }
 

@@ -4,8 +4,8 @@
 
 namespace trivet::detail {
 
-/// The bands that every matrix has, however small it is.
-[[nodiscard]] std::uint32_t least_bands(const Resources& resources);
+/// The bands that a matrix of this size has, whatever the budget.
+[[nodiscard]] std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes = 0);
 
 /// How entries in no order become a matrix. Each task of a source makes whole tiles of whatever entries it meets. Their
 /// measured size picks the grid; they are cut into its cells and grouped by cell.

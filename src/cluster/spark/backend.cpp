@@ -1,0 +1,95 @@
+#include "cluster/spark/backend.hpp"
+
+#include <unistd.h>
+
+namespace trivet::detail {
+
+SparkBackend::SparkBackend(BlockStore& store, Resources& resources, const SparkSetup& setup)
+    : LocalBackend(store), session_(setup), resources_(resources) {
+  resources.workers = session_.workers();
+  resources.shared_dir = session_.folder();
+}
+
+// The request has the number of tasks and of output partitions. For each stored input it then has its place among the
+// stage's, its number, and for each task a list of partitions. An input that another engine stored is not among them:
+// replay makes that again.
+void SparkBackend::request(Frame::Kind kind, Step& last, std::size_t outputs) {
+  std::erase_if(stored_, [&](const auto& known) {
+    const bool is_gone = known.second.expired();
+    if (is_gone) session_.send(Frame::Kind::release, {}, known.first);
+    return is_gone;
+  });
+  for (; entries_sent_ < log_.entries().size(); ++entries_sent_) session_.send(Frame::Kind::log, log_.entries()[entries_sent_]);
+  TaskOrder order = order_for(last, resources_);
+  if (kind == Frame::Kind::deliver) order.folder = session_.folder();
+  session_.send(Frame::Kind::order, encoded(order));
+
+  Buffer<char> numbers;
+  const auto put = [&](std::size_t number) { Encoder(numbers).put(static_cast<std::uint32_t>(number)); };
+  put(last.partitions);
+  put(outputs);
+  std::vector<std::vector<std::set<std::size_t>>> read(last.partitions);
+  for (std::size_t task = 0; task < read.size(); ++task) read[task] = partitions_read(last, task);
+  const std::vector<Step*> inputs = stage_inputs(last);
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (!inputs[input]->result->remote) continue;
+    put(input);
+    put(*inputs[input]->result->remote);
+    for (const auto& own : read) {
+      put(own[input].size());
+      for (const std::size_t partition : own[input]) put(partition);
+    }
+  }
+  session_.send(kind, {numbers.data(), numbers.size()}, next_number_);
+  count_stage(last);
+}
+
+// All answers are taken before any is passed on, so that a receiver's error leaves none in the channel.
+Measures SparkBackend::receive_answers(const Step& last, BlockSink consume) {
+  Measures measures;
+  std::vector<std::pair<BlockRun::value_type, std::string>> outputs;  // a block, or the name of a file of them
+  for (std::size_t ended = 0; ended < last.partitions;) {
+    const Frame frame = session_.receive();
+    if (frame.kind == Frame::Kind::block) outputs.emplace_back(blocks().keep(frame.block(last.decode), last.decode), "");
+    if (frame.kind == Frame::Kind::file) outputs.emplace_back(nullptr, frame.bytes());
+    if (frame.kind != Frame::Kind::end) continue;
+    const auto answer = Decoder(frame.bytes()).get<TaskAnswer>();
+    add_counts(answer.counts, answer.bytes, measures);
+    ++ended;
+  }
+  for (const auto& [block, path] : outputs) {
+    if (block) {
+      consume(block->load());
+      continue;
+    }
+    const Channel file(File::open_to_read(path, path + " (--temp-dir must be a folder that the executors share)"));
+    ::unlink(path.c_str());
+    for (Frame frame; (frame = file.receive()).kind == Frame::Kind::block;) consume(frame.block(last.decode));
+  }
+  return measures;
+}
+
+Dataset SparkBackend::store(Step& barrier) {
+  Step& last = *barrier.inputs[0];
+  Dataset dataset{std::vector<BlockRun>(barrier.partitions), {}, std::make_shared<const std::uint64_t>(++next_number_)};
+  log_.record(&last, [&] {
+    request(Frame::Kind::store, last, barrier.partitions);
+    dataset.measures = receive_answers(last, [](const BlockPtr&) {});
+    return encoded(dataset.measures);
+  });
+  stored_[next_number_] = dataset.remote;
+  return dataset;
+}
+
+
+void SparkBackend::deliver(Step& last, Receiver receive) {
+  log_.record(&last, [&] {
+    receive([&](BlockSink consume) {
+      request(Frame::Kind::deliver, last, 0);
+      receive_answers(last, consume);
+    });
+    return std::string();
+  });
+}
+
+}  // namespace trivet::detail

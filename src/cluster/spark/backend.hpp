@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cluster/protocol.hpp"
+#include "cluster/spark/session.hpp"
+#include "engine/local_backend.hpp"
+
+namespace trivet::detail {
+
+/// Has Spark run each stage in task processes (see `ReplayBackend`). A stored result is one of Spark's shuffles, and is
+/// known here by its number alone.
+class SparkBackend final : public LocalBackend {
+ public:
+  /// It sets the workers and the shared folder of `resources`.
+  SparkBackend(BlockStore& store, Resources& resources, const SparkSetup& setup);
+
+  Dataset store(Step& barrier) override;
+  void deliver(Step& last, Receiver receive) override;
+  std::string once(FunctionRef<std::string()> action) override { return log_.record(nullptr, action); }
+  [[nodiscard]] bool is_replayed() const override { return true; }
+
+ private:
+  void request(Frame::Kind kind, Step& last, std::size_t outputs);
+  Measures receive_answers(const Step& last, BlockSink consume);
+
+  SparkSession session_;
+  const Resources& resources_;
+  Log log_;
+  std::size_t entries_sent_ = 0;
+  std::uint64_t next_number_ = 0;
+  std::map<std::uint64_t, std::weak_ptr<const std::uint64_t>> stored_;
+};
+
+}  // namespace trivet::detail
