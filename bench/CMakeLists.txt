@@ -2,6 +2,8 @@ add_executable(trivet_bench trivet_side.cpp algebra_side.cpp graph_side.cpp pipe
 target_link_libraries(trivet_bench PRIVATE trivet::matrix)
 add_executable(identity_script identity_script.cpp)
 target_link_libraries(identity_script PRIVATE trivet::pipes)
+add_executable(spark_side spark_side.cpp)
+target_link_libraries(spark_side PRIVATE trivet::matrix)
 add_executable(ten_operators ten_operators.cpp)
 target_link_libraries(ten_operators PRIVATE trivet::matrix)
 

@@ -146,6 +146,8 @@ def path_of(name: str, folder: Path, seed: int, shrink: int) -> Path:
     makers: dict[str, Callable[[], pl.DataFrame]] = {
         "graph": lambda: pattern(rmat(random, 20 - shrink)),
         "weighted-graph": lambda: weighted(random, rmat(random, 20 - shrink)),
+        "large-graph": lambda: named(pattern(rmat(random, 22 - shrink)) + 10**8),
+        "wide-square": lambda: pattern(uniform(random, 125_000 >> shrink, 41)),
         "hubs": lambda: pattern(rmat(random, 18 - shrink)),
         "named-graph": lambda: named(pattern(rmat(random, 20 - shrink))),
         "comma-graph": lambda: with_commas(pattern(rmat(random, 20 - shrink))),

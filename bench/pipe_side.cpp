@@ -6,7 +6,8 @@ namespace bench {
 namespace {
 
 void time_job(const Setting& setting, const trivet::Execution<void>& job) {
-  std::printf("%.6f %zu\n", seconds_for([&] { trivet::Engine(setting.options).run(job); }), peak_memory());
+  const double seconds = seconds_for([&] { trivet::Engine(setting.options).run(job); });
+  std::printf("%.6f %zu\n", seconds, peak_memory());
 }
 
 template <class K>

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import inputs
 from rows import ROWS
+from scale_rows import SCALE_ROWS
 from sides import Bench, Row, Sample
 
 
@@ -32,7 +33,7 @@ def measure(bench: Bench, row: Row, file: Path, rounds: int) -> dict[str, list[S
                 continue
             checks = row.summary(bench.output(file)) if row.writes_file else samples[name][-1].checks
             expected = expected or checks
-            if not all(math.isclose(a, b, rel_tol=1e-6) for a, b in zip(checks, expected, strict=True)):
+            if not all(math.isclose(a, b, rel_tol=row.tolerance) for a, b in zip(checks, expected, strict=True)):
                 raise WrongAnswer(f"{row.name}: {name} gives {checks}, and Trivet {expected}")
     return samples
 
@@ -40,7 +41,7 @@ def measure(bench: Bench, row: Row, file: Path, rounds: int) -> dict[str, list[S
 def report(row: Row, samples: dict[str, list[Sample]]) -> None:
     best = {name: min(sample.seconds for sample in some) for name, some in samples.items()}
     median = {name: statistics.median(sample.seconds for sample in some) for name, some in samples.items()}
-    if row.peers:
+    if row.peers and not row.in_bytes:
         ratio, by_median = (min(times[name] for name in row.peers) / times["Trivet"] for times in (best, median))
         verdict = f"{ratio:.2f}x the best peer ({by_median:.2f}x by medians); target {row.target:.2g}x"
         met = ratio >= row.target
@@ -65,9 +66,9 @@ def main() -> None:
     )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    rows = [row for row in ROWS if any(part.lower() in row.name.lower() for part in options.filter)]
+    rows = [row for row in ROWS + SCALE_ROWS if any(part.lower() in row.name.lower() for part in options.filter)]
     if not rows:
-        parser.error("no row has that name; they are: " + "; ".join(row.name for row in ROWS))
+        parser.error("no row has that name; they are: " + "; ".join(row.name for row in ROWS + SCALE_ROWS))
     bench = Bench(options.build, options.threads)
     bench.folder.mkdir(exist_ok=True)
     wrong = []

@@ -1,5 +1,6 @@
 """The ways to run and time one side of a benchmark row."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -85,6 +86,12 @@ def summary_of_sorted(path: Path) -> list[float]:
     return [*summary_of_records(path), float(np.sum((keys % 1009) * (np.arange(len(keys)) % 1013)))]
 
 
+def checksum_of(path: Path) -> list[float]:
+    """For outputs that are the same byte for byte. It comes in small numbers, since those are compared to rounding."""
+    with path.open("rb") as file:
+        return list(hashlib.file_digest(file, "sha256").digest())
+
+
 def api(work: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
         output = bench.fresh_output(file)
@@ -94,17 +101,17 @@ def api(work: str) -> Side:
     return run
 
 
-def pipe_job(work: str) -> Side:
+def pipe_job(work: str, *memory_limit: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, memory = bench.call(bench.build / "bin/trivet_bench", work, file, bench.fresh_output(file), bench.threads)
+        seconds, memory = bench.call(bench.build / "bin/trivet_bench", work, file, bench.fresh_output(file), bench.threads, *memory_limit)
         return Sample(seconds, [], memory)
 
     return run
 
 
-def pipe_peer(engine: str, work: str) -> Side:
+def pipe_peer(engine: str, work: str, *memory_limit: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, memory = bench.call(sys.executable, HERE / "pipe_peers.py", engine, work, file, bench.fresh_output(file))
+        seconds, memory = bench.call(sys.executable, HERE / "pipe_peers.py", engine, work, file, bench.fresh_output(file), *memory_limit)
         return Sample(seconds, [], memory)
 
     return run
@@ -182,4 +189,5 @@ class Row:
     writes_file: bool = False
     in_bytes: bool = False  # the target is the most memory instead
     summary: Callable[[Path], list[float]] = summary_of_file
+    tolerance: float = 1e-6
     checked: bool = True  # false where the peer does only a part of the work, and another row checks the answer

@@ -1,4 +1,4 @@
-// Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE OUTPUT THREADS
+// Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE OUTPUT THREADS [MEMORY]
 // It prints the seconds, then numbers that bench/run.py compares with the peers'.
 
 #include "timing.hpp"
@@ -92,9 +92,9 @@ int main(int argc, char** argv) {
   works.merge(algebra_works());
   works.merge(graph_works());
   works.merge(pipe_works());
-  if (argc != 5 || !works.contains(argv[1])) {
-    std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS; scripts/bench calls it\n", stderr);
+  if (argc < 5 || !works.contains(argv[1])) {
+    std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS [MEMORY]; scripts/bench calls it\n", stderr);
     return 2;
   }
-  works.at(argv[1])({argv[2], argv[3], {.threads = std::stoul(argv[4])}});
+  works.at(argv[1])({argv[2], argv[3], {.threads = std::stoul(argv[4]), .memory = argc > 5 ? trivet::parse_bytes(argv[5]) : 0}});
 }

@@ -1,5 +1,6 @@
 #include "trivet/base/codec.hpp"
 
+#include "trivet/base/cpu.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet {
@@ -26,11 +27,57 @@ void Decoder::fail() {
   throw Error("encoded data ends too early\n  a trivet::Codec must read back exactly what it wrote");
 }
 
-void detail::put_texts(Encoder& out, const Texts& texts) {
-  put_array(out, texts.joined().data(), texts.joined().size());
-  put_array(out, texts.ends().data(), texts.size());
+namespace detail {
+namespace {
+
+/// Calls `use` with an unsigned integer of so many bytes.
+template <class Use>
+void with_width(std::size_t bytes, const Use& use) {
+  vectorized([&] { bytes == 1 ? use(std::uint8_t{}) : bytes == 2 ? use(std::uint16_t{}) : bytes == 4 ? use(std::uint32_t{}) : use(std::uint64_t{}); });
 }
 
-detail::Texts detail::get_texts(Decoder& in) { return {get_array<char>(in), get_array<std::uint64_t>(in)}; }
+}  // namespace
 
+void put_ascending(Encoder& out, std::span<const std::uint64_t> numbers) {
+  out.put(numbers.size());
+  if (numbers.empty()) return;
+  const std::uint64_t bits = vectorized([numbers] {
+    std::uint64_t any = 1;
+    for (std::size_t i = 1; i < numbers.size(); ++i) any |= numbers[i] - numbers[i - 1];
+    return any;
+  });
+  const auto width = std::bit_ceil(static_cast<std::uint8_t>((std::bit_width(bits) + 7) / 8));
+  out.put(std::pair(width, numbers[0]));
+  char* __restrict const steps = out.extend((numbers.size() - 1) * width);
+  with_width(width, [=](auto step) {
+    for (std::size_t i = 1; i < numbers.size(); ++i) {
+      step = static_cast<decltype(step)>(numbers[i] - numbers[i - 1]);
+      std::memcpy(steps + (i - 1) * sizeof step, &step, sizeof step);
+    }
+  });
+}
+
+Buffer<std::uint64_t> get_ascending(Decoder& in) {
+  Buffer<std::uint64_t> numbers(in.get<std::size_t>());
+  if (numbers.empty()) return numbers;
+  const auto width = in.get<std::uint8_t>();
+  numbers[0] = in.get<std::uint64_t>();
+  const char* const steps = in.get_bytes((numbers.size() - 1) * width).data();
+  with_width(width, [steps, out = numbers.data(), count = numbers.size()](auto step) {
+    for (std::uint64_t i = 1, sum = out[0]; i < count; ++i) {
+      std::memcpy(&step, steps + (i - 1) * sizeof step, sizeof step);
+      out[i] = sum += step;
+    }
+  });
+  return numbers;
+}
+
+void put_texts(Encoder& out, const Texts& texts) {
+  put_array(out, texts.joined().data(), texts.joined().size());
+  put_ascending(out, texts.ends());
+}
+
+Texts get_texts(Decoder& in) { return {get_array<char>(in), get_ascending(in)}; }
+
+}  // namespace detail
 }  // namespace trivet

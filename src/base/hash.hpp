@@ -8,7 +8,7 @@
 
 namespace trivet::detail {
 
-/// The fixed hash behind bands, shuffle buckets and checksums: the same in every process and on every machine.
+/// The fixed hash behind bands, shuffle buckets and stored checksums: the same in every process and on every machine.
 inline std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }

@@ -20,19 +20,22 @@ constexpr std::size_t smallest_pooled = std::size_t{32} << 10;
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t smallest_region = std::size_t{16} << 20;
-constexpr std::size_t spare_bytes = std::size_t{32} << 20;  // lets a stream of mixed sizes settle without new pages
+constexpr std::size_t most_spare_bytes = std::size_t{32} << 20;
 
 thread_local Memory* current_memory = nullptr;
 thread_local bool is_lasting = false;
+thread_local bool is_relieving = false;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) { return divide_up(bytes, unit) * unit; }
-std::size_t distance_to_page(const char* at) { return -reinterpret_cast<std::uintptr_t>(at) % huge_page; }
+std::uint64_t address_of(const void* data) { return reinterpret_cast<std::uintptr_t>(data); }
+void* at(std::uint64_t address) { return reinterpret_cast<void*>(address); }  // NOLINT(performance-no-int-to-ptr)
+std::size_t distance_to_page(std::uint64_t address) { return -address % huge_page; }
 
 char* map_region(std::size_t bytes) {
   void* mapped = ::mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   char* start = static_cast<char*>(mapped);
-  const std::size_t skip = distance_to_page(start);
+  const std::size_t skip = distance_to_page(address_of(start));
   if (skip > 0) ::munmap(start, skip);
   ::munmap(start + skip + bytes, huge_page - skip);
   ::madvise(start + skip, bytes, MADV_HUGEPAGE);
@@ -56,25 +59,34 @@ Memory::Lasting::~Lasting() { is_lasting = false; }
 
 bool Memory::pools(std::size_t bytes) { return bytes >= smallest_pooled / (is_lasting ? 32 : 1); }
 
+Memory::Relieving::Relieving() : previous_(std::exchange(is_relieving, true)) {}
+Memory::Relieving::~Relieving() { is_relieving = previous_; }
+
+void Memory::set_budget(std::size_t budget, std::function<bool()> relieve) {
+  limit_ = budget / 4 * 3;
+  spare_bytes_ = std::min(most_spare_bytes, budget / 8);
+  relieve_ = std::move(relieve);
+}
+
 void* Memory::allocate(std::size_t bytes, bool pooled) {
+  while (used_ + bytes > limit_ && !is_relieving && relieve_()) {
+  }
   void* data = nullptr;
   if (!pooled) {
     data = ::operator new(bytes);
   } else {
     const std::size_t wanted = round_up(bytes, cache_line);
     const std::scoped_lock lock(mutex_);
-    std::pair<std::size_t, char*> range;
-    if (const auto fit = free_by_size_.lower_bound({wanted, nullptr}); fit != free_by_size_.end()) {
-      range = *fit;
-      remove_free(free_.find(range.second));
+    if (const std::optional<std::uint64_t> fit = free_.take(wanted)) {
+      data = at(*fit);
     } else {
       // Nothing fits, so trade free ranges for the new region: the process grows only when its live data does.
-      range.first = round_up(std::max(wanted, smallest_region), huge_page);
-      unmap_free(std::max(spare_bytes, free_bytes_ - std::min(free_bytes_, range.first)));
-      range.second = map_region(range.first);
+      const std::size_t region = round_up(std::max(wanted, std::min(smallest_region, spare_bytes_ / 2)), huge_page);
+      const std::size_t room = limit_ + spare_bytes_ - std::min(limit_, used_ + region);
+      unmap_free(std::min(room, std::max(spare_bytes_, free_.bytes() - std::min(free_.bytes(), region))));
+      data = map_region(region);
+      free_.add(address_of(data) + wanted, region - wanted);
     }
-    add_free(range.second + wanted, range.first - wanted);
-    data = range.second;
   }
   charge(bytes);
   return data;
@@ -86,20 +98,8 @@ void Memory::release(void* data, std::size_t bytes, bool pooled) noexcept {
     ::operator delete(data);
     return;
   }
-  char* begin = static_cast<char*>(data);
-  char* end = begin + round_up(bytes, cache_line);
   const std::scoped_lock lock(mutex_);
-  if (const auto next = free_.find(end); next != free_.end()) {
-    end += next->second;
-    remove_free(next);
-  }
-  if (auto before = free_.lower_bound(begin); before != free_.begin()) {
-    if (--before; before->first + before->second == begin) {
-      begin = before->first;
-      remove_free(before);
-    }
-  }
-  add_free(begin, static_cast<std::size_t>(end - begin));
+  free_.add(address_of(data), round_up(bytes, cache_line));
 }
 
 void Memory::trim(std::size_t keep) noexcept {
@@ -107,31 +107,15 @@ void Memory::trim(std::size_t keep) noexcept {
   unmap_free(keep);
 }
 
-void Memory::add_free(char* begin, std::size_t bytes) {
-  if (bytes == 0) return;
-  free_.emplace(begin, bytes);
-  free_by_size_.emplace(bytes, begin);
-  free_bytes_ += bytes;
-}
-
-void Memory::remove_free(Ranges::iterator range) {
-  free_by_size_.erase({range->second, range->first});
-  free_bytes_ -= range->second;
-  free_.erase(range);
-}
-
 // Only whole huge pages go; the ragged ends of a range stay in the pool.
 void Memory::unmap_free(std::size_t keep) {
-  for (auto next = free_.begin(); next != free_.end() && free_bytes_ > keep;) {
-    const auto range = next++;
-    const auto [begin, bytes] = *range;
+  for (auto next = free_.all().begin(); next != free_.all().end() && free_.bytes() > keep;) {
+    const auto [begin, bytes] = *next++;
     const std::size_t head = distance_to_page(begin);
     if (bytes < head + huge_page) continue;
-    const std::size_t pages = std::min((bytes - head) / huge_page * huge_page, round_up(free_bytes_ - keep, huge_page));
-    remove_free(range);
-    ::munmap(begin + head, pages);
-    add_free(begin, head);
-    add_free(begin + head + pages, bytes - head - pages);
+    const std::size_t pages = std::min((bytes - head) / huge_page * huge_page, round_up(free_.bytes() - keep, huge_page));
+    free_.take_from(begin, head, pages);
+    ::munmap(at(begin + head), pages);
   }
 }
 

@@ -2,10 +2,11 @@
 
 #include <atomic>
 #include <cstddef>
-#include <map>
+#include <functional>
 #include <memory>
 #include <mutex>
-#include <set>
+
+#include "base/free_ranges.hpp"
 
 namespace trivet::detail {
 
@@ -21,6 +22,9 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory() { trim(0); }
+
+  /// Before an allocation takes it past three quarters of the budget, it calls `relieve` until that returns false.
+  void set_budget(std::size_t budget, std::function<bool()> relieve);
 
   /// Whether a buffer of this size comes from the pool, if this thread asks for it now.
   [[nodiscard]] static bool pools(std::size_t bytes);
@@ -66,18 +70,28 @@ class Memory : public std::enable_shared_from_this<Memory> {
     ~Lasting();
   };
 
+ /// While it lives, this thread's allocations ask for no relief.
+  class Relieving {
+   public:
+    Relieving();
+    Relieving(const Relieving&) = delete;
+    Relieving& operator=(const Relieving&) = delete;
+    ~Relieving();
+
+   private:
+    bool previous_;
+  };
+
  private:
-  using Ranges = std::map<char*, std::size_t>;
-  void add_free(char* begin, std::size_t bytes);
-  void remove_free(Ranges::iterator range);
   void unmap_free(std::size_t keep);
 
+  std::size_t limit_ = SIZE_MAX;
+  std::size_t spare_bytes_ = 0;  ///< lets a stream of mixed sizes settle without new pages
+  std::function<bool()> relieve_;
   std::atomic<std::size_t> used_ = 0;
   std::atomic<std::size_t> peak_ = 0;
   std::mutex mutex_;
-  Ranges free_;
-  std::set<std::pair<std::size_t, char*>> free_by_size_;
-  std::size_t free_bytes_ = 0;
+  FreeRanges free_;
 };
 
 }  // namespace trivet::detail

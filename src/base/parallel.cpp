@@ -78,9 +78,19 @@ void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
   attempts.rethrow();
 }
 
+void parallel_for(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t)> body) {
+  if (lanes >= std::min(count, worker_count())) return parallel_for(count, body);
+  Attempts attempts;
+  std::atomic<std::size_t> next = 0;
+  parallel_for(lanes, [&](std::size_t) {
+    for (std::size_t i = 0; (i = next++) < count;) attempts.run(i, [&] { body(i); });
+  });
+  attempts.rethrow();
+}
+
 void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t)> work,
-              FunctionRef<void(std::size_t)> finish) {
-  const std::size_t slots = pipeline_slots();
+              FunctionRef<void(std::size_t)> finish, std::size_t most_slots) {
+  const std::size_t slots = std::min(most_slots, pipeline_slots());
   Attempts attempts;
   std::size_t claimed = 0;
   const auto first = [&](tbb::flow_control& flow) {

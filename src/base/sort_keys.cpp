@@ -37,7 +37,7 @@ std::uint64_t digits_of(std::string_view rest) {
 
 void sort_items(std::span<Item> items, std::span<Item> spare) {
   const auto sorted = radix_sort(items, spare, [](const Item& item) { return item.digits; });
-  if (sorted.data() != items.data()) std::ranges::copy(sorted, items.begin());
+  if (sorted.data() != items.data()) std::copy_n(sorted.data(), sorted.size(), items.data());
 }
 
 Buffer<std::uint32_t> positions_of(const Buffer<Item>& items) {

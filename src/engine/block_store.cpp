@@ -1,111 +1,107 @@
 #include "engine/block_store.hpp"
 
-#include <fcntl.h>
-
 #include <optional>
-
-#include "base/hash.hpp"
-#include "trivet/base/error.hpp"
 
 namespace trivet::detail {
 
-class BlockStore::Slot final : public StoredBlock {
+class BlockStore::Slot final : public StoredBlock, private Shelf {
  public:
   Slot(std::shared_ptr<BlockStore> store, BlockPtr block, Decode decode)
       : store_(std::move(store)), decode_(decode), block_(std::move(block)), charged_(block_->unaccounted_bytes()) {
-    store_->memory().charge(charged_);
+    store_->memory().charge(own_bytes + charged_);
   }
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
 
   ~Slot() override {
-    if (block_) {
-      store_->memory().refund(charged_);
-    } else {  // gives the disk space back
-      ::fallocate(store_->file_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset_),
-                  static_cast<off_t>(size_));
-    }
+    store_->memory().refund(own_bytes + charged_);
     const std::scoped_lock lock(store_->mutex_);
     if (listed) store_->residents_.erase(*listed);
   }
 
   [[nodiscard]] BlockPtr load() const override {
-    if (const std::scoped_lock lock(mutex_); block_) return block_;
-    Buffer<char> bytes(size_);
-    const std::string_view found(bytes.data(), store_->file_.read_at(offset_, bytes.data(), size_));
-    if (hash_bytes(found) != checksum_) throw Error(store_->file_.name() + ": spilled data came back damaged");
-    Decoder in(found);
+    if (const std::scoped_lock lock(store_->mutex_); block_) return block_;
+    const Buffer<char> bytes = spilled_->read();
+    Decoder in({bytes.data(), bytes.size()}, this);
     return decode_(in);
   }
 
   void spill() {
-    Buffer<char> bytes;
-    bytes.reserve(block_->bytes() + block_->bytes() / 16);
-    Encoder out(bytes);
-    block_->encode(out);
-    size_ = bytes.size();
-    checksum_ = hash_bytes({bytes.data(), size_});
-    offset_ = store_->write({bytes.data(), size_});
-    const std::scoped_lock lock(mutex_);
-    block_.reset();
-    store_->memory().refund(charged_);
+    const Memory::Relieving no_more_at_once;
+    spilled_ = store_->file_->write(encoding_of(*block_, this));
+    store_->memory().refund(std::exchange(charged_, 0));
+    BlockPtr gone;
+    const std::scoped_lock lock(store_->mutex_);
+    gone.swap(block_);
   }
 
-  std::optional<Residents::iterator> listed;  ///< guarded by the store's mutex
+  // The store's mutex guards these two.
+  [[nodiscard]] bool is_in_use() const { return block_.use_count() > 1; }
+  std::optional<Residents::iterator> listed;
 
  private:
+  static constexpr std::size_t own_bytes = 256;
+
+  bool put(const Fingerprint& name, std::size_t bytes, FunctionRef<Buffer<char>()> encode) override {
+    constexpr std::size_t worth_shelving = std::size_t{1} << 14;
+    if (bytes < worth_shelving / (store_->spill_everything_ ? 128 : 1)) return false;
+    parts_.emplace_back(name, store_->shelve(name, encode));
+    return true;
+  }
+  [[nodiscard]] std::shared_ptr<const Shelved> get(const Fingerprint& name) const override {
+    return std::ranges::find(parts_, name, &decltype(parts_)::value_type::first)->second;
+  }
+
   std::shared_ptr<BlockStore> store_;
   Decode decode_;
-  mutable std::mutex mutex_;
   BlockPtr block_;  ///< null once spilled
   std::size_t charged_;
-  std::uint64_t offset_ = 0;
-  std::uint64_t size_ = 0;
-  std::uint64_t checksum_ = 0;
+  std::shared_ptr<const Shelved> spilled_;
+  std::vector<std::pair<Fingerprint, std::shared_ptr<const Shelved>>> parts_;
 };
+
+BlockStore::BlockStore(Resources resources, bool spill_everything)
+    : resources_(std::move(resources)), spill_everything_(spill_everything), file_(std::make_shared<SpillFile>(resources_.temp_dir)) {
+  memory_->set_budget(resources_.budget, [this] { return spill_one(); });
+}
 
 BlockRun::value_type BlockStore::keep(const BlockPtr& block, Decode decode) {
   auto slot = std::make_shared<Slot>(shared_from_this(), block, decode);
-  if (spill_everything_) {
+  if (spill_everything_ || memory_->used() > resources_.budget / 2) {
     slot->spill();
-    return slot;
-  }
-  {
+  } else {
     const std::scoped_lock lock(mutex_);
     slot->listed = residents_.insert(residents_.end(), slot);
-  }
-  // The caller still holds the new block, so spilling it does not show in the account yet.
-  const std::size_t limit = resources_.budget / 2;
-  if (memory_->used() > limit && spill_one()) {
-    while (memory_->used() > limit + block->bytes() && spill_one()) {
-    }
   }
   return slot;
 }
 
 bool BlockStore::spill_one() {
-  std::shared_ptr<Slot> victim;
+  std::vector<std::shared_ptr<Slot>> tried;  // any may be the last reference, which must not end under the lock
   {
     const std::scoped_lock lock(mutex_);
+    auto next = residents_.rbegin();
     // A slot that cannot be locked is in its destructor, waiting to leave the list.
-    for (auto next = residents_.rbegin(); next != residents_.rend() && !victim; ++next) victim = next->lock();
-    if (!victim) return false;
-    residents_.erase(*std::exchange(victim->listed, std::nullopt));
+    while (next != residents_.rend() && (!tried.emplace_back(next->lock()) || tried.back()->is_in_use())) ++next;
+    if (next == residents_.rend()) return false;
+    residents_.erase(std::exchange(tried.back()->listed, std::nullopt).value());
   }
-  victim->spill();
+  tried.back()->spill();
   return true;
 }
 
-std::uint64_t BlockStore::write(std::string_view bytes) {
-  std::uint64_t offset = 0;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!file_.is_open()) file_ = File::temporary(resources_.temp_dir);
-    offset = std::exchange(file_end_, file_end_ + bytes.size());
+std::shared_ptr<const Shelved> BlockStore::shelve(const Fingerprint& name, FunctionRef<Buffer<char>()> encode) {
+  std::unique_lock lock(mutex_);
+  if (std::shared_ptr<const Shelved> known = shelved_[name].lock()) return known;
+  lock.unlock();
+  std::shared_ptr<const Shelved> part = file_->write(encode());
+  lock.lock();
+  shelved_[name] = part;
+  if (shelved_.size() > 2 * shelved_after_sweep_) {
+    std::erase_if(shelved_, [](const auto& known) { return known.second.expired(); });
+    shelved_after_sweep_ = shelved_.size();
   }
-  file_.write_at(offset, bytes);
-  bytes_spilled_ += bytes.size();
-  return offset;
+  return part;
 }
 
 }  // namespace trivet::detail

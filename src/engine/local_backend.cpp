@@ -4,6 +4,14 @@
 
 namespace trivet::detail {
 
+// A task works in a few times its input, or its share. The threads that are left over serve the loops inside the tasks.
+std::size_t LocalBackend::tasks_at_once(const Step& last) const {
+  constexpr std::size_t working_copies = 4;
+  const Resources& resources = store_.resources();
+  const std::uint64_t each = std::min<std::uint64_t>(resources.share(), input_bytes(last) / last.partitions) + 1;
+  return std::max<std::size_t>(2, resources.budget / 2 / (working_copies * each));
+}
+
 LocalBackend::Output LocalBackend::run_kept(const Stage& stage, std::size_t partition) {
   Output output;
   BlockPtr previous;  // a block that goes to several partitions is stored once
@@ -37,7 +45,7 @@ Dataset LocalBackend::store(Step& barrier) {
   const Stage stage = Stage::before(barrier);
   std::vector<Output> outputs(stage.last.partitions);
   count_stage(stage.last);
-  parallel_for(outputs.size(), [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
+  parallel_for(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1, [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
 
   Dataset dataset{std::vector<BlockRun>(barrier.partitions), {}};
   for (Output& output : outputs) {
@@ -63,7 +71,7 @@ void LocalBackend::deliver(Step& last, Receiver receive) {
                Output output = std::exchange(slots[slot].second, {});
                for (auto& [destination, block] : output.blocks) consume(std::exchange(block, nullptr)->load());
                add_to_counters(output.counts.users);
-             });
+ }, tasks_at_once(last) + 1);
   });
 }
 

@@ -43,6 +43,7 @@ class LocalBackend : public Backend {
     std::uint64_t bytes = 0;
     Counts counts;
   };
+  [[nodiscard]] std::size_t tasks_at_once(const Step& last) const;
   Output run_kept(const Stage& stage, std::size_t partition);
   void add_to_counters(const CounterValues& values);
 

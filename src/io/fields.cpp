@@ -7,6 +7,7 @@
 #include "io/numbers.hpp"
 #include "io/small_integers.hpp"
 #include "io/split_line.hpp"
+#include "trivet/base/cpu.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -18,9 +19,13 @@ std::size_t parse_each(std::span<const std::string_view> texts, T* out, const Pa
   const auto has_nothing = [](std::string_view text) { return text.empty(); };
   texts = {texts.begin(), std::ranges::find_if(texts, has_nothing)};
   parse_short_integers(texts, whole.data());
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    out[i] = static_cast<T>(whole[i]);
-    if ((std::is_unsigned_v<T> ? whole[i] < 0 : whole[i] == not_short_integer) && !parse(texts[i], out[i])) return i;
+  const auto is_left = [](std::int64_t value) { return std::is_unsigned_v<T> ? value < 0 : value == not_short_integer; };
+  const bool any_left = vectorized([&] {
+    std::copy_n(whole.data(), texts.size(), out);
+    return std::count_if(whole.data(), whole.data() + texts.size(), is_left) > 0;
+  });
+  for (std::size_t i = 0; any_left && i < texts.size(); ++i) {
+    if (is_left(whole[i]) && !parse(texts[i], out[i])) return i;
   }
   return texts.size();
 }

@@ -52,31 +52,54 @@ std::uint32_t parse_one(std::string_view text) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(out), _mm256_castsi256_si128(packed));
 }
 
-[[TRIVET_AVX2]] std::int64_t parse_sixteen(std::string_view text) {
-  const bool is_negative = text[0] == '-';
-  const std::size_t size = text.size() - (is_negative ? 1 : 0);
-  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + (is_negative ? 1 : 0)));
-  const __m128i places = _mm_add_epi8(_mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1),
-                                      _mm_set1_epi8(static_cast<char>(size)));  // a negative one gives 0
-  const __m128i digits = _mm_shuffle_epi8(bytes ^ _mm_set1_epi8('0'), places);
-  const __m128i faults = _mm_subs_epu8(digits, _mm_set1_epi8(9));
-  const __m128i fours = _mm_madd_epi16(_mm_maddubs_epi16(digits, _mm_set1_epi16(0x010a)), _mm_set1_epi32(0x00010064));
-  const std::int64_t eights = _mm_cvtsi128_si64(_mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(0x00012710)));
-  const std::int64_t value = (eights & 0xffffffff) * 100000000 + (eights >> 32);
-  if (size - 1 >= 16 || _mm_testz_si128(faults, faults) == 0 || (is_negative && value == 0)) return not_short_integer;
-  return is_negative ? -value : value;
+/// The digits of two texts, each at the end of its half.
+[[TRIVET_AVX2]] __m256i digits_of(std::string_view low, std::string_view high) {
+  const auto bytes = [](std::string_view text) { return reinterpret_cast<const __m128i*>(text.data()); };
+  const __m256i from_end = _mm256_broadcastsi128_si256(_mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1));
+  const __m256i sizes = _mm256_set_m128i(_mm_set1_epi8(static_cast<char>(high.size())), _mm_set1_epi8(static_cast<char>(low.size())));
+  return _mm256_shuffle_epi8(_mm256_loadu2_m128i(bytes(high), bytes(low)) ^ _mm256_set1_epi8('0'), _mm256_add_epi8(from_end, sizes));
+}
+
+[[TRIVET_AVX2]] __m256i parse_four_long(const std::string_view* given) {
+  const auto sign = [given](int i) -> std::int64_t { return given[i][0] == '-' ? 1 : 0; };
+  const auto bare = [&](int i) { return std::string_view(given[i].data() + sign(i), given[i].size() - sign(i)); };
+  const auto size = [&](int i) { return static_cast<std::int64_t>(bare(i).size()); };
+  const __m256i even = digits_of(bare(0), bare(2));
+  const __m256i odd = digits_of(bare(1), bare(3));
+  const __m256i tens = _mm256_set1_epi16(0x010a);
+  const __m256i hundreds = _mm256_set1_epi32(0x00010064);
+  const __m256i fours = _mm256_packus_epi32(_mm256_madd_epi16(_mm256_maddubs_epi16(even, tens), hundreds),
+                                            _mm256_madd_epi16(_mm256_maddubs_epi16(odd, tens), hundreds));
+  const __m256i eights = _mm256_madd_epi16(fours, _mm256_set1_epi32(0x00012710));
+  const __m256i values = _mm256_mul_epu32(eights, _mm256_set1_epi64x(100000000)) + _mm256_srli_epi64(eights, 32);
+
+  const __m256i none = _mm256_setzero_si256();
+  const __m256i negative = none - _mm256_setr_epi64x(sign(0), sign(1), sign(2), sign(3));
+  const __m256i largest = _mm256_max_epu8(_mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd));
+  const __m256i faults = _mm256_subs_epu8(largest, _mm256_set1_epi8(9)) | (negative & _mm256_cmpeq_epi64(values, none)) |
+                         _mm256_srli_epi64(_mm256_setr_epi64x(size(0), size(1), size(2), size(3)) - _mm256_set1_epi64x(1), 4);
+  return _mm256_blendv_epi8(_mm256_set1_epi64x(not_short_integer), (values ^ negative) - negative, _mm256_cmpeq_epi64(faults, none));
+}
+
+/// Eight before each store, since a processor may hold the next loads back until that is done.
+[[TRIVET_AVX2, gnu::flatten]] void parse_eights(const std::string_view* texts, std::size_t count, std::int64_t* out) {
+  for (std::size_t i = 0; i < count; i += 8) {
+    const __m256i first = parse_four_long(texts + i);
+    const __m256i second = parse_four_long(texts + i + 4);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), first);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i + 4), second);
+  }
 }
 #endif
 
 }  // namespace
 
 void parse_short_integers(std::span<const std::string_view> texts, std::int64_t* out) {
+  std::size_t done = 0;
 #if defined(__x86_64__)
-  if (use_avx2()) return call_with_avx2([=] {
-    for (std::size_t i = 0; i < texts.size(); ++i) out[i] = parse_sixteen(texts[i]);
-  });
+  if (use_avx2()) parse_eights(texts.data(), done = texts.size() / 8 * 8, out);
 #endif
-  std::fill_n(out, texts.size(), not_short_integer);
+  std::fill(out + done, out + texts.size(), not_short_integer);
 }
 
 void parse_small_integers(std::span<const std::string_view> texts, std::uint32_t* out) {

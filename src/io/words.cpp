@@ -74,7 +74,7 @@ void use_words(std::string_view text, char* clean, std::size_t* ends, detail::Fu
 [[TRIVET_AVX2]] bool use_ascii_words(std::string_view text, char* clean, detail::FunctionRef<void(std::string_view)> use) {
   constexpr std::size_t step = sizeof(__m256i);
   const __m256i spaces = _mm256_set1_epi8(space);
-  std::ranges::copy(text, clean);
+  std::copy_n(text.data(), text.size(), clean);
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(clean + text.size()), spaces);
   std::size_t size = 0;
   for (std::size_t at = 0; at < text.size(); at += step) {

@@ -97,13 +97,6 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
   return tasks;
 }
 
-std::uint64_t input_bytes(const Step& step) {
-  if (step.result) return step.result->measures.bytes;
-  std::uint64_t bytes = step.source_bytes;
-  for (const StepPtr& input : step.inputs) bytes += input_bytes(*input);
-  return bytes;
-}
-
 // The gaps between samples vary, so that they fall in with no period of the data.
 std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count) {
   const std::uint64_t usual_gap = 1 + planner.measure(barrier).bytes / count;
@@ -119,8 +112,12 @@ std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, s
     });
     task.emit(Batch<std::string>::with(std::move(keys)));
   };
+  return sorted_texts(planner, apply(barrier, "sample the keys", barrier->where, &Batch<std::string>::decode, draw));
+}
+
+std::vector<std::string> sorted_texts(Planner& planner, const StepPtr& texts) {
   std::vector<std::string> sample;
-  for (const BlockPtr& block : planner.collect(apply(barrier, "sample the keys", barrier->where, &Batch<std::string>::decode, draw))) {
+  for (const BlockPtr& block : planner.collect(texts)) {
     const Column<std::string>& keys = Batch<std::string>::of(*block);
     for (std::size_t i = 0; i < keys.size(); ++i) sample.emplace_back(keys[i]);
   }

@@ -28,9 +28,6 @@ using BucketsOf = std::function<void(const Texts& keys, std::size_t end, std::ui
 /// Makes each input such a barrier, with a multiple of the number of tasks that it returns, and gives their sizes.
 std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::vector<std::uint64_t>& bytes);
 
-/// What a step reads from files and stored results: a guess at its size before it has run.
-[[nodiscard]] std::uint64_t input_bytes(const Step& step);
-
 /// About `count` keys from all over a barrier that has run, in order.
 [[nodiscard]] std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count);
 

@@ -2,6 +2,8 @@
 
 #include "pipe/sort.hpp"
 
+#include <numeric>
+
 #include "base/key_table.hpp"
 #include "base/sort_keys.hpp"
 #include "pipe/rules.hpp"
@@ -118,6 +120,15 @@ StepPtr values_of(StepPtr keyed, const char* name, Decode decode) {
   return map_blocks(std::move(keyed), name, where, decode, [](const BlockPtr& block, BlockSink out) { out(Keyed::of(*block).values); });
 }
 
+StepPtr sort_ranges(StepPtr keyed, std::size_t tasks, bool is_ranked) {
+  StepPtr step = apply(keyed, "sort each range", keyed->where, keyed->decode, [is_ranked](Task& task) {
+    SortedRecords sorted(task, 0, is_ranked);
+    while (const BlockPtr block = sorted.next()) task.emit(block);
+  });
+  step->partitions = tasks;
+  return step;
+}
+
 }  // namespace
 
 Buffer<std::uint32_t> FirstOfEach::choose(const Texts& keys, Positions order) {
@@ -159,12 +170,23 @@ StepPtr sort_keyed(Planner& planner, StepPtr keyed, bool is_ranked) {
     keyed = scattered(std::move(keyed), "shuffle by range", tasks,
                       [ranges](const Texts& keys, std::size_t end, std::uint8_t* out) { ranges->find(keys, end, out); });
   }
-  StepPtr step = apply(keyed, "sort each range", keyed->where, keyed->decode, [is_ranked](Task& task) {
-    SortedRecords sorted(task, 0, is_ranked);
-    while (const BlockPtr block = sorted.next()) task.emit(block);
-  });
-  step->partitions = tasks;
-  return step;
+  return sort_ranges(std::move(keyed), tasks, is_ranked);
+}
+
+StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values) {
+  const std::size_t ranges = starts.size() + 1;
+  const Router route = [starts = std::move(starts)](const BlockPtr& block, RoutedSink send) {
+    const Texts& keys = Keyed::of(*block).keys;
+    Buffer<std::uint32_t> positions(keys.size());
+    std::iota(positions.begin(), positions.end(), 0U);
+    for (Positions rest = positions; !rest.empty();) {
+      const auto next = std::upper_bound(starts.begin(), starts.end(), keys[rest[0]]);
+      const auto end = std::ranges::partition_point(rest, [&](std::uint32_t i) { return next == starts.end() || keys[i] < *next; });
+      send(static_cast<std::size_t>(next - starts.begin()), Records::of(*block).at({rest.begin(), end}));
+      rest = {end, rest.end()};
+    }
+  };
+  return values_of(sort_ranges(shuffled(std::move(keyed), "shuffle by range", ranges, route), ranges, false), "drop the sort keys", values);
 }
 
 NodePtr sort_node(const Flow& keyed, Where where, Decode values, Decode ranked) {

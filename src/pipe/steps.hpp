@@ -17,6 +17,12 @@ namespace trivet::detail {
 /// Merges partitions of `Keyed` blocks that are each sorted, and keeps their values alone.
 [[nodiscard]] StepPtr merge_sorted(StepPtr keyed, Decode values);
 
+/// The values of `Keyed` blocks that are each sorted, in ordered partitions that begin at the keys `starts`.
+[[nodiscard]] StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values);
+
+/// Brings the texts of a step to the driver, in order.
+[[nodiscard]] std::vector<std::string> sorted_texts(Planner& planner, const StepPtr& texts);
+
 /// The first `count` records, in one partition.
 [[nodiscard]] StepPtr take_first(StepPtr input, Where where, std::size_t count);
 

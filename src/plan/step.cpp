@@ -58,6 +58,13 @@ std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t inp
   return {partition * (all / reader.partitions), all / reader.partitions};
 }
 
+std::uint64_t input_bytes(const Step& step) {
+  if (step.result) return step.result->measures.bytes;
+  std::uint64_t bytes = step.source_bytes;
+  for (const StepPtr& input : step.inputs) bytes += input_bytes(*input);
+  return bytes;
+}
+
 std::vector<Step*> stage_inputs(Step& last) {
   std::vector<Step*> found;
   find_barriers(last, found);

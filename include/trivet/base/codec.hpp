@@ -16,6 +16,7 @@
 #include "trivet/base/buffer.hpp"
 #include "trivet/base/key.hpp"
 #include "trivet/base/members.hpp"
+#include "trivet/base/shelf.hpp"
 #include "trivet/base/texts.hpp"
 
 // One encoding serves keys, spill files and shuffles. It preserves order: comparing two encodings as bytes compares the
@@ -34,9 +35,13 @@ struct Codec;
 class Encoder {
  public:
   /// In a key, -0 is written as 0, so that equal keys have equal bytes.
-  explicit Encoder(detail::Buffer<char>& out, bool is_key = false) : out_(&out), is_key_(is_key) {}
+  explicit Encoder(detail::Buffer<char>& out, bool is_key = false, detail::Shelf* shelf = nullptr) : out_(&out), is_key_(is_key), shelf_(shelf) {}
 
   [[nodiscard]] bool is_key() const { return is_key_; }
+  /// Null unless a block is being spilled.
+  [[nodiscard]] detail::Shelf* shelf() const { return shelf_; }
+  /// So many bytes, which are yet to be written.
+  char* extend(std::size_t size) { return out_->extend(size); }
 
   template <class T>
   void put(const T& value) {
@@ -56,11 +61,14 @@ class Encoder {
  private:
   detail::Buffer<char>* out_;
   bool is_key_;
+  detail::Shelf* shelf_;
 };
 
 class Decoder {
  public:
-  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+  explicit Decoder(std::string_view bytes, const detail::Shelf* shelf = nullptr) : rest_(bytes), shelf_(shelf) {}
+
+  [[nodiscard]] const detail::Shelf* shelf() const { return shelf_; }
 
   template <class T>
   T get() {
@@ -79,6 +87,7 @@ class Decoder {
  private:
   [[noreturn]] static void fail();
   std::string_view rest_;
+  const detail::Shelf* shelf_;
 };
 
 namespace detail {
@@ -304,6 +313,10 @@ Buffer<T> get_array(Decoder& in) {
   }
   return values;
 }
+
+/// Numbers that ascend, as their steps, in as few bytes as the longest takes.
+void put_ascending(Encoder& out, std::span<const std::uint64_t> numbers);
+Buffer<std::uint64_t> get_ascending(Decoder& in);
 
 void put_texts(Encoder& out, const Texts& texts);
 Texts get_texts(Decoder& in);

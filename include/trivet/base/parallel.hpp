@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "trivet/base/function_ref.hpp"
 
@@ -20,6 +21,9 @@ void check_interrupt();
 
 void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body);
 
+/// The same in the order of the indices, with at most `lanes` bodies at one time.
+void parallel_for(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t)> body);
+
 /// Elements per task in loops that do a few instructions for each: large enough to hide the scheduler.
 inline constexpr std::size_t light_grain = std::size_t{1} << 15;
 
@@ -37,6 +41,6 @@ inline void parallel_ranges(std::size_t count, FunctionRef<void(std::size_t, std
 /// Takes items through three steps: `claim` (serial; false ends the stream), `work` (parallel) and `finish` (serial,
 /// in the order of claiming). Each gets the item's slot, below `pipeline_slots()`, in which the caller keeps its state.
 void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t)> work,
-              FunctionRef<void(std::size_t)> finish);
+              FunctionRef<void(std::size_t)> finish, std::size_t most_slots = SIZE_MAX);
 
 }  // namespace trivet::detail

@@ -38,7 +38,7 @@ class Texts {
     char* const out = bytes_.room(text.size() + 1);
     bytes_.end_at(out + text.size());
     ends_.push_back(bytes_.size());
-    std::ranges::copy(text, out);
+    std::copy_n(text.data(), text.size(), out);
   }
   /// The same for a text that has slack behind it.
   void push_padded(std::string_view text) {

@@ -115,7 +115,7 @@ class Collector {
   /// A line as it stands.
   void line(std::string_view text) {
     char* const out = text_.extend(text.size() + 1);
-    *std::ranges::copy(text, out).out = '\n';
+    *std::copy_n(text.data(), text.size(), out) = '\n';
     if (text_.size() >= worth_passing_on) flush();
   }
 

@@ -21,10 +21,10 @@ class Block {
   virtual void encode(Encoder& out) const = 0;
 };
 
-[[nodiscard]] inline Buffer<char> encoding_of(const Block& block) {
+[[nodiscard]] inline Buffer<char> encoding_of(const Block& block, Shelf* shelf = nullptr) {
   Buffer<char> bytes;
   bytes.reserve(block.bytes() + block.bytes() / 16);
-  Encoder out(bytes);
+  Encoder out(bytes, false, shelf);
   block.encode(out);
   return bytes;
 }

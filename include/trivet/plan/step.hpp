@@ -63,6 +63,7 @@ struct Dataset {
 struct Layout {
   std::array<std::uint32_t, 2> bands = {1, 1};
   std::array<std::uint32_t, 2> strides = {0, 0};
+  bool may_outgrow = false;  ///< whether the bands were chosen for much less data
 };
 
 struct Step;
@@ -108,6 +109,9 @@ struct Step {
 
 /// The partitions of an input that a task reads: the first, and how many.
 [[nodiscard]] std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t input, std::size_t partition);
+
+/// What a step reads from files and stored results: a guess at its size before it has run.
+[[nodiscard]] std::uint64_t input_bytes(const Step& step);
 
 /// The barriers that the stage ending in `last` reads, each once, in the order of traversal.
 [[nodiscard]] std::vector<Step*> stage_inputs(Step& last);

@@ -2,35 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "algebra/banding.hpp"
 #include "algebra/cell_sum.hpp"
 #include "algebra/lowering.hpp"
 #include "trivet/io/shown.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
-namespace {
-
-constexpr std::size_t most_bands = 32;  // a product has the cube of this in tasks
-
-/// One cell while the matrix leaves room for the few copies that operations make. Past that, a cell fits a task's share
-/// of memory, and a row band, which sorted output brings together, a quarter of the budget.
-Grid grid_for(const Resources& resources, std::uint64_t bytes, const MatrixType& type) {
-  const auto fits = [&](std::uint32_t bands) {
-    return bands == 1 ? bytes <= resources.budget / 8
-                      : bytes / bands / bands <= resources.share() && bytes / bands <= resources.budget / 4;
-  };
-  std::uint32_t bands = least_bands(resources, bytes);
-  while (bands < most_bands && !fits(bands)) bands *= 2;
-  return {type.is_unit(row_axis) ? 1 : bands, type.is_unit(col_axis) ? 1 : bands};
-}
-
-}  // namespace
-
-std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes) {
-  std::uint32_t bands = 1;
-  while (bands < most_bands && std::size_t{bands} * bands < resources.least_tasks(bytes)) bands *= 2;
-  return bands;
-}
 
 Tile Assembly::refusing_repeats(FunctionRef<Tile()> combine) const {
   try {
@@ -49,14 +27,25 @@ void Assembly::emit(Task& task, Tile sorted) const {
   task.emit(std::make_shared<Tiles>(Cell{0, 0}, std::vector{std::move(sorted)}));
 }
 
-Tile Assembly::combine_cell(Task& task) const {
-  Tile cell = refusing_repeats([&] {
-    CellSum sum(*type.kernels, repeats, task.memory_share());
-    read_strips(task, 0, [&](const Tile& tile) { sum.add(tile); });
-    return sum.take();
+TilePipe Assembly::into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes, std::function<Tile(Task&, const Tile&)> finish) const {
+  const auto combined = [self = *this, finish = std::move(finish)](Task& task, FunctionRef<Tile()> combine) {
+    const Tile cell = self.refusing_repeats(combine);
+    task.count("cells", cell.entries());
+    return finish(task, cell);
+  };
+  const auto [grid, shares_keys] = choose_grid(planner, pieces, type, bytes);
+  if (shares_keys) {
+    return into_shared_bands(pieces, grid, [combined, kernels = type.kernels, rule = repeats](Task& task, const Tile& sorted) {
+      return combined(task, [&] { return kernels->combine_repeats(sorted, rule); });
+    });
+  }
+  return pieces.cut(grid).group_by("group by cell, combine repeats", grid, [combined, kernels = type.kernels, rule = repeats](Task& task) {
+    return combined(task, [&] {
+      CellSum sum(*kernels, rule, task.memory_share());
+      read_strips(task, 0, [&](const Tile& tile) { sum.add(tile); });
+      return sum.take();
+    });
   });
-  task.count("cells", cell.entries());
-  return cell;
 }
 
 Tile Assembly::finish_cell(Task& task, const Tile& cell) const {
@@ -73,19 +62,12 @@ TilePipe Assembly::lower(Planner& planner, StepPtr source, Counters& counted) co
   const TilePipe pieces(stored(std::move(source)), *type.kernels, where);
   Measures measures = planner.measure(pieces.step(), "the grid, shown here as for a small matrix");
   counted.merge(measures.counters);
-  const Grid grid = grid_for(planner.resources(), measures.bytes, type);
   const Assembly self = *this;
-  if (!undirected) {
-    return pieces.cut(grid).group_by("group by cell, combine repeats", grid,
-                                     [self](Task& task) { return self.finish_cell(task, self.combine_cell(task)); });
-  }
-  const TilePipe cells =
-      pieces.cut(grid)
-          .group_by("group by cell, combine repeats", grid, [self](Task& task) { return self.combine_cell(task); })
-          .stored();
+  if (!undirected) return into_cells(planner, pieces, measures.bytes, [self](Task& task, const Tile& cell) { return self.finish_cell(task, cell); });
+  const TilePipe cells = into_cells(planner, pieces, measures.bytes, [](Task&, const Tile& cell) { return cell; }).stored();
   counted.merge(planner.measure(cells.step()).counters);
   return cells.join_cells(
-      "join with the transpose", {lower_transpose(cells), by_cell(grid)},
+      "join with the transpose", {lower_transpose(cells), by_cell(cells.grid())},
       [self](Task& task, std::span<const Tile> tiles, StripSink emit) {
         const Kernels& kernels = *self.type.kernels;
         emit({self.finish_cell(task, concatenate(kernels.merge(tiles[0], tiles[1], kernels.stronger(), true)))});

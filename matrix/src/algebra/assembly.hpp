@@ -4,9 +4,6 @@
 
 namespace trivet::detail {
 
-/// The bands that a matrix of this size has, whatever the budget.
-[[nodiscard]] std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes = 0);
-
 /// How entries in no order become a matrix. Each task of a source makes whole tiles of whatever entries it meets. Their
 /// measured size picks the grid; they are cut into its cells and grouped by cell.
 struct Assembly {
@@ -23,7 +20,7 @@ struct Assembly {
 
  private:
   [[nodiscard]] Tile refusing_repeats(FunctionRef<Tile()> combine) const;
-  [[nodiscard]] Tile combine_cell(Task& task) const;
+  [[nodiscard]] TilePipe into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes, std::function<Tile(Task&, const Tile&)> finish) const;
   [[nodiscard]] Tile finish_cell(Task& task, const Tile& cell) const;
 };
 

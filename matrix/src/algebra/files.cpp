@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "algebra/assembly.hpp"
+#include "algebra/banding.hpp"
 #include "algebra/lowering.hpp"
 #include "formats/hdf5/files.hpp"
 #include "formats/read_text.hpp"
@@ -35,6 +36,7 @@ class FileReading {
     const auto source = std::make_shared<Step>(
         Step{.name = "read " + account_.file + ", build tiles", .where = where, .decode = assembly_.type.decode});
     !files_.empty() && files_[0].kind == FileKind::hdf5 ? from_hdf5(*source) : from_text(*source);
+    for (const InputFile& file : files_) source->source_bytes += file.size * (file.is_compressed() ? 4 : 1);
     TilePipe matrix = assemble(source);
     if (text_ && !planner_.is_dry()) check_entry_counts();
     if (options_.on_read) report(matrix = matrix.stored());

@@ -1,5 +1,6 @@
 #include "algebra/operation.hpp"
 
+#include "algebra/banding.hpp"
 #include "trivet/kernels/semiring_kernels.hpp"
 
 namespace trivet::detail {
@@ -15,16 +16,19 @@ const FormulaMeaning* meaning_of(const Formula& formula) {
 Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Where where, TileLowering lower,
                      Operation operation) {
   std::vector<NodePtr> nodes;
-  std::vector<const Kernels*> kernels;
+  std::vector<std::pair<const Kernels*, bool>> uses;  // and whether the operation holds whole cells of a matrix
   for (const Formula& operand : operands) {
-    kernels.push_back(operand.type.kernels);
+    const bool streams = nodes.empty() && (operation.streams || operation.map.transform);
+    uses.emplace_back(operand.type.kernels, !streams && !operand.type.has_unit());
     nodes.push_back(operand.node);
   }
-  auto lowering = [kernels = std::move(kernels), where, lower = std::move(lower)](Planner& planner,
-                                                                                  std::vector<StepPtr> inputs) {
+  auto lowering = [uses = std::move(uses), where, lower = std::move(lower)](Planner& planner, std::vector<StepPtr> inputs) {
     std::vector<TilePipe> pipes;
     pipes.reserve(inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) pipes.emplace_back(std::move(inputs[i]), *kernels[i], where);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      TilePipe& pipe = pipes.emplace_back(std::move(inputs[i]), *uses[i].first, where);
+      if (uses[i].second && pipe.step()->layout.may_outgrow) pipe = fitted(planner, pipe);
+    }
     return lower(planner, pipes).step();
   };
   std::shared_ptr<const Meaning> meaning;

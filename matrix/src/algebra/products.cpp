@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "algebra/banding.hpp"
 #include "algebra/lowering.hpp"
 #include "trivet/kernels/structure.hpp"
 
@@ -63,6 +64,7 @@ TilePipe lower_product(const TilePipe& left, const TilePipe& right, const Produc
                                      : multiplying(&b.kernels(), fused ? ending.maps : std::vector<StripMap>()));
   TilePipe product =
       (fused ? parts.as(ending.maps.back().result) : parts.like(b)).sum_by("group by output cell, sum", {rows, cols});
+  product.step()->layout.may_outgrow = mask == nullptr && std::ranges::none_of(ending.maps, [](const StripMap& map) { return map.best.count > 0; });
   for (std::size_t i = 0; !fused && i < ending.maps.size(); ++i)
     product = product.map(ending.maps[i].name, ending.maps[i].transform).as(ending.maps[i].result);
   return product;
@@ -105,13 +107,13 @@ Formula power(const Formula& a, std::int64_t exponent, Where where) {
     for (std::size_t i = 1; i < count; ++i) product = multiply(product, a);
     return product;
   }
-  const auto by_squaring = [count](Planner&, auto in) {
+  const auto by_squaring = [count](Planner& planner, auto in) {
     const TilePipe base = in[0].stored();
     TilePipe result = base;
     for (std::size_t bit = std::bit_floor(count) / 2; bit > 0; bit /= 2) {
-      result = result.stored();
+      if (result.step() != base.step()) result = fitted(planner, result);
       result = lower_product(result, result);
-      if ((count & bit) != 0) result = lower_product(result, base);
+      if ((count & bit) != 0) result = lower_product(fitted(planner, result), base);
     }
     return result;
   };

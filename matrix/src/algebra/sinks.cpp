@@ -1,6 +1,8 @@
-// Matrices to files. Text is formatted within each row band, and the bands are merged as streams, by key.
+// Matrices to files. Text is formatted within each cell. Bands of whole rows are then merged as streams, and the lines
+// of a finer grid are sorted by ranges.
 
 #include "algebra/operation.hpp"
+#include "base/hash.hpp"
 #include "formats/hdf5/files.hpp"
 #include "formats/market.hpp"
 #include "formats/write_text.hpp"
@@ -81,11 +83,11 @@ std::optional<Execution<void>> write_other_format(const Formula& a, const std::s
   return write_whole(a, path, [=](const Tile& tile, const Resources&) { write_wide(path, tile, types); });
 }
 
+using StyleOf = std::function<TextStyle(const Tile&)>;
+
 /// The row bands of a matrix, and a way to ask of a strip how its lines are to be written. That depends on all row
 /// keys, so where there are several bands, their stage is run to see.
-std::pair<TilePipe, std::function<TextStyle(const Tile&)>> row_bands(Planner& planner, const Formula& a,
-                                                                     const std::string& path) {
-  const TilePipe tiles = plan_tiles(planner, a);
+std::pair<TilePipe, StyleOf> row_bands(Planner& planner, const TilePipe& tiles, const Formula& a, const std::string& path) {
   const auto style_of = [separator = separator_for(path), keys = a.type.keys[row_axis]](const Tile& strip) {
     return TextStyle{separator, has_integer(*keys, *strip.rows)};
   };
@@ -104,6 +106,58 @@ std::pair<TilePipe, std::function<TextStyle(const Tile&)>> row_bands(Planner& pl
       bands.step()->inputs[0]->is_barrier() ? bands.step()->inputs[0] : (bands = bands.stored()).step();
   return {bands, [style = TextStyle{separator_for(path), planner.measure(barrier).counters["integers"] > 0, true}](
                      const Tile&) { return style; }};
+}
+
+StepPtr format_rows(const TilePipe& tiles, const Formula& a, StyleOf style_of, const WriteOptions& options) {
+  return apply(tiles.step(), "format rows", a.where, decode_lines, [type = a.type, style_of = std::move(style_of), options](Task& task) {
+    std::optional<RowFormatter> formatter;
+    task.read(0, [&](const BlockPtr& block) {
+      if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]), options);
+      formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
+    });
+  });
+}
+
+/// Emits the key of a line for about every `gap` bytes of lines and their keys, and counts the cells with integer rows.
+void sample_lines(Task& task, const MatrixType& type, std::size_t gap) {
+  constexpr std::size_t other_bytes = 24;
+  Column<std::string> keys;
+  std::optional<std::size_t> next;
+  read_strips(task, 0, [&](const Tile& strip) {
+    const Tile tile = type.kernels->compressed(strip);
+    const auto usual = [](const DictionaryPtr& all) { return all->memory() / (all->size() + 1); };
+    const std::size_t step = 1 + gap / (2 * usual(tile.rows) + 2 * usual(tile.cols) + other_bytes);
+    if (!next) task.count("integers", has_integer(*type.keys[row_axis], *tile.rows) ? 1 : 0);
+    std::size_t at = next.value_or(hash_bytes({}, task.partition()) % step);
+    for (; at < tile.entries(); at += step) {
+      const auto row = static_cast<std::size_t>(std::ranges::upper_bound(tile.offsets, at) - tile.offsets.begin() - 1);
+      push_line_key(keys.texts, tile.rows->keys()[tile.first_row + row], {}, tile.cols->keys()[tile.ids[at]]);
+    }
+    next = at - tile.entries();
+  });
+  task.emit(Batch<std::string>::with(std::move(keys)));
+}
+
+/// No task holds more than a cell or a range, so even one row may be larger than memory.
+StepPtr lines_by_range(Planner& planner, const TilePipe& cells, const Formula& a, const std::string& path, const WriteOptions& options) {
+  constexpr std::size_t samples_per_range = 24;
+  constexpr std::size_t least_range = std::size_t{1} << 16;
+  constexpr std::size_t usual_range = std::size_t{64} << 20;
+  const std::size_t gap = std::clamp(planner.resources().share() * 3 / 4, least_range, usual_range) / samples_per_range;
+  const StepPtr sampled = stored(apply(cells.step(), "sample the lines", a.where, &Batch<std::string>::decode,
+                                       [gap, type = a.type](Task& task) { sample_lines(task, type, gap); }));
+  const TextStyle style = {separator_for(path), planner.measure(sampled, "into how many ranges the lines are cut").counters["integers"] > 0, true, true};
+  const std::vector<std::string> sample = sorted_texts(planner, sampled);
+  std::vector<std::string> starts;
+  for (std::size_t i = samples_per_range; i < sample.size(); i += samples_per_range) starts.push_back(sample[i]);
+  return sort_from(format_rows(cells, a, [style](const Tile&) { return style; }, options), std::move(starts), &Batch<std::string>::decode);
+}
+
+StepPtr sorted_lines(Planner& planner, const Formula& a, const std::string& path, const WriteOptions& options) {
+  const TilePipe tiles = plan_tiles(planner, a);
+  if (tiles.grid()[col_axis] > 1) return lines_by_range(planner, tiles.stored(), a, path, options);
+  const auto [bands, style_of] = row_bands(planner, tiles, a, path);
+  return merge_lines(format_rows(bands, a, style_of, options));
 }
 
 /// A dense matrix of columns. `names` has their keys, and the id of each.
@@ -156,16 +210,7 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
   const Formula upright = a.type.is_unit(row_axis) ? transpose(a, a.where) : a;
   return Execution<void>([upright, path = std::move(path), options = std::move(options)](Planner& planner) {
     check_output(planner, path);
-    const auto bands = row_bands(planner, upright, path);
-    StepPtr lines = apply(bands.first.step(), "format rows", upright.where, decode_lines,
-                          [type = upright.type, style_of = bands.second, options](Task& task) {
-                            std::optional<RowFormatter> formatter;
-                            task.read(0, [&](const BlockPtr& block) {
-                              if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]), options);
-                              formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
-                            });
-                          });
-    write_text_file(planner, merge_lines(std::move(lines)), path, header_line(options.header, separator_for(path)));
+    write_text_file(planner, sorted_lines(planner, upright, path, options), path, header_line(options.header, separator_for(path)));
   });
 }
 
@@ -185,7 +230,7 @@ Execution<void> write_table(const ResultTable& table, std::string path, WriteOpt
                           options = std::move(options)](Planner& planner) {
     check_output(planner, path);
     const MatrixType type = matrix.type;
-    const auto bands = row_bands(planner, matrix, path);
+    const auto bands = row_bands(planner, plan_tiles(planner, matrix), matrix, path);
     const TilePipe dense =
         bands.first.map_cells("list every key", [type](const Tile& tile) { return type.kernels->dense(tile); });
     const Operator format = [=, style_of = bands.second](Task& task) {

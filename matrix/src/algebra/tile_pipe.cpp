@@ -1,7 +1,7 @@
 #include "algebra/tile_pipe.hpp"
 
 #include "algebra/cell_sum.hpp"
-#include "trivet/kernels/structure.hpp"
+#include "trivet/kernels/bands.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -180,12 +180,14 @@ TilePipe TilePipe::join_strips(const char* name, std::vector<Side> others,
   kernels.reserve(others.size());
   for (const Side& side : others) kernels.push_back(side.pipe.kernels_);
   others.insert(others.begin(), {*this, by_cell(own)});
-  return joined(name, others, std::size_t{own[0]} * own[1], own,
+  const TilePipe result = joined(name, others, std::size_t{own[0]} * own[1], own,
                 [kernels = std::move(kernels), prepare = std::move(prepare)](Task& task) {
                   std::vector<Tile> tiles(kernels.size());
                   for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i] = read_cell(task, i + 1, *kernels[i]).tile;
                   map_strips(task, [&](const Tile& first) { return prepare(first, tiles); });
-                });
+ });
+  result.step_->layout.may_outgrow = step_->layout.may_outgrow;
+  return result;
 }
 
 TilePipe TilePipe::cut(Grid finer) const {

@@ -173,6 +173,34 @@ Tile with_best_first(const Tile& tile) {
   return sorted;
 }
 
+/// As `push_line_key`, for the entries of some rows.
+Texts line_keys(const Tile& tile, std::size_t begin, std::size_t end, bool best_first) {
+  const std::size_t first = tile.offsets[begin];
+  const std::size_t entries = tile.offsets[end] - first;
+  Buffer<std::uint64_t> ranks;
+  if (best_first) {
+    const auto positions = tabulate<std::uint64_t>(entries, [&](std::size_t i) { return tile.value_index(0, first + i); });
+    ranks = tile.values.type->number->best_first(tile.values.type->gather(tile.values, positions));
+  }
+  Texts cols;
+  cols.gather(tile.cols->keys(), {tile.ids.data() + first, entries});
+  Texts keys;
+  keys.reserve(entries, 3 * cols.joined().size());
+  Texts start;
+  for (std::size_t row = begin, i = 0; row < end; ++row) {
+    for (const std::size_t own = i, last = tile.offsets[row + 1] - first; i < last; ++i) {
+      if (i == own || best_first) {
+        start.clear();
+        push_line_key(start, tile.rows->keys()[tile.first_row + row], best_first ? std::optional(ranks[i]) : std::nullopt, {});
+      }
+      Buffer<char>& bytes = keys.open();
+      bytes.end_at(copy_padded(cols[i], copy_padded(start[0], bytes.room(start[0].size() + cols[i].size()))));
+      keys.finish();
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 void refuse_nan(const Texts& values, const TileTypes& types) {
@@ -187,8 +215,16 @@ void write_in_order(TextOutput& output, std::size_t count, FunctionRef<Buffer<ch
   emit_in_order(count, make, [&](const Buffer<char>& text) { output.write({text.data(), text.size()}); });
 }
 
+void push_line_key(Texts& keys, std::string_view row, std::optional<std::uint64_t> rank, std::string_view col) {
+  Encoder out(keys.open());
+  out.put_text(row);
+  if (rank) out.put(*rank);
+  keys.push_back(col);
+}
+
 bool has_integer(const KeyType& type, const Dictionary& keys) {
   const auto is_integer = [&](std::size_t id) {
+    if (type.kind == KeyType::Kind::text) return plain_integer<std::int64_t>(keys.keys()[id]).has_value();
     return plain_integer<std::int64_t>(type.spell(keys.keys()[id])).has_value();
   };
   const std::size_t candidates =
@@ -216,7 +252,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
   std::vector<Rows> blocks;
   for (std::size_t i = 0; i < strips.size(); ++i) {
     tiles[i] = types_.kernels->compressed(strips[i]);
-    if (tiles[i].spread == Spread::by_col || options_.labels) tiles[i] = with_entry_values(tiles[i]);
+    if (tiles[i].spread == Spread::by_col || options_.labels || options_.best_first) tiles[i] = with_entry_values(tiles[i]);
     if (options_.best_first) tiles[i] = with_best_first(tiles[i]);
     const Buffer<std::uint32_t> cuts = cut_rows(tiles[i].offsets, lines_per_block);
     for (std::size_t cut = 1; cut < cuts.size(); ++cut) blocks.push_back({&tiles[i], cuts[cut - 1], cuts[cut]});
@@ -284,10 +320,13 @@ BlockPtr RowFormatter::format_rows(const Tile& tile, std::size_t begin, std::siz
       __builtin_prefetch(cols[std::min(i + ahead, entries - 1)].data());
       out = copy_padded(values[per_entry ? i : row_value], copy_padded(cols[i], copy_padded(key, out)));
       out[-1] = '\n';  // a separator, where nothing follows the keys
+      if (style_.interleaves) ends.push_back(static_cast<std::uint64_t>(out - text.data()));
     }
+    if (style_.interleaves) continue;
     ends.push_back(static_cast<std::uint64_t>(out - text.data()));
     if (style_.merges) keys.push_back(tile.rows->keys()[tile.first_row + row]);
   }
+  if (style_.interleaves) keys = line_keys(tile, begin, end, options_.best_first);
   Texts lines(std::move(text), std::move(ends));
   return keyed_lines(std::move(keys), cols_span_lines_ || spans_lines(rows) || options_.labels
                                           ? with_doubtful_records_quoted(lines, style_.separator)

@@ -18,7 +18,12 @@ struct TextStyle {
   bool quotes_marks = false;
   /// Whether lines are merged with those of other bands. If not, their sort keys are left empty.
   bool merges = false;
+  /// Whether other tiles have entries of the same rows. Then each line is a text of its own, under `push_line_key`.
+  bool interleaves = false;
 };
+
+/// Appends the key by which the line of an entry sorts. `rank` is that of its value, where the best come first.
+void push_line_key(Texts& keys, std::string_view row, std::optional<std::uint64_t> rank, std::string_view col);
 
 /// Whether any of the keys is spelled as an integer.
 [[nodiscard]] bool has_integer(const KeyType& type, const Dictionary& keys);

@@ -1,16 +1,17 @@
-// Cutting a tile into the cells of a grid. Each piece takes only the keys that its entries use, so the pieces are no
-// larger than the tile however fine the grid is. A key without entries goes to the first piece of its band.
+
+
+#include "trivet/kernels/bands.hpp"
 
 #include "base/hash.hpp"
 #include "base/radix_sort.hpp"
-#include "trivet/kernels/structure.hpp"
+
 
 namespace trivet::detail {
 namespace {
 
 Buffer<std::uint32_t> bands_of(const Dictionary& keys, BandRange range) {
   return tabulate<std::uint32_t>(keys.size(),
-                                 [&](std::size_t id) { return part_of(keys.keys()[id], range.total) - range.first; });
+                                 [range, &texts = keys.keys()](std::size_t id) { return part_of(texts[id], range.total) - range.first; });
 }
 
 /// Every piece of a vector keeps the one key of its short side.
@@ -54,6 +55,54 @@ struct Piece {
 
 }  // namespace
 
+std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, BandRange bands) {
+  std::vector<Buffer<std::uint32_t>> ids(bands.count);
+  for (Buffer<std::uint32_t>& own : ids) own.reserve(keys.size() / bands.count * 9 / 8);
+  for (std::uint32_t id = 0; const std::uint32_t band : bands_of(keys, bands)) ids[band].push_back(id++);
+  return ids;
+}
+
+std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places, std::array<std::uint32_t, 2> bands) {
+  const bool has_one_value = tile.spread == Spread::one;
+  std::vector<std::size_t> counts(std::size_t{bands[0]} * bands[1]);
+  const auto for_each_entry = [&](const auto& use) {
+    for (std::size_t row = 0; row < tile.row_count(); ++row) {
+      const BandPlace own = places[row_axis][tile.first_row + row];
+      for (std::size_t at = tile.offsets[row], end = tile.offsets[row + 1]; at < end; ++at) {
+        const BandPlace col = places[col_axis][tile.ids[at]];
+        use(own.band * bands[1] + col.band, own.id, col.id, row, at);
+      }
+    }
+  };
+  for_each_entry([&](std::size_t cell, auto...) { ++counts[cell]; });
+
+  struct Hand {
+    Buffer<std::uint32_t> rows, cols;
+    Buffer<std::uint64_t> positions;
+  };
+  std::vector<Hand> hands;
+  hands.reserve(counts.size());
+  for (std::size_t& count : counts) {
+    hands.push_back({Buffer<std::uint32_t>(count), Buffer<std::uint32_t>(count), Buffer<std::uint64_t>(has_one_value ? 0 : count)});
+    count = 0;
+  }
+  for_each_entry([&](std::size_t cell, std::uint32_t row_id, std::uint32_t col_id, std::size_t row, std::size_t at) {
+    const std::size_t next = counts[cell]++;
+    hands[cell].rows[next] = row_id;
+    hands[cell].cols[next] = col_id;
+    if (!has_one_value) hands[cell].positions[next] = tile.value_index(row, at);
+  });
+  std::vector<Triples> dealt;
+  dealt.reserve(hands.size());
+  for (Hand& hand : hands) {
+    dealt.push_back({std::move(hand.rows), std::move(hand.cols),
+                     has_one_value ? tile.values : tile.values.type->gather(tile.values, std::exchange(hand.positions, {}))});
+  }
+  return dealt;
+}
+
+// Each piece takes only the keys that its entries use, so the pieces are no larger than the tile however fine the grid
+// is. A key without entries goes to the first piece of its band.
 std::vector<Tile> cut_into_bands(const Tile& tile, BandRange rows, BandRange cols) {
   const Buffer<std::uint32_t> row_band = bands_of(*tile.rows, rows);
   const Buffer<std::uint32_t> col_band = bands_of(*tile.cols, cols);

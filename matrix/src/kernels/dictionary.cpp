@@ -78,7 +78,7 @@ Dictionary::Numbering of_unsorted(const Texts& keys) {
 
 }  // namespace
 
-Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)) {
+Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()) {
   check_size(size());
   const std::string_view ends(reinterpret_cast<const char*>(keys_.ends().data()), size() * sizeof(std::uint64_t));
   const XXH128_hash_t hash = XXH3_128bits_withSeed(keys_.joined().data(), keys_.joined().size(), hash_bytes(ends));
@@ -111,18 +111,57 @@ const DictionaryPtr& Dictionary::unit() {
   return only;
 }
 
+void Dictionary::encode(Encoder& out) const {
+  const auto on_their_own = [&] {
+    Buffer<char> bytes;
+    bytes.reserve(memory_);
+    Encoder own(bytes);
+    put_texts(own, keys());
+    return bytes;
+  };
+  const bool is_shelved = out.shelf() != nullptr && out.shelf()->put(fingerprint_, memory_, on_their_own);
+  out.put(std::tuple(fingerprint_, size_, memory_, is_shelved));
+  if (!is_shelved) put_texts(out, keys());
+}
+
+DictionaryPtr Dictionary::decode(Decoder& in) {
+  const std::shared_ptr<Dictionary> all(new Dictionary);
+  bool is_shelved = false;
+  std::tie(all->fingerprint_, all->size_, all->memory_, is_shelved) = in.get<std::tuple<Fingerprint, std::size_t, std::size_t, bool>>();
+  all->is_loaded_ = !is_shelved;
+  if (is_shelved) {
+    all->shelved_ = in.shelf()->get(all->fingerprint_);
+  } else {
+    all->keys_ = get_texts(in);
+  }
+  return all;
+}
+
+// It holds no lock while it allocates, since that may spill a block with this very dictionary.
+void Dictionary::load() const {
+  const Buffer<char> bytes = shelved_->read();
+  Decoder in({bytes.data(), bytes.size()});
+  Texts loaded = get_texts(in);
+  const std::scoped_lock lock(mutex_);
+  if (is_loaded_) return;
+  keys_ = std::move(loaded);
+  is_loaded_.store(true, std::memory_order_release);
+}
+
 std::uint32_t Dictionary::find(std::string_view key) const {
-  const std::size_t id = lower_bound(keys_, key);
-  return id < size() && keys_[id] == key ? static_cast<std::uint32_t>(id) : no_id;
+  const std::size_t id = lower_bound(keys(), key);
+  return id < size() && keys()[id] == key ? static_cast<std::uint32_t>(id) : no_id;
 }
 
 Buffer<std::uint32_t> Dictionary::places_in(const Dictionary& other, bool inclusive) const {
   Buffer<std::uint32_t> places(size());
   const int limit = inclusive ? 1 : 0;
+  const Texts& ours = keys();
+  const Texts& theirs = other.keys();
   parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
     if (equals(other)) return std::iota(&places[begin], places.data() + end, static_cast<std::uint32_t>(begin + limit));
-    for (std::size_t id = begin, at = lower_bound(other.keys_, keys_[begin]); id < end; ++id) {
-      while (at < other.size() && compare(other.keys_[at], keys_[id]) < limit) ++at;
+    for (std::size_t id = begin, at = lower_bound(theirs, ours[begin]); id < end; ++id) {
+      while (at < other.size() && compare(theirs[at], ours[id]) < limit) ++at;
       places[id] = static_cast<std::uint32_t>(at);
     }
   });
@@ -137,22 +176,23 @@ Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
   }
   Buffer<std::uint32_t> ids(size());
   std::atomic<std::size_t> missing = 0;
-  const Texts& theirs = other.keys_;
+  const Texts& ours = keys();
+  const Texts& theirs = other.keys();
   const bool much_larger = theirs.size() / 32 > size();  // then a search for each key beats a merge
   parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
     std::size_t at = 0;
     std::size_t lacking = 0;
     for (std::size_t id = begin; id < end; ++id) {
-      if (id == begin || much_larger) at = lower_bound(theirs, keys_[id]);
+      if (id == begin || much_larger) at = lower_bound(theirs, ours[id]);
       if (id % run_length == 0 && id + run_length <= end && at + run_length <= theirs.size() &&
-          share_run(keys_, id, theirs, at)) {
+          share_run(ours, id, theirs, at)) {
         std::iota(&ids[id], &ids[id] + run_length, static_cast<std::uint32_t>(at));
         at += run_length;
         id += run_length - 1;
         continue;
       }
       int order = 1;
-      while (at < theirs.size() && (order = compare(theirs[at], keys_[id])) < 0) ++at;
+      while (at < theirs.size() && (order = compare(theirs[at], ours[id])) < 0) ++at;
       ids[id] = order == 0 ? static_cast<std::uint32_t>(at++) : no_id;
       lacking += order == 0 ? 0 : 1;
     }
@@ -192,18 +232,18 @@ DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
 
   Texts keys;
   const std::size_t count = large->size() + alignment.missing;
-  keys.reserve(count, count * divide_up(large->keys_.joined().size(), large->size()));
+  keys.reserve(count, count * divide_up(large->keys().joined().size(), large->size()));
   std::size_t copied = 0;
   for (std::size_t id = 0, next = 0; id < small->size(); ++id) {
     if (alignment.ids[id] != no_id) {
       next = alignment.ids[id] + std::size_t{1};
       continue;
     }
-    while (next < large->size() && compare(large->keys_[next], small->keys_[id]) < 0) ++next;
-    keys.append(large->keys_, std::exchange(copied, next), next);
-    keys.push_back(small->keys_[id]);
+    while (next < large->size() && compare(large->keys()[next], small->keys()[id]) < 0) ++next;
+    keys.append(large->keys(), std::exchange(copied, next), next);
+    keys.push_back(small->keys()[id]);
   }
-  keys.append(large->keys_, copied, large->size());
+  keys.append(large->keys(), copied, large->size());
   DictionaryPtr united = std::make_shared<Dictionary>(std::move(keys));
   alignment.united = united;
   small->remember(alignment);

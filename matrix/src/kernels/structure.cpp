@@ -104,7 +104,7 @@ Tile concatenate(std::span<const Tile> strips) {
     for (std::size_t row = 0; row < strip.row_count(); ++row) own[row] = starts[i] + strip.offsets[row];
     std::fill(own + strip.row_count(), i + 1 < strips.size() ? offsets.data() + strips[i + 1].first_row : offsets.end(),
               starts[i + 1]);
-    std::ranges::copy(strip.ids, ids.data() + starts[i]);
+    std::copy_n(strip.ids.data(), strip.entries(), ids.data() + starts[i]);
     if (!one_value) values[i] = with_entry_values(strip).values;
   });
   return {first.rows,

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "trivet/kernels/tile.hpp"
+#include "trivet/kernels/structure.hpp"
 #include "trivet/plan/block.hpp"
 
 namespace trivet::detail {
@@ -11,11 +11,13 @@ namespace trivet::detail {
 /// A place in the grid: the hash band of the rows, and that of the columns.
 using Cell = std::array<std::uint32_t, 2>;
 
-/// The block of a pipe of tiles: consecutive strips of one cell.
+/// The block of a pipe of tiles: consecutive strips of one cell, or else loose entries on their way to it.
 struct Tiles final : Block {
   Cell cell;
   std::vector<Tile> strips;
+  std::optional<Triples> loose;
 
+  Tiles(Cell place, Triples entries) : cell(place), loose(std::move(entries)) {}
   Tiles(Cell place, std::vector<Tile> some) : cell(place), strips(std::move(some)) {}
   static const Tiles& of(const Block& block) { return static_cast<const Tiles&>(block); }
   static BlockPtr decode_with(Decoder& in, const ValueType& values);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -31,8 +32,17 @@ class Dictionary {
   /// The one key on the short side of a vector.
   [[nodiscard]] static const DictionaryPtr& unit();
 
-  [[nodiscard]] std::size_t size() const { return keys_.size(); }
-  [[nodiscard]] const Texts& keys() const { return keys_; }
+  void encode(Encoder& out) const;
+  /// One that was left on a shelf is read from there when its keys are first needed.
+  [[nodiscard]] static DictionaryPtr decode(Decoder& in);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Of its keys, whether they are loaded or not.
+  [[nodiscard]] std::size_t memory() const { return memory_; }
+  [[nodiscard]] const Texts& keys() const {
+    if (!is_loaded_.load(std::memory_order_acquire)) load();
+    return keys_;
+  }
   /// The id of a key, or `no_id`.
   [[nodiscard]] std::uint32_t find(std::string_view key) const;
   /// By fingerprint, so it costs nothing, also after a shuffle.
@@ -50,7 +60,9 @@ class Dictionary {
   friend DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
 
  private:
-  using Fingerprint = std::array<std::uint64_t, 2>;
+  Dictionary() = default;
+  void load() const;
+
   struct Alignment {
     Fingerprint other;
     Array<std::uint32_t> ids;
@@ -60,8 +72,12 @@ class Dictionary {
   [[nodiscard]] Alignment align(const Dictionary& other) const;
   void remember(const Alignment& alignment) const;
 
-  Texts keys_;
-  Fingerprint fingerprint_;
+  mutable Texts keys_;
+  mutable std::atomic<bool> is_loaded_ = true;
+  std::shared_ptr<const Shelved> shelved_;
+  std::size_t size_ = 0;
+  std::size_t memory_ = 0;
+  Fingerprint fingerprint_ = {};
   mutable std::mutex mutex_;
   mutable std::vector<Alignment> remembered_;
 };

@@ -50,12 +50,4 @@ struct Triples {
 /// For each entry, the id of its row.
 [[nodiscard]] Buffer<std::uint32_t> row_ids(const Tile& tile);
 
-/// The hash bands that a tile's keys are to be cut into on one axis: `count` of them, from `first`, out of `total`.
-struct BandRange {
-  std::uint32_t first, count, total;
-};
-
-/// A whole tile cut into `rows.count * cols.count` whole tiles, row by row. Together they have all its keys.
-[[nodiscard]] std::vector<Tile> cut_into_bands(const Tile& tile, BandRange rows, BandRange cols);
-
 }  // namespace trivet::detail

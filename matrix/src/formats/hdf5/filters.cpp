@@ -82,7 +82,7 @@ Buffer<char> apply_filters(std::string_view chunk, std::size_t value_bytes, bool
   const std::string_view bytes = compress ? view_of(packed) : chunk;
   const std::uint32_t checksum = fletcher32(bytes);
   Buffer<char> stored(bytes.size() + sizeof checksum);
-  std::memcpy(std::ranges::copy(bytes, stored.data()).out, &checksum, sizeof checksum);
+  std::memcpy(std::copy_n(bytes.data(), bytes.size(), stored.data()), &checksum, sizeof checksum);
   return stored;
 }
 
