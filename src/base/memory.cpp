@@ -63,8 +63,8 @@ Memory::Relieving::Relieving() : previous_(std::exchange(is_relieving, true)) {}
 Memory::Relieving::~Relieving() { is_relieving = previous_; }
 
 void Memory::set_budget(std::size_t budget, std::function<bool()> relieve) {
-  limit_ = budget / 4 * 3;
-  spare_bytes_ = std::min(most_spare_bytes, budget / 8);
+  limit_ = budget / 3 * 2;
+  spare_bytes_ = std::min(most_spare_bytes, budget / 16);
   relieve_ = std::move(relieve);
 }
 

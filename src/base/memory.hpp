@@ -23,7 +23,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Memory& operator=(const Memory&) = delete;
   ~Memory() { trim(0); }
 
-  /// Before an allocation takes it past three quarters of the budget, it calls `relieve` until that returns false.
+  /// Before an allocation takes it past two thirds of the budget, it calls `relieve` until that returns false.
   void set_budget(std::size_t budget, std::function<bool()> relieve);
 
   /// Whether a buffer of this size comes from the pool, if this thread asks for it now.

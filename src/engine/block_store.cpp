@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "trivet/base/parallel.hpp"
+
 namespace trivet::detail {
 
 class BlockStore::Slot final : public StoredBlock, private Shelf {
@@ -28,7 +30,7 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
 
   void spill() {
     const Memory::Relieving no_more_at_once;
-    spilled_ = store_->file_->write(encoding_of(*block_, this));
+    spilled_ = store_->write(encoding_of(*block_, this));
     store_->memory().refund(std::exchange(charged_, 0));
     BlockPtr gone;
     const std::scoped_lock lock(store_->mutex_);
@@ -61,7 +63,8 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
 };
 
 BlockStore::BlockStore(Resources resources, bool spill_everything)
-    : resources_(std::move(resources)), spill_everything_(spill_everything), file_(std::make_shared<SpillFile>(resources_.temp_dir)) {
+    : resources_(std::move(resources)), spill_everything_(spill_everything) {
+  for (auto& file : files_) file = std::make_shared<SpillFile>(resources_.temp_dir);
   memory_->set_budget(resources_.budget, [this] { return spill_one(); });
 }
 
@@ -74,6 +77,11 @@ BlockRun::value_type BlockStore::keep(const BlockPtr& block, Decode decode) {
     slot->listed = residents_.insert(residents_.end(), slot);
   }
   return slot;
+}
+
+std::shared_ptr<const Shelved> BlockStore::write(const Buffer<char>& bytes) {
+  bytes_spilled_ += bytes.size();
+  return files_[worker_index() % files_.size()]->write(bytes);
 }
 
 bool BlockStore::spill_one() {
@@ -94,7 +102,7 @@ std::shared_ptr<const Shelved> BlockStore::shelve(const Fingerprint& name, Funct
   std::unique_lock lock(mutex_);
   if (std::shared_ptr<const Shelved> known = shelved_[name].lock()) return known;
   lock.unlock();
-  std::shared_ptr<const Shelved> part = file_->write(encode());
+  std::shared_ptr<const Shelved> part = write(encode());
   lock.lock();
   shelved_[name] = part;
   if (shelved_.size() > 2 * shelved_after_sweep_) {

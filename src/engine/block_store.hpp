@@ -10,8 +10,8 @@
 
 namespace trivet::detail {
 
-/// Keeps blocks between stages: in memory while the engine uses less than half its budget, and otherwise in the spill
-/// file. The rest is for running tasks, which never wait for memory: when they need more, more blocks spill.
+/// Keeps blocks between stages: in memory while the engine uses less than half its budget, and otherwise in spill
+/// files. The rest is for running tasks, which never wait for memory: when they need more, more blocks spill.
 class BlockStore : public std::enable_shared_from_this<BlockStore> {
  public:
   BlockStore(Resources resources, bool spill_everything);
@@ -21,7 +21,7 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] bool spills_everything() const { return spill_everything_; }
   [[nodiscard]] Memory& memory() const { return *memory_; }
-  [[nodiscard]] std::uint64_t bytes_spilled() const { return file_->bytes_written(); }
+  [[nodiscard]] std::uint64_t bytes_spilled() const { return bytes_spilled_; }
 
  private:
   class Slot;
@@ -30,12 +30,15 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
   /// Spills the youngest resident block that no task holds; false if there is none. Loops read their oldest blocks
   /// again and again, so those are the ones to keep.
   bool spill_one();
+  [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
   [[nodiscard]] std::shared_ptr<const Shelved> shelve(const Fingerprint& name, FunctionRef<Buffer<char>()> encode);
 
   Resources resources_;
   bool spill_everything_;
   std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
-  std::shared_ptr<SpillFile> file_;
+  /// A file takes one write at a time, so threads use several.
+  std::array<std::shared_ptr<SpillFile>, 8> files_;
+  std::atomic<std::uint64_t> bytes_spilled_ = 0;
 
   std::mutex mutex_;
   Residents residents_;

@@ -1,5 +1,7 @@
 #include "engine/local_backend.hpp"
 
+#include <malloc.h>
+
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
@@ -45,7 +47,11 @@ Dataset LocalBackend::store(Step& barrier) {
   const Stage stage = Stage::before(barrier);
   std::vector<Output> outputs(stage.last.partitions);
   count_stage(stage.last);
+  const std::uint64_t spilled_before = store_.bytes_spilled();
   parallel_for(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1, [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
+
+  // Small blocks come from malloc, which would keep their pages beside the pool's.
+  if (store_.bytes_spilled() >= spilled_before + store_.resources().share()) ::malloc_trim(0);
 
   Dataset dataset{std::vector<BlockRun>(barrier.partitions), {}};
   for (Output& output : outputs) {

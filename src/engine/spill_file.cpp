@@ -39,7 +39,7 @@ std::shared_ptr<const Shelved> SpillFile::write(const Buffer<char>& bytes) {
   lock.unlock();
   auto extent = std::make_shared<const Extent>(shared_from_this(), offset, std::string_view(bytes.data(), bytes.size()));
   file_.write_at(offset, {bytes.data(), bytes.size()});
-  written_ += bytes.size();
+  
   return extent;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+
 #include <mutex>
 
 #include "base/file.hpp"
@@ -9,7 +9,7 @@
 
 namespace trivet::detail {
 
-/// One private, nameless file for all that an engine spills. Space that is given back is used again, since writing over
+/// A private, nameless file for what an engine spills. Space that is given back is used again, since writing over
 /// cached pages is much cheaper than getting new ones; the file shrinks whenever its end is free.
 class SpillFile : public std::enable_shared_from_this<SpillFile> {
  public:
@@ -17,14 +17,14 @@ class SpillFile : public std::enable_shared_from_this<SpillFile> {
 
   /// Reading them back checks their checksum.
   [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
-  [[nodiscard]] std::uint64_t bytes_written() const { return written_; }
+  
 
  private:
   class Extent;
   void give_back(std::uint64_t offset, std::uint64_t bytes);
 
   std::string folder_;
-  std::atomic<std::uint64_t> written_ = 0;
+  
   std::mutex mutex_;
   File file_;
   std::uint64_t end_ = 0;

@@ -100,8 +100,13 @@ StepPtr shuffled_join(Planner& planner, std::vector<StepPtr> inputs, const Join&
   const std::size_t tasks = align_by_key(planner, inputs, bytes);
   const std::size_t held = bytes[0] < bytes[1] ? 0 : 1;
   StepPtr step = source_step("join by key", where, tasks, 0, join.decode, [join, held](Task& task) {
-    Held table(read_whole(task, held));
-    Prober(task, join, table, held).run(1 - held);
+    // A heavy key may be on the side that is smaller elsewhere. On both sides, it would give an enormous result anyway.
+    for (const auto& [side, most_bytes] : {std::pair(held, task.memory_share()), {1 - held, task.memory_share()}, {held, SIZE_MAX}}) {
+      if (const auto records = read_at_most(task, side, most_bytes)) {
+        Held table(*records);
+        return Prober(task, join, table, side).run(1 - side);
+      }
+    }
   });
   step->inputs = std::move(inputs);
   step->by_key = true;

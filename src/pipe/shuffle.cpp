@@ -12,6 +12,7 @@ namespace trivet::detail {
 namespace {
 
 constexpr std::size_t bytes_per_task = std::size_t{1} << 20;
+constexpr std::size_t least_task_bytes = std::size_t{1} << 12;
 constexpr std::size_t scattered_bytes = std::size_t{8} << 20;  // taken at once, so that each piece has some size
 
 /// It counts first, so that each piece is allocated once.
@@ -53,24 +54,34 @@ void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
   flush();
 }
 
-StepPtr shuffle_by_key(StepPtr keyed) {
-  StepPtr barrier = scattered(std::move(keyed), "shuffle by key", most_buckets, [](const Texts& keys, std::size_t end, std::uint8_t* out) {
-    for (std::size_t i = 0; i < end; ++i) out[i] = static_cast<std::uint8_t>(part_of(keys[i], most_buckets));
-  });
+using PartitionOf = std::function<std::size_t(const Texts& keys)>;
+
+/// `partition_of` gets the keys of one bucket.
+StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of, std::size_t partitions, PartitionOf partition_of) {
+  const Router route = [partition_of = std::move(partition_of)](const BlockPtr& piece, RoutedSink send) { send(partition_of(Keyed::of(*piece).keys), piece); };
+  const Operator run = [buckets, buckets_of = std::move(buckets_of)](Task& task) { scatter(task, buckets, buckets_of); };
+  return shuffled(apply(keyed, "cut into buckets", keyed->where, keyed->decode, run), name, partitions, route);
+}
+
+/// For more partitions than buckets, the records already lie by key in `most_buckets`.
+StepPtr shuffle_by_key(StepPtr keyed, std::size_t partitions = most_buckets) {
+  const std::size_t buckets = partitions > most_buckets ? partitions / most_buckets : most_buckets;
+  const auto buckets_of = [=](const Texts& keys, std::size_t end, std::uint8_t* out) {
+    for (std::size_t i = 0; i < end; ++i) out[i] = static_cast<std::uint8_t>(part_of(keys[i], partitions) & (buckets - 1));
+  };
+  StepPtr barrier = scattered(std::move(keyed), "shuffle by key", buckets, buckets_of, partitions, [partitions](const Texts& keys) { return part_of(keys[0], partitions); });
   barrier->by_key = true;
   return barrier;
 }
 
 }  // namespace
 
-StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of) {
-  const Router route = [buckets_of](const BlockPtr& piece, RoutedSink send) {
+StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, const BucketsOf& buckets_of) {
+  return scattered(std::move(keyed), name, buckets, buckets_of, buckets, [buckets_of](const Texts& keys) {
     std::uint8_t bucket = 0;
-    buckets_of(Keyed::of(*piece).keys, 1, &bucket);
-    send(bucket, piece);
-  };
-  const Operator run = [buckets, buckets_of](Task& task) { scatter(task, buckets, buckets_of); };
-  return shuffled(apply(keyed, "cut into buckets", keyed->where, keyed->decode, run), name, buckets, route);
+    buckets_of(keys, 1, &bucket);
+    return bucket;
+  });
 }
 
 StepPtr by_key(StepPtr keyed) { return keyed->by_key ? stored(std::move(keyed)) : shuffle_by_key(std::move(keyed)); }
@@ -88,10 +99,15 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
     input = by_key(std::move(input));
     bytes.push_back(planner.measure(input, bytes.size() + 1 == inputs.size() ? "how many tasks take the keys" : "").bytes);
   }
-  const std::size_t wanted = tasks_for(planner, std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0}));
+  const std::uint64_t total = std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0});
+  const Resources& resources = planner.resources();
+  const std::size_t least = std::bit_ceil(std::max(divide_up(total, std::max(resources.share(), least_task_bytes)), std::min(resources.workers, total / bytes_per_task)));
+  const std::size_t wanted = least > most_buckets ? std::min(least, most_buckets * most_buckets) : tasks_for(planner, total);
   std::size_t tasks = wanted;
   for (StepPtr& input : inputs) {
-    if (8 * input->partitions < wanted) input = shuffle_by_key(std::move(input));
+    const bool is_cut_again = wanted > most_buckets && input->partitions < wanted;
+    if (input->partitions < most_buckets && (is_cut_again || 8 * input->partitions < wanted)) input = shuffle_by_key(std::move(input));
+    if (is_cut_again) input = shuffle_by_key(std::move(input), wanted);
     tasks = std::min(tasks, input->partitions);
   }
   return tasks;
@@ -132,13 +148,20 @@ StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where whe
   return step;
 }
 
-std::shared_ptr<Records> read_whole(Task& task, std::size_t input) {
+std::shared_ptr<Records> read_whole(Task& task, std::size_t input) { return read_at_most(task, input, SIZE_MAX).value_or(nullptr); }
+
+std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t input, std::size_t most_bytes) {
   std::vector<BlockPtr> blocks;
   std::size_t count = 0;
-  task.read(input, [&](const BlockPtr& block) {
-    count += Records::of(*block).size();
-    if (Records::of(*block).size() > 0) blocks.push_back(block);
-  });
+  std::size_t bytes = 0;
+  for (const BlockRun& run : task.runs(input)) {
+    for (const auto& stored : run) {
+      const BlockPtr block = stored->load();
+      if ((bytes += block->bytes()) > most_bytes) return std::nullopt;
+      count += Records::of(*block).size();
+      if (Records::of(*block).size() > 0) blocks.push_back(block);
+    }
+  }
   if (count >= no_partner) throw Error("one task would hold more than 4 billion records\n  use a join that shuffles");
   if (blocks.empty()) return nullptr;
   std::shared_ptr<Records> all = Records::of(*blocks[0]).fresh(count);

@@ -8,6 +8,7 @@
 
 // Moving `Keyed` records to the tasks that need them. A shuffle has a fixed number of buckets, and is then measured:
 // each task of the next stage takes as many neighbouring buckets as suit its cache and its share of memory.
+// Where even one bucket is too large for that, a second shuffle cuts each again.
 
 namespace trivet::detail {
 
@@ -17,7 +18,7 @@ inline constexpr const char* shuffled_records = "records";
 
 /// Writes the bucket of each key before `end`.
 using BucketsOf = std::function<void(const Texts& keys, std::size_t end, std::uint8_t* out)>;
-[[nodiscard]] StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of);
+[[nodiscard]] StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, const BucketsOf& buckets_of);
 
 /// A barrier in which each key lies in one partition: a shuffle, unless the records lie so already.
 [[nodiscard]] StepPtr by_key(StepPtr keyed);
@@ -34,8 +35,10 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
 /// An operator in which each task reads its own partition of `input`, and as input 1 all of `small`.
 [[nodiscard]] StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode, Operator run);
 
-/// All of an input as one block; null if it has none.
+/// All of an input, which is a barrier, as one block; null if it has no record.
 [[nodiscard]] std::shared_ptr<Records> read_whole(Task& task, std::size_t input);
+/// The same, unless it is too large. It can then be read again.
+[[nodiscard]] std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t input, std::size_t most_bytes);
 
 /// What every task of a stage would make alike from a broadcast. The first in a process makes it for all.
 template <class T>

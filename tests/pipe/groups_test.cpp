@@ -162,6 +162,17 @@ BOOST_AUTO_TEST_CASE(every_join_has_every_pair_with_equal_keys) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(more_than_the_buckets_hold_is_cut_again_and_a_heavy_key_streams) {
+  std::vector<std::pair<int, int>> all;
+  std::vector<std::pair<int, int>> heavy(50000, {7, 1});
+  std::vector<std::pair<int, std::pair<int, int>>> expected(heavy.size(), {7, {-7, 1}});
+  for (int i = 0; i < 200000; ++i) all.emplace_back(i, -i);
+  Engine engine({.memory = 100000});
+  BOOST_CHECK(in_order(engine.run(from_values(all).sum_by_key().collect())) == all);
+  BOOST_TEST(engine.stats().tasks > 2 * 256U);
+  BOOST_CHECK(engine.run(from_values(all).group().join(from_values(heavy).group()).collect()) == expected);
+}
+
 BOOST_AUTO_TEST_CASE(several_inputs_join_as_flat_tuples) {
   const auto a = from_values<std::pair<int, int>>({{1, 10}, {2, 20}}).group();
   const auto b = from_values<std::pair<int, std::string>>({{1, "x"}, {3, "z"}}).group();

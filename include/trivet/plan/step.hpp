@@ -26,7 +26,7 @@ class Task {
   /// How much an operator may hold before it should emit or spill. It depends on the budget alone.
   [[nodiscard]] virtual std::size_t memory_share() const = 0;
 
-  /// Streams this task's share of an input, in order. Each input can be read once, by `read` or by `runs`.
+  /// Streams this task's share of an input, in order. An input that is no barrier can be read once.
   virtual void read(std::size_t input, BlockSink consume) = 0;
   /// The same share, as one run for each partition of the input, which must be a barrier.
   [[nodiscard]] virtual std::span<const BlockRun> runs(std::size_t input) = 0;

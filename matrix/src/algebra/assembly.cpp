@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "algebra/banding.hpp"
-#include "algebra/cell_sum.hpp"
+
 #include "algebra/lowering.hpp"
 #include "trivet/io/shown.hpp"
 #include "trivet/kernels/structure.hpp"
@@ -33,19 +33,7 @@ TilePipe Assembly::into_cells(Planner& planner, const TilePipe& pieces, std::uin
     task.count("cells", cell.entries());
     return finish(task, cell);
   };
-  const auto [grid, shares_keys] = choose_grid(planner, pieces, type, bytes);
-  if (shares_keys) {
-    return into_shared_bands(pieces, grid, [combined, kernels = type.kernels, rule = repeats](Task& task, const Tile& sorted) {
-      return combined(task, [&] { return kernels->combine_repeats(sorted, rule); });
-    });
-  }
-  return pieces.cut(grid).group_by("group by cell, combine repeats", grid, [combined, kernels = type.kernels, rule = repeats](Task& task) {
-    return combined(task, [&] {
-      CellSum sum(*kernels, rule, task.memory_share());
-      read_strips(task, 0, [&](const Tile& tile) { sum.add(tile); });
-      return sum.take();
-    });
-  });
+  return gathered(planner, pieces, bytes, {{type.is_unit(row_axis), type.is_unit(col_axis)}, repeats, combined});
 }
 
 Tile Assembly::finish_cell(Task& task, const Tile& cell) const {

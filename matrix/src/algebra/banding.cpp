@@ -1,5 +1,6 @@
 #include "algebra/banding.hpp"
 
+#include "algebra/cell_sum.hpp"
 #include "base/key_table.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/kernels/bands.hpp"
@@ -16,10 +17,10 @@ std::size_t cells_of(Grid grid) { return std::size_t{grid[0]} * grid[1]; }
 /// One cell while the matrix leaves room for the few copies that operations make.
 bool fits_one_cell(const Resources& resources, std::uint64_t bytes) { return bytes <= resources.budget / 8; }
 
-/// Then a cell fits a task's share of memory, and so does whatever grows with a whole band.
+/// Then a cell is no larger than that, and whatever grows with a whole band fits a task's share of memory.
 std::uint32_t bands_for(const Resources& resources, std::uint64_t in_cells, std::uint64_t in_bands) {
   std::uint32_t bands = std::max(2U, least_bands(resources, in_cells));
-  while (bands < most_bands && std::max(in_cells / bands, in_bands) / bands > resources.share()) bands *= 2;
+  while (bands < most_bands && (!fits_one_cell(resources, in_cells / bands / bands) || in_bands / bands > resources.share())) bands *= 2;
   return bands;
 }
 
@@ -84,7 +85,7 @@ void cut_keys(Task& task, Grid grid) {
   read_strips(task, 0, [&](const Tile& tile) {
     std::uint32_t slot = 0;
     for (const Axis axis : {row_axis, col_axis}) {
-      for (const Buffer<std::uint32_t>& ids : ids_by_band(*tile.keys(axis), {0, grid[axis], grid[axis]})) {
+      for (const Buffer<std::uint32_t>& ids : ids_by_band(*tile.keys(axis), grid[axis])) {
         const auto run = std::make_shared<KeyRun>();
         run->origin = static_cast<std::uint32_t>(task.partition());
         run->slot = slot++;
@@ -111,25 +112,20 @@ void number_keys(Task& task) {
     task.emit(run);
   }
   const auto last = std::make_shared<KeyRun>();
-  last->slot = static_cast<std::uint32_t>(task.partition());
+  
   last->dictionary = numbering.dictionary;
   task.emit(last);
 }
 
-/// A band's keys for `count` of its cells, from `first` on: a tile with none on the other axis.
-void send_keys(Task& task, Axis axis, const DictionaryPtr& keys, Cell first, std::uint32_t count, const Kernels& kernels) {
+/// A band's keys for all its cells: a tile with none on the other axis.
+void send_keys(Task& task, Grid grid, const Kernels& kernels) {
+  const DictionaryPtr keys = KeyRun::of(*task.runs(0)[0].back()->load()).dictionary;
+  const auto slot = static_cast<std::uint32_t>(task.partition());
+  const bool are_rows = slot < grid[row_axis];
   const DictionaryPtr none = Dictionary::of({}).dictionary;
-  const Values nothing = kernels.zero().type->gather(kernels.zero(), {});
-  const Tile tile = axis == row_axis ? dense_tile(keys, none, nothing) : dense_tile(none, keys, nothing);
-  for (std::uint32_t i = 0; i < count; ++i, ++first[across(axis)]) task.emit(std::make_shared<Tiles>(first, std::vector{tile}));
-}
-
-/// `first` is the first of `parts` cells.
-void deal(Task& task, const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places, Cell first, Grid parts) {
-  std::vector<Triples> dealt = deal_entries(tile, places, parts);
-  for (std::uint32_t i = 0; i < dealt.size(); ++i) {
-    if (!dealt[i].rows.empty()) task.emit(std::make_shared<Tiles>(Cell{first[0] + i / parts[1], first[1] + i % parts[1]}, std::move(dealt[i])));
-  }
+  const Tile tile = dense_tile(are_rows ? keys : none, are_rows ? none : keys, kernels.zero().type->gather(kernels.zero(), {}));
+  for (std::uint32_t other = 0; other < grid[are_rows ? col_axis : row_axis]; ++other)
+    task.emit(std::make_shared<Tiles>(are_rows ? Cell{slot, other} : Cell{other, slot - grid[row_axis]}, std::vector{tile}));
 }
 
 /// Input 1 has the ids for each tile from the first slot, then those from the second, and so on.
@@ -142,14 +138,17 @@ void deal_by_answers(Task& task, Grid grid, const Kernels& kernels) {
     std::size_t slot = 0;
     for (const Axis axis : {row_axis, col_axis}) {
       places[axis].resize(tile.keys(axis)->size());
-      for (std::uint32_t band = 0; const Buffer<std::uint32_t>& own : ids_by_band(*tile.keys(axis), {0, grid[axis], grid[axis]})) {
+      for (std::uint32_t band = 0; const Buffer<std::uint32_t>& own : ids_by_band(*tile.keys(axis), grid[axis])) {
         const BlockPtr answer = answers[slot++ * tiles + number]->load();
         for (std::size_t i = 0; i < own.size(); ++i) places[axis][own[i]] = {band, KeyRun::of(*answer).ids[i]};
         ++band;
       }
     }
     ++number;
-    deal(task, kernels.compressed(tile), places, {0, 0}, grid);
+    std::vector<Triples> dealt = deal_entries(kernels.compressed(tile), places, grid);
+    for (std::size_t i = 0; i < dealt.size(); ++i) {
+      if (!dealt[i].rows.empty()) task.emit(std::make_shared<Tiles>(cell_of_task(i, grid), std::move(dealt[i])));
+    }
   });
 }
 
@@ -170,9 +169,8 @@ TilePipe into_cells(const TilePipe& model, std::vector<StepPtr> inputs, Grid gri
         }
       });
     }
-    const auto number = static_cast<std::uint32_t>(task.partition());
     Tile cell = finish(task, sort_triples(std::move(parts), keys[row_axis], keys[col_axis]));
-    task.emit(std::make_shared<Tiles>(Cell{number / grid[1], number % grid[1]}, std::vector{std::move(cell)}));
+    task.emit(std::make_shared<Tiles>(cell_of_task(task.partition(), grid), std::vector{std::move(cell)}));
   };
   const Where where = model.step()->where;
   StepPtr step = source_step("group by cell, sort", where, cells_of(grid), 0, model.step()->decode, build);
@@ -181,20 +179,17 @@ TilePipe into_cells(const TilePipe& model, std::vector<StepPtr> inputs, Grid gri
   return {step, model.kernels(), where};
 }
 
-}  // namespace
+struct GridChoice {
+  Grid grid;
+  bool shares_keys;
+};
 
-std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes) {
-  std::uint32_t bands = 1;
-  while (bands < most_bands && std::size_t{bands} * bands < resources.least_tasks(bytes)) bands *= 2;
-  return bands;
-}
-
-GridChoice choose_grid(Planner& planner, const TilePipe& pieces, const MatrixType& type, std::uint64_t bytes) {
+GridChoice choose_grid(Planner& planner, const TilePipe& pieces, std::array<bool, 2> is_unit, std::uint64_t bytes) {
   const Resources& resources = planner.resources();
   if (least_bands(resources, bytes) == 1 && fits_one_cell(resources, bytes)) return {{1, 1}, false};
-  if (type.has_unit()) {
+  if (is_unit[row_axis] || is_unit[col_axis]) {
     const std::uint32_t bands = bands_for(resources, 0, bytes);
-    return {{type.is_unit(row_axis) ? 1 : bands, type.is_unit(col_axis) ? 1 : bands}, false};
+    return {{is_unit[row_axis] ? 1 : bands, is_unit[col_axis] ? 1 : bands}, false};
   }
   const Census census = take_census(planner, pieces);
   const auto entries = static_cast<std::uint64_t>(census.entries);
@@ -206,9 +201,9 @@ GridChoice choose_grid(Planner& planner, const TilePipe& pieces, const MatrixTyp
     key_bytes = std::max<std::uint64_t>(key_bytes, distinct * census.key_bytes[axis] / std::max<std::int64_t>(census.keys[axis], 1));
   }
   constexpr std::uint64_t most_keys_per_entry = 16;  // counted once for each cell that has them
-  const std::uint32_t shared = bands_for(resources, entries * (sizeof(std::uint32_t) + type.values().size), 2 * key_bytes);
+  const std::uint32_t shared = bands_for(resources, entries * (sizeof(std::uint32_t) + pieces.kernels().zero().type->size), 2 * key_bytes);
   if (keys * shared <= most_keys_per_entry * entries) return {{shared, shared}, true};
-  const std::uint32_t bands = bands_for(resources, bytes, bytes / 4);
+  const std::uint32_t bands = bands_for(resources, 2 * bytes, bytes / 4);
   return {{bands, bands}, false};
 }
 
@@ -227,47 +222,52 @@ TilePipe into_shared_bands(const TilePipe& pieces, Grid grid, std::function<Tile
   StepPtr entries = apply(tiles, "deal the entries to cells", where, tiles->decode, [grid, kernels](Task& task) { deal_by_answers(task, grid, *kernels); });
   entries->inputs.push_back(answers);
   StepPtr keys = apply(numbered, "take the keys", where, tiles->decode, [grid, kernels](Task& task) {
-    const BlockPtr last = task.runs(0)[0].back()->load();
-    const std::uint32_t slot = KeyRun::of(*last).slot;
-    const Axis axis = slot < grid[0] ? row_axis : col_axis;
-    send_keys(task, axis, KeyRun::of(*last).dictionary, axis == row_axis ? Cell{slot, 0} : Cell{0, slot - grid[0]}, grid[across(axis)], *kernels);
-  });
+    send_keys(task, grid, *kernels);});
   return into_cells(pieces, {std::move(entries), std::move(keys)}, grid, std::move(finish));
 }
 
-TilePipe fitted(Planner& planner, const TilePipe& matrix) {
-  const TilePipe kept = matrix.stored();
-  const std::uint64_t bytes = planner.measure(kept.step(), "whether the product needs a finer grid").bytes;
-  const Grid old = kept.grid();
-  const std::uint32_t bands = bands_for(planner.resources(), bytes, 0);
-  const Grid finer = {std::max(old[0], bands), std::max(old[1], bands)};
-  const std::uint64_t cell_bytes = bytes / cells_of(old);
-  if (finer == old || fits_one_cell(planner.resources(), cell_bytes)) return kept;
+}  // namespace
 
-  const Grid parts = {finer[0] / old[0], finer[1] / old[1]};
-  const Operator cut = [=, kernels = &matrix.kernels()](Task& task) {
-    std::array<Buffer<BandPlace>, 2> places;
-    bool has_keys = false;
-    task.read(0, [&](const BlockPtr& block) {
-      const Tiles& run = Tiles::of(*block);
-      const Cell first = {run.cell[0] * parts[0], run.cell[1] * parts[1]};
-      for (const Axis axis : {row_axis, col_axis}) {
-        if (has_keys) break;
-        const DictionaryPtr& keys = run.strips[0].keys(axis);
-        places[axis].resize(keys->size());
-        for (std::uint32_t band = 0; const Buffer<std::uint32_t>& own : ids_by_band(*keys, {first[axis], parts[axis], finer[axis]})) {
-          for (std::uint32_t id = 0; id < own.size(); ++id) places[axis][own[id]] = {band, id};
-          Cell start = first;
-          start[axis] += band++;
-          send_keys(task, axis, subset(keys, own), start, parts[across(axis)], *kernels);
-        }
-      }
-      has_keys = true;
-      deal(task, kernels->compressed(concatenate(run.strips)), places, first, parts);
+std::uint32_t least_bands(const Resources& resources, std::uint64_t bytes) {
+  std::uint32_t bands = 1;
+  while (bands < most_bands && std::size_t{bands} * bands < resources.least_tasks(bytes)) bands *= 2;
+  return bands;
+}
+
+TilePipe gathered(Planner& planner, const TilePipe& pieces, std::uint64_t bytes, const Gathering& how) {
+  const auto [grid, shares_keys] = choose_grid(planner, pieces, how.is_unit, bytes);
+  const Kernels* const kernels = &pieces.kernels();
+  if (shares_keys) {
+    return into_shared_bands(pieces, grid, [how, kernels](Task& task, const Tile& sorted) {
+      return how.finish(task, [&] { return kernels->combine_repeats(sorted, how.repeats); });
     });
+  }
+  return pieces.cut(grid).group_by("group by cell, combine repeats", grid, [how, kernels](Task& task) {
+    return how.finish(task, [&] {
+      CellSum sum(*kernels, how.repeats, task.memory_share());
+      read_strips(task, 0, [&](const Tile& tile) { sum.add(tile); });
+      return sum.take();
+    });
+  });
+}
+
+std::optional<TilePipe> on_finer_grid(Planner& planner, const TilePipe& parts) {
+  const std::uint64_t bytes = planner.measure(parts.step(), "whether the product needs a finer grid").bytes;
+  if (fits_one_cell(planner.resources(), bytes / cells_of(parts.grid())) || parts.grid() == Grid{most_bands, most_bands}) return std::nullopt;
+  const Kernels* const kernels = &parts.kernels();
+  const auto whole = [kernels](const BlockPtr& run, BlockSink out) {
+    out(std::make_shared<Tiles>(Cell{0, 0}, std::vector{kernels->compressed(concatenate(Tiles::of(*run).strips))}));
   };
-  return into_cells(kept, {apply(kept.step(), "deal the entries to finer cells", kept.step()->where, kept.step()->decode, cut)}, finer,
-                    [](Task&, const Tile& cell) { return cell; });
+  const Where where = parts.step()->where;
+  const TilePipe pieces(map_blocks(parts.step(), "join the strips", where, parts.step()->decode, whole), *kernels, where);
+  pieces.step()->layout = {};
+  return gathered(planner, pieces, bytes, {{false, false}, Repeats::plus, [kernels](Task&, FunctionRef<Tile()> sum) { return kernels->without_zeros(sum()); }});
+}
+
+TilePipe fitted(Planner& planner, const TilePipe& matrix) {
+  if (!matrix.step()->layout.may_outgrow) return matrix;
+  const TilePipe kept = matrix.stored();
+  return on_finer_grid(planner, kept).value_or(kept);
 }
 
 }  // namespace trivet::detail

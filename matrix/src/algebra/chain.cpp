@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "algebra/banding.hpp"
 #include "algebra/chain_order.hpp"
 
 namespace trivet::detail {
@@ -36,9 +37,9 @@ TilePipe scaled(TilePipe matrix, std::span<const Values> constants) {
 }
 
 /// `vector` times a factor, or the factor times it.
-TilePipe pass_through(const TilePipe& vector, bool is_row, const TilePipe& factor, const FactorFacts& facts) {
-  const auto product = [](const TilePipe& x, bool row, const TilePipe& a) {
-    return row ? lower_product(x, a) : lower_product(a, x);
+TilePipe pass_through(Planner& planner, const TilePipe& vector, bool is_row, const TilePipe& factor, const FactorFacts& facts) {
+  const auto product = [&](const TilePipe& x, bool row, const TilePipe& a) {
+    return row ? lower_product(planner, x, a) : lower_product(planner, a, x);
   };
   if (facts.diagonal) return lower_scale_along(vector, is_row ? col_axis : row_axis, factor);
   if (!facts.transposed) return product(vector, is_row, factor);
@@ -136,35 +137,40 @@ ChainOrder choose_order(Planner& planner, std::span<const TilePipe> stored, std:
 /// The products of an order, as steps. The constants go to the smaller side of the last product.
 class OrderLowering {
  public:
-  OrderLowering(ChainOrder order, std::span<const TilePipe> factors, std::span<const Values> constants)
-      : parts_(std::move(order.parts)), constants_(constants), uses_(parts_.size()) {
+  OrderLowering(Planner& planner, ChainOrder order, std::span<const TilePipe> factors, std::span<const Values> constants, bool has_vectors, ChainUse use)
+ : planner_(planner), parts_(std::move(order.parts)), constants_(constants), uses_(parts_.size()) {
     for (const ChainOrder::Part& part : parts_) {
       if (part.right == ChainOrder::none) continue;
       ++uses_[part.left];
       ++uses_[part.right];
     }
+    const std::size_t skipped = use == ChainUse::diagonal ? larger_side() : ChainOrder::none;  // only its masked cells are formed
     for (const ChainOrder::Part& part : std::span(parts_).first(parts_.size() - 1)) {
-      const TilePipe pipe =
-          part.right == ChainOrder::none ? factors[part.left] : lower_product(made_[part.left], made_[part.right]);
+      if (part.right != ChainOrder::none && made_.size() == skipped && uses_[skipped] == 1) {
+        made_.push_back(factors[0]);
+        continue;
+      }
+      TilePipe pipe = part.right == ChainOrder::none ? factors[part.left] : lower_product(planner_, made_[part.left], made_[part.right]);
+      if (!has_vectors) pipe = fitted(planner, pipe);
       made_.push_back(uses_[made_.size()] > 1 ? pipe.stored() : pipe);
     }
   }
 
   [[nodiscard]] TilePipe product(const ProductEnding& ending, const TilePipe* mask) const {
-    return lower_product(side(true), side(false), ending, mask);
+    return lower_product(planner_, side(true), side(false), ending, mask);
   }
 
   /// The diagonal of `L * R` is the row sums of the Hadamard product of `L` and the transpose of `R`. So the larger
   /// side, if it is a product, is needed only at the cells of the other.
   [[nodiscard]] TilePipe diagonal() const {
     const bool left_is_larger = !left_is_smaller();
-    const std::size_t larger = left_is_larger ? parts_.back().left : parts_.back().right;
+    const std::size_t larger = larger_side();
     const TilePipe smaller = side(!left_is_larger).stored();
     const TilePipe turned = lower_transpose(smaller).stored();
     const ChainOrder::Part& part = parts_[larger];
     const TilePipe other = part.right == ChainOrder::none || uses_[larger] > 1
                                ? made_[larger]
-                               : lower_product(made_[part.left], made_[part.right], {}, &turned);
+                               : lower_product(planner_, made_[part.left], made_[part.right], {}, &turned);
     return lower_sums(
         left_is_larger ? lower_hadamard(other, turned, false) : lower_hadamard(smaller, lower_transpose(other), false),
         row_axis);
@@ -174,11 +180,13 @@ class OrderLowering {
   [[nodiscard]] bool left_is_smaller() const {
     return parts_[parts_.back().left].shape.entries < parts_[parts_.back().right].shape.entries;
   }
+  [[nodiscard]] std::size_t larger_side() const { return left_is_smaller() ? parts_.back().right : parts_.back().left; }
   [[nodiscard]] TilePipe side(bool left) const {
     return scaled(made_[left ? parts_.back().left : parts_.back().right],
                   left == left_is_smaller() ? constants_ : constants_.first(0));
   }
 
+  Planner& planner_;
   std::vector<ChainOrder::Part> parts_;
   std::span<const Values> constants_;
   std::vector<std::size_t> uses_;
@@ -205,7 +213,7 @@ Formula multiply_through(const Chain& chain, Where where) {
     TilePipe vector = facts[place(0)].transposed ? lower_transpose(in[place(0)]) : in[place(0)];
     for (std::size_t step = 1; step < in.size(); ++step) {
       if (step % longest_stage == 0) planner.measure((vector = vector.stored()).step());
-      vector = pass_through(vector, is_row, in[place(step)], facts[place(step)]);
+      vector = pass_through(planner, vector, is_row, in[place(step)], facts[place(step)]);
     }
     return scaled(vector, constants);
   };
@@ -229,8 +237,8 @@ Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright,
                                                                  : ChainUse::stored;
   const auto lower = [=, ending = wanted.ending, facts = facts_of(chain), constants = chain.constants](Planner& planner,
                                                                                                        auto in) {
-    const OrderLowering steps(choose_order(planner, in.subspan(count, surveyed), facts, identities, use, where),
-                              in.first(count), constants);
+    const bool has_vectors = std::ranges::any_of(facts, [](const FactorFacts& factor) { return factor.type.has_unit(); });
+    const OrderLowering steps(planner, choose_order(planner, in.subspan(count, surveyed), facts, identities, use, where), in.first(count), constants, has_vectors, use);
     return use == ChainUse::diagonal ? steps.diagonal()
                                      : steps.product(ending, in.size() > count + surveyed ? &in.back() : nullptr);
   };

@@ -22,10 +22,12 @@ Error endless(const MatrixType& type, const std::string& place) {
 TilePipe lower_round(const TilePipe& frontier, const TilePipe& cells, const MatrixType& type, Edges edges) {
   const std::uint32_t bands = cells.grid()[0];
   const auto spread = [=](Task& task, std::span<const Tile> tiles, StripSink emit) {
+    if (task.partition() / bands != task.partition() % bands) {  // no edge here leads to another
+      type.kernels->multiply(tiles[1], tiles[0], {task.memory_share(), [](const Tile& strip) { return strip; }, emit});
+      return;
+    }
     try {
-      const Tile reached = type.kernels->fixpoint(tiles[1], tiles[0], edges);
-      const bool is_diagonal = task.partition() / bands == task.partition() % bands;
-      emit({is_diagonal ? reached : type.kernels->dense(reached, reached.rows, tiles[0].cols)});
+      emit({type.kernels->fixpoint(tiles[1], tiles[0], edges)});
     } catch (const EndlessCycle& cycle) {
       throw endless(type, " through " + in_quotes(type.keys[col_axis]->spell(cycle.key)));
     }
@@ -37,6 +39,8 @@ TilePipe lower_round(const TilePipe& frontier, const TilePipe& cells, const Matr
 TilePipe lower_rounds(Planner& planner, const Formula& start, Formula graph, Edges edges) {
   const Where where = start.where;
   const MatrixType type = start.type;
+  const Formula all_nodes = materialize(planner, transpose(nodes(graph, type, where), where));
+  graph = with_keys(with_keys(graph, row_axis, all_nodes, where), col_axis, all_nodes, where);  // so no round aligns keys
   if (edges == Edges::both_ways) graph = add(graph, transpose(graph, where), Repeats::plus);
   const auto square = [](Planner&, auto in) {
     const std::uint32_t bands = std::ranges::max(in[0].grid());
@@ -44,7 +48,7 @@ TilePipe lower_rounds(Planner& planner, const Formula& start, Formula graph, Edg
   };
   graph = materialize(planner, make_formula({graph}, graph.type, where, square));
 
-  Formula state = materialize(planner, with_keys(start, col_axis, transpose(nodes(graph, type, where), where), where));
+  Formula state = materialize(planner, with_keys(start, col_axis, all_nodes, where));
   const auto count = [&](const Formula& ones) { return *evaluate_scalar(planner, total(ones, where)).as<double>(); };
   const double size = count(keys(state, col_axis, real_type(), where));
   const auto changes = [kernels = type.kernels](const Tile& now, const Tile& before) {

@@ -27,7 +27,7 @@ Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Wher
     pipes.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       TilePipe& pipe = pipes.emplace_back(std::move(inputs[i]), *uses[i].first, where);
-      if (uses[i].second && pipe.step()->layout.may_outgrow) pipe = fitted(planner, pipe);
+      if (uses[i].second) pipe = fitted(planner, pipe);
     }
     return lower(planner, pipes).step();
   };

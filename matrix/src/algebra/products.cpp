@@ -32,14 +32,25 @@ TilePipe::Join multiplying_masked(const Kernels* kernels, const Kernels* of_mask
   };
 }
 
+constexpr const char* summing = "group by output cell, sum";
+
+TilePipe sum_of_parts(Planner& planner, const TilePipe& parts) {
+  const TilePipe in_place = parts.shuffled_by_cell();
+  if (std::optional<TilePipe> finer = on_finer_grid(planner, in_place)) return *finer;
+  return in_place.map_cells(summing, std::identity{});
+}
+
 }  // namespace
 
 /// Task (i, k, j) multiplies cell (i, k) by cell (k, j). So a left tile goes to every j, a right tile to every i, and a
 /// mask's tile to every k. With one band on an outer axis, as for a vector, the other factor stays where it is; with
 /// one inner band, nothing is left to add up.
-TilePipe lower_product(const TilePipe& left, const TilePipe& right, const ProductEnding& ending, const TilePipe* mask) {
-  const TilePipe a = ending.whole_sums ? left.in_whole(row_axis) : left;
-  const TilePipe b = ending.whole_sums ? right.in_whole(col_axis) : right;
+TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right, const ProductEnding& ending, const TilePipe* mask) {
+  const bool may_be_large = left.grid()[0] > 1 && right.grid()[1] > 1 && mask == nullptr;
+  // Two cells of each factor fit a task, and are less to move than the parts of the product.
+  const bool whole_sums = ending.whole_sums || (may_be_large && std::max(left.grid()[1], right.grid()[0]) == 2);
+  const TilePipe a = whole_sums ? left.in_whole(row_axis) : left;
+  const TilePipe b = whole_sums ? right.in_whole(col_axis) : right;
   const Grid least = mask == nullptr ? Grid{1, 1} : mask->grid();
   const std::uint32_t rows = std::max(a.grid()[0], least[0]);
   const std::uint32_t inner = std::max(a.grid()[1], b.grid()[0]);
@@ -62,9 +73,9 @@ TilePipe lower_product(const TilePipe& left, const TilePipe& right, const Produc
       TilePipe::join(name, sides, std::size_t{rows} * inner * cols, {rows, cols}, cell_of,
                      mask != nullptr ? multiplying_masked(&b.kernels(), &mask->kernels())
                                      : multiplying(&b.kernels(), fused ? ending.maps : std::vector<StripMap>()));
-  TilePipe product =
-      (fused ? parts.as(ending.maps.back().result) : parts.like(b)).sum_by("group by output cell, sum", {rows, cols});
-  product.step()->layout.may_outgrow = mask == nullptr && std::ranges::none_of(ending.maps, [](const StripMap& map) { return map.best.count > 0; });
+  TilePipe product = fused ? parts.as(ending.maps.back().result) : parts.like(b);
+  product = may_be_large && inner > 1 ? sum_of_parts(planner, product) : product.sum_by(summing, {rows, cols});
+  product.step()->layout.may_outgrow = mask == nullptr && inner == 1 && std::ranges::none_of(ending.maps, [](const StripMap& map) { return map.best.count > 0; });
   for (std::size_t i = 0; !fused && i < ending.maps.size(); ++i)
     product = product.map(ending.maps[i].name, ending.maps[i].transform).as(ending.maps[i].result);
   return product;
@@ -89,12 +100,12 @@ TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& co
 
 Formula multiply(const Formula& a, const Formula& b) {
   return make_formula({a, b}, product_type(a, b), a.where,
-                      [](Planner&, auto in) { return lower_product(in[0], in[1]); }, {Operation::product});
+                      [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); }, {Operation::product});
 }
 
 Formula propagate(const Formula& pattern, const Formula& b, Where where) {
   return make_formula({detail::pattern(pattern, real_type(), single(1.0), where), b}, product_type(pattern, b), where,
-                      [](Planner&, auto in) { return lower_product(in[0], in[1]); });
+                      [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); });
 }
 
 Formula power(const Formula& a, std::int64_t exponent, Where where) {
@@ -111,9 +122,9 @@ Formula power(const Formula& a, std::int64_t exponent, Where where) {
     const TilePipe base = in[0].stored();
     TilePipe result = base;
     for (std::size_t bit = std::bit_floor(count) / 2; bit > 0; bit /= 2) {
-      if (result.step() != base.step()) result = fitted(planner, result);
-      result = lower_product(result, result);
-      if ((count & bit) != 0) result = lower_product(fitted(planner, result), base);
+      result = fitted(planner, result).stored();
+      result = lower_product(planner, result, result);
+      if ((count & bit) != 0) result = lower_product(planner, fitted(planner, result), base);
     }
     return result;
   };

@@ -12,10 +12,6 @@ void emit(Task& task, Cell cell, std::vector<Tile> strips) {
   task.emit(std::make_shared<Tiles>(cell, std::move(strips)));
 }
 
-Cell cell_of_task(std::size_t task, Grid grid) {
-  return {static_cast<std::uint32_t>(task / grid[1]), static_cast<std::uint32_t>(task % grid[1])};
-}
-
 /// Transforms each strip of input 0 by what `prepare` returns for the first.
 void map_strips(Task& task, FunctionRef<Transform(const Tile&)> prepare) {
   Transform transform;
@@ -117,6 +113,12 @@ TilePipe TilePipe::group_by(const char* name, Grid target, Reduce reduce) const 
   step->layout = {target, by_cell(target).strides};
   step->remark = in_place ? no_shuffle : "";
   return with(std::move(step));
+}
+
+TilePipe TilePipe::shuffled_by_cell() const {
+  StepPtr barrier = placed(by_cell(grid()), std::size_t{grid()[0]} * grid()[1]);
+  barrier->layout = {grid(), by_cell(grid()).strides};
+  return with(std::move(barrier));
 }
 
 TilePipe TilePipe::sum_by(const char* name, Grid target) const {

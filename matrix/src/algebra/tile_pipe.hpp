@@ -22,6 +22,10 @@ struct Placement {
 /// together.
 [[nodiscard]] inline Placement by_cell(Grid grid) { return {{grid[0] == 1 ? 0 : grid[1], grid[1] == 1 ? 0U : 1U}}; }
 
+[[nodiscard]] inline Cell cell_of_task(std::size_t task, Grid grid) {
+  return {static_cast<std::uint32_t>(task / grid[1]), static_cast<std::uint32_t>(task % grid[1])};
+}
+
 /// The grid of a vector that lies along `axis`.
 [[nodiscard]] inline Grid along(Axis axis, Grid grid) { return axis == row_axis ? Grid{grid[0], 1} : Grid{1, grid[1]}; }
 
@@ -67,6 +71,8 @@ class TilePipe {
 
   /// Brings together the tiles for each cell of `target`, whose axes have this grid's bands or just one.
   [[nodiscard]] TilePipe group_by(const char* name, Grid target, Reduce reduce) const;
+  /// The barrier that such a group-by reads, if this grid's cells are not in place yet.
+  [[nodiscard]] TilePipe shuffled_by_cell() const;
   /// A group-by that adds up the tiles. Where each cell has one source, its strips stream through.
   [[nodiscard]] TilePipe sum_by(const char* name, Grid target) const;
   /// The same matrix with whole rows, or whole columns, in each cell.

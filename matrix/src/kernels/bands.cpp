@@ -55,10 +55,10 @@ struct Piece {
 
 }  // namespace
 
-std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, BandRange bands) {
-  std::vector<Buffer<std::uint32_t>> ids(bands.count);
-  for (Buffer<std::uint32_t>& own : ids) own.reserve(keys.size() / bands.count * 9 / 8);
-  for (std::uint32_t id = 0; const std::uint32_t band : bands_of(keys, bands)) ids[band].push_back(id++);
+std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, std::uint32_t bands) {
+  std::vector<Buffer<std::uint32_t>> ids(bands);
+  for (Buffer<std::uint32_t>& own : ids) own.reserve(keys.size() / bands * 9 / 8);
+  for (std::uint32_t id = 0; const std::uint32_t band : bands_of(keys, {0, bands, bands})) ids[band].push_back(id++);
   return ids;
 }
 

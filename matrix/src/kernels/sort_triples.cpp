@@ -74,8 +74,7 @@ class Sorter {
       if (!part.rows.empty()) values.push_back(part.values);
     }
     const auto like_first = [&](const Values& some) {
-      return some.count == 1 &&
-             (some.data == values[0].data || (type.is_word && some.as<Word>()->bits == values[0].as<Word>()->bits));
+      return some.count == 1 && is_same_value(some, values[0]);
     };
     const bool all_equal = !values.empty() && std::ranges::all_of(values, like_first);
     cargo_ = all_equal ? Cargo::none : type.is_word ? Cargo::value : Cargo::position;

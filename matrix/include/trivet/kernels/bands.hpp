@@ -15,9 +15,9 @@ struct BandRange {
 [[nodiscard]] std::vector<Tile> cut_into_bands(const Tile& tile, BandRange rows, BandRange cols);
 
 /// The ids of the keys in each band, ascending.
-[[nodiscard]] std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, BandRange bands);
+[[nodiscard]] std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, std::uint32_t bands);
 
-/// Where a key goes: its band, from the first, and its id in that band's dictionary.
+/// Where a key goes: its band, and its id in that band's dictionary.
 struct BandPlace {
   std::uint32_t band, id;
 };

@@ -16,6 +16,9 @@ namespace trivet::detail {
 /// The same tile with values that all belong to entries: one for all, or one for each.
 [[nodiscard]] Tile with_own_values(const Tile& tile);
 
+/// Whether two single values are known to be the same.
+[[nodiscard]] bool is_same_value(const Values& a, const Values& b);
+
 /// One whole tile from strips that have equal dictionaries and ascending, disjoint rows.
 [[nodiscard]] Tile concatenate(std::span<const Tile> strips);
 
