@@ -79,14 +79,14 @@ BOOST_AUTO_TEST_CASE(stored_results_are_never_recomputed_and_outlive_their_engin
 
 BOOST_AUTO_TEST_CASE(a_shuffle_past_the_budget_spills_to_a_file_that_nobody_sees) {
   const testing::Scratch scratch;
-  constexpr std::size_t budget = 4 << 20;
+  constexpr std::size_t budget = 16 << 20;
   Engine engine({.threads = 2, .memory = budget, .temp_dir = scratch.path()});
   const auto padded = [](int number) { return std::to_string(number) + std::string(100, '.'); };
-  const auto counts = engine.run(numbers_below(100000).group_by(padded).size().materialize());
+  const auto counts = engine.run(numbers_below(400000).group_by(padded).size().materialize());
   BOOST_TEST(engine.stats().bytes_spilled > 2 * budget);
   BOOST_TEST(engine.stats().peak_bytes < budget);
   BOOST_TEST(scratch.files() == 0);
-  BOOST_TEST(engine.run(counts.collect()).size() == 100000U);
+  BOOST_TEST(engine.run(counts.collect()).size() == 400000U);
 }
 
 BOOST_AUTO_TEST_CASE(a_missing_folder_for_spills_is_named) {

@@ -52,6 +52,18 @@ BOOST_AUTO_TEST_CASE(a_product_that_outgrows_its_grid_gets_a_finer_one) {
   BOOST_TEST(testing::contains(check_same_text(square + square.transpose()), " tasks)"));
 }
 
+BOOST_AUTO_TEST_CASE(every_format_has_the_same_bytes) {
+  const testing::Scratch scratch;
+  const Graph graph = read_matrix<std::string, std::string>(scratch.file("in.tsv", random_edges(4, 700000, 1100, false)));
+  Engine small({.memory = 8 * little});
+  const Graph on_a_grid = small.run(graph.materialize());
+  for (const std::string name : {"m.h5ad", "m.mtx", "m.csv"}) {
+    small.run(on_a_grid.write(scratch.path("small" + name), {.wide = name == "m.csv"}));
+    Engine().run(graph.write(scratch.path("large" + name), {.wide = name == "m.csv"}));
+    BOOST_TEST((testing::content_of(scratch.path("small" + name)) == testing::content_of(scratch.path("large" + name))), name);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_matrix_that_one_engine_spilled_serves_another) {
   const testing::Scratch scratch;
   const Graph graph = read_matrix<std::string, std::string>(scratch.file("in.tsv", random_edges(3, 60000, 9000, false)));

@@ -2,6 +2,7 @@
 // of a finer grid are sorted by ranges.
 
 #include "algebra/operation.hpp"
+#include "algebra/ordering.hpp"
 #include "base/hash.hpp"
 #include "formats/hdf5/files.hpp"
 #include "formats/market.hpp"
@@ -19,23 +20,15 @@ constexpr Decode decode_lines = &Keyed::decode<std::string>;
 
 StepPtr merge_lines(StepPtr keyed) { return merge_sorted(std::move(keyed), &Batch<std::string>::decode); }
 
-/// For formats that must know all keys, or the number of entries, before their first entry.
-Execution<void> write_whole(const Formula& a, std::string path,
-                            std::function<void(const Tile&, const Resources&)> write) {
-  return Execution<void>([a, whole = in_one_cell(a), path = std::move(path), write = std::move(write)](Planner& planner) {
+Execution<void> write_ordered(const Formula& a, std::string path, std::function<void(const OrderedMatrix&, const Resources&)> write) {
+  return Execution<void>([a, path = std::move(path), write = std::move(write)](Planner& planner) {
     if (Mocks* const mocks = planner.resources().mocks) {  // a test gets the entries as text
       detail::write(a, "", {}).run_on(planner);
       (*mocks)[path] = mocks->extract("").mapped();
       return;
     }
     check_output(planner, path);
-    const TilePipe tile =
-        plan_tiles(planner, whole).map_cells("join the strips", [kernels = whole.type.kernels](const Tile& all) {
-          return kernels->compressed(all);
-        });
-    planner.deliver(tile.step(), "write " + path, [&](BlockStream stream) {
-      stream([&](const BlockPtr& block) { write(Tiles::of(*block).strips[0], planner.resources()); });
-    });
+    deliver_in_order(planner, a, "write " + path, [&](const OrderedMatrix& matrix) { write(matrix, planner.resources()); });
   });
 }
 
@@ -68,19 +61,19 @@ std::optional<Execution<void>> write_other_format(const Formula& a, const std::s
   if (has_native_name(path)) {
     if (number == nullptr || number->is_complex)
       throw UsageError(path + ": a native file holds only real numbers and Booleans as values");
-    return write_whole(a, path, [=](const Tile& tile, const Resources& resources) {
-      write_native(path, tile, types, options.compress, resources.temp_dir);
+    return write_ordered(a, path, [=](const OrderedMatrix& matrix, const Resources& resources) {
+      write_native(path, matrix, types, options.compress, resources.temp_dir);
     });
   }
   if (is_market) {
     if (number == nullptr) throw UsageError(path + ": Matrix Market holds only numbers as values");
     static_cast<void>(banner_for(*number, options.market));
-    return write_whole(a, path,
-                       [=](const Tile& tile, const Resources&) { write_market(path, tile, types, options.market); });
+    return write_ordered(a, path,
+                       [=](const OrderedMatrix& matrix, const Resources&) { write_market(path, matrix, types, options.market); });
   }
   check_text_form(a, path);
   if (!options.wide) return std::nullopt;
-  return write_whole(a, path, [=](const Tile& tile, const Resources&) { write_wide(path, tile, types); });
+  return write_ordered(a, path, [=](const OrderedMatrix& matrix, const Resources&) { write_wide(path, matrix, types); });
 }
 
 using StyleOf = std::function<TextStyle(const Tile&)>;

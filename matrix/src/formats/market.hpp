@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "formats/entries.hpp"
+#include "formats/ordered_matrix.hpp"
 #include "io/dialect.hpp"
 #include "io/text_output.hpp"
 
@@ -41,8 +42,9 @@ struct MarketHead {
 /// Reads down to the size line, and sets `head` for the lines behind it.
 [[nodiscard]] MarketHead read_market_head(const InputFile& file, bool reads_values, std::size_t budget, Head& head);
 
-/// Writes a whole tile of numbers that is not dense. `words` change the banner; throws `Error` if the matrix is not so.
-void write_market(const std::string& path, const Tile& tile, const TileTypes& types, std::string_view words);
+/// `words` change the banner; throws `Error` if the matrix is not so. An array, or a form with a symmetry, is made
+/// whole in memory.
+void write_market(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, std::string_view words);
 
 /// The banner that `words` make of the usual one for these values. Throws `UsageError`.
 [[nodiscard]] Banner banner_for(const NumberType& number, std::string_view words);

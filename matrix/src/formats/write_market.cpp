@@ -11,49 +11,54 @@ namespace {
 
 constexpr std::size_t lines_per_block = std::size_t{1} << 15;
 
-/// The position from 0 of each key, and the comments that say which keys those are.
+/// The position from 0 of each key.
 struct Places {
   std::array<Buffer<std::uint32_t>, 2> of_key;
   std::array<std::size_t, 2> shape = {};
-  std::string comments = {};
+  bool are_listed = false;  ///< in comments
 };
 
 /// Where every key is a positive integer that a reader would accept as a size.
-std::optional<Places> own_positions(const Tile& tile, const TileTypes& types) {
+std::optional<Places> own_positions(const OrderedMatrix& matrix, const TileTypes& types) {
   Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
-    const Texts& keys = tile.keys(axis)->keys();
+    const Texts& keys = matrix.keys(axis)->keys();
     positions.of_key[axis] = tabulate<std::uint32_t>(keys.size(), [&](std::size_t id) {
       return types.is_unit(axis) ? 0 : plain_integer<std::uint32_t>(types.keys[axis]->spell(keys[id])).value_or(0) - 1;
     });
     for (const std::uint32_t position : positions.of_key[axis])
       positions.shape[axis] = std::max(positions.shape[axis], std::size_t{position} + 1);
     if (types.keys[axis]->kind == KeyType::Kind::encoded ||
-        positions.shape[axis] > std::min(most_spare_keys, 1'000'000 + 10 * (keys.size() + tile.entries())))
+        positions.shape[axis] > std::min(most_spare_keys, 1'000'000 + 10 * (keys.size() + matrix.entries)))
       return std::nullopt;
   }
   return positions;
 }
 
 /// In key order. Rows and columns that share any key, as a graph's do, are numbered together.
-Places listed_positions(const Tile& tile, const TileTypes& types) {
-  const DictionaryPtr all = types.keys[row_axis] == types.keys[col_axis] ? unite(tile.rows, tile.cols) : nullptr;
-  const bool together = all && all->size() < tile.rows->size() + tile.cols->size();
+Places listed_positions(const OrderedMatrix& matrix, const TileTypes& types) {
+  const DictionaryPtr all = types.keys[row_axis] == types.keys[col_axis] ? unite(matrix.rows, matrix.cols) : nullptr;
+  const bool together = all && all->size() < matrix.rows->size() + matrix.cols->size();
   Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
-    const Dictionary& keys = *tile.keys(axis);
+    const Dictionary& keys = *matrix.keys(axis);
     const Array<std::uint32_t> ids = keys.ids_in(together ? *all : keys);
     positions.of_key[axis].append(ids.data(), ids.size());
     positions.shape[axis] = together ? all->size() : keys.size();
+    }
+  positions.are_listed = true;
+  return positions;
+}
+
+void list_keys(TextOutput& output, const OrderedMatrix& matrix, const TileTypes& types, const Places& positions) {
+  for (const Axis axis : {row_axis, col_axis}) {
+    const Texts& keys = matrix.keys(axis)->keys();
     for (std::size_t id = 0; id < keys.size(); ++id) {
-      const std::string key = types.keys[axis]->spell(keys.keys()[id]);
-      positions.comments += fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col", ids[id] + 1,
-                                        percent_encoded(key, [valid = is_text(key)](unsigned char byte) {
-                                          return byte > ' ' && (valid || byte < 0x80);
-                                        }));
+      const std::string key = types.keys[axis]->spell(keys[id]);
+      const auto stays = [valid = is_text(key)](unsigned char byte) { return byte > ' ' && (valid || byte < 0x80); };
+      output.write(fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col", positions.of_key[axis][id] + 1, percent_encoded(key, stays)));
     }
   }
-  return positions;
 }
 
 DictionaryPtr numbers_below(std::size_t count) {
@@ -135,7 +140,7 @@ void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& ty
     };
     for (std::uint32_t row = cuts[block]; row < cuts[block + 1]; ++row) {
       std::array<char, 2 * longest_number> own{};
-      char* const end = write_number(own.data(), number(row_axis, row));
+      char* const end = write_number(own.data(), number(row_axis, tile.first_row + row));
       *end = ' ';
       for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at) {
         out = write_number(copy_padded({own.data(), end + 1}, out), number(col_axis, tile.ids[at]));
@@ -188,27 +193,43 @@ Banner banner_for(const NumberType& number, std::string_view words) {
   return banner;
 }
 
-void write_market(const std::string& path, const Tile& given, const TileTypes& types, std::string_view words) {
+void write_market(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, std::string_view words) {
   const Banner banner = banner_for(*types.values().number, words);
-  if (banner.field == Banner::Field::integer) require_whole_numbers(given, *types.values().number, path);
-  std::optional<Places> positions = own_positions(given, types);
-  if (!positions) positions = listed_positions(given, types);
-  const std::string comments = std::move(positions->comments);
-  std::array<std::size_t, 2> shape = positions->shape;
+  std::optional<Places> own = own_positions(matrix, types);
+  Places positions = own ? *std::move(own) : listed_positions(matrix, types);
+  std::array<std::size_t, 2> shape = positions.shape;
   if (banner.symmetry != Symmetry::general) shape.fill(std::max(shape[0], shape[1]));
-
-  Tile tile = with_own_values(given);
-  const bool is_plain = !banner.is_array && banner.symmetry == Symmetry::general;
-  if (!is_plain) {
-    tile = rename(tile, {numbers_below(shape[0]), std::move(positions->of_key[0])},
-                  {numbers_below(shape[1]), std::move(positions->of_key[1])});
-    if (banner.symmetry != Symmetry::general) tile = lower_triangle(tile, banner, types, path);
-  }
+  const auto checked = [&](const Tile& strip) {
+    if (banner.field == Banner::Field::integer) require_whole_numbers(strip, *types.values().number, path);
+    return with_own_values(strip);
+  };
   TextOutput output(path);
-  output.write(fmt::format("%%MatrixMarket matrix {}\n{}{} {}{}\n", banner.text(), comments, shape[0], shape[1],
-                           banner.is_array ? "" : fmt::format(" {}", tile.entries())));
-  banner.is_array ? write_array(output, tile, types, banner)
-                  : write_coordinates(output, tile, types, is_plain ? &*positions : nullptr, banner);
+  const auto write_head = [&](std::uint64_t entries) {
+    output.write(fmt::format("%%MatrixMarket matrix {}\n", banner.text()));
+    if (positions.are_listed) list_keys(output, matrix, types, positions);
+    output.write(fmt::format("{} {}{}\n", shape[0], shape[1], banner.is_array ? "" : fmt::format(" {}", entries)));
+  };
+
+  if (!banner.is_array && banner.symmetry == Symmetry::general) {
+    bool has_head = false;
+    matrix.for_each_strip([&](const Tile& strip) {
+      const Tile tile = checked(strip);
+      if (!std::exchange(has_head, true)) write_head(matrix.entries);
+      write_coordinates(output, tile, types, &positions, banner);
+    });
+  } else {
+    std::vector<Tile> strips;
+    matrix.for_each_strip([&](const Tile& strip) { strips.push_back(checked(strip)); });
+    const auto numbering = [&](Axis axis) {
+      Dictionary::Numbering numbers = {numbers_below(shape[axis]), {}};
+      numbers.ids.append(positions.of_key[axis].data(), positions.of_key[axis].size());
+      return numbers;
+    };
+    Tile tile = rename(concatenate(std::exchange(strips, {})), numbering(row_axis), numbering(col_axis));
+    if (banner.symmetry != Symmetry::general) tile = lower_triangle(tile, banner, types, path);
+    write_head(tile.entries());
+    banner.is_array ? write_array(output, tile, types, banner) : write_coordinates(output, tile, types, nullptr, banner);
+  }
   output.commit();
 }
 

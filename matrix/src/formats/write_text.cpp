@@ -380,14 +380,13 @@ void format_listing(const Tile& table, const TileTypes& types, TextStyle style, 
   emit_in_order(divide_up(count, lines_per_block), make, emit);
 }
 
-void write_wide(const std::string& path, const Tile& given, const TileTypes& types) {
-  const Tile tile = with_own_values(given);
-  const TextStyle style{separator_for(path), has_integer(*types.keys[row_axis], *tile.rows)};
-  const std::size_t width = tile.cols->size();
+void write_wide(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types) {
+  const TextStyle style{separator_for(path), has_integer(*types.keys[row_axis], *matrix.rows)};
+  const std::size_t width = matrix.cols->size();
   if (width >= most_fields)
     throw Error(path + ": the matrix has too many columns for a wide table\n  write a line for each entry");
   const auto fields_of = [&](Axis axis, std::size_t begin, std::size_t end) {
-    Texts fields = format_keys(*types.keys[axis], *tile.keys(axis), begin, end, style, axis == row_axis);
+    Texts fields = format_keys(*types.keys[axis], *matrix.keys(axis), begin, end, style, axis == row_axis);
     if (types.is_unit(axis)) fields = {};
     if (types.is_unit(axis)) fields.push_back(std::string("value") + style.separator);
     return fields;
@@ -399,14 +398,14 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
 
   const Texts zero = types.values().format(types.kernels->zero(), 0, 1, style.separator);
   const std::size_t step = divide_up(4 * lines_per_block, width + 1);
-  write_in_order(output, divide_up(tile.row_count(), step), [&](std::size_t block) {
+  const auto format = [&](const Tile& tile, std::size_t block) {
     const std::size_t begin = block * step;
     const std::size_t end = std::min(tile.row_count(), begin + step);
     const std::size_t first = tile.value_index(begin, tile.offsets[begin]);
     const Texts values =
         types.values().format(tile.values, first, tile.spread == Spread::one ? 1 : tile.offsets[end], style.separator);
     refuse_nan(values, types);
-    const Texts rows = fields_of(row_axis, begin, end);
+    const Texts rows = fields_of(row_axis, tile.first_row + begin, tile.first_row + end);
     Texts lines;
     Buffer<char>& text = lines.open();
     for (std::size_t row = begin; row < end; lines.finish(), ++row) {
@@ -421,6 +420,10 @@ void write_wide(const std::string& path, const Tile& given, const TileTypes& typ
     }
     if (spans_lines(rows)) lines = with_doubtful_records_quoted(lines, style.separator);
     return std::move(lines.open());
+  };
+  matrix.for_each_strip([&](const Tile& strip) {
+    const Tile tile = with_own_values(strip);
+    write_in_order(output, divide_up(tile.row_count(), step), [&](std::size_t block) { return format(tile, block); });
   });
   output.commit();
 }

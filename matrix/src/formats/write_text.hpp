@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "formats/ordered_matrix.hpp"
 #include "io/text_output.hpp"
 #include "trivet/formats/options.hpp"
 #include "trivet/kernels/tile_types.hpp"
@@ -69,8 +70,8 @@ struct Listing {
 /// Writes a line for each of the first `count` rows.
 void format_listing(const Tile& table, const TileTypes& types, TextStyle style, const Listing& listing, BlockSink emit);
 
-/// Writes a whole tile that is not dense as a table: a header of column keys, and a value in every cell.
-void write_wide(const std::string& path, const Tile& tile, const TileTypes& types);
+/// Writes a table: a header of column keys, and a value in every cell.
+void write_wide(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types);
 
 /// Calls `make` for `count` blocks on all threads, and writes them in order.
 void write_in_order(TextOutput& output, std::size_t count, FunctionRef<Buffer<char>(std::size_t)> make);

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formats/ordered_matrix.hpp"
 #include "io/input.hpp"
 #include "trivet/formats/options.hpp"
 #include "trivet/kernels/tile_types.hpp"
@@ -13,8 +14,9 @@ namespace trivet::detail {
 
 [[nodiscard]] bool has_native_name(const std::string& path);
 
-/// Writes a whole tile of real numbers that is not dense, atomically. For a pipe, it is made in `temp_dir` first.
-void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress,
+/// Writes real numbers, atomically. For a pipe, the file is made in `temp_dir` first, as are the arrays of a matrix that
+/// is not in memory.
+void write_native(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress,
                   const std::string& temp_dir);
 
 /// Reads the matrix in slices of about `slice_bytes`. `emit` gets at least one tile, as `sort_triples` gives them.

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <ranges>
 
 #include "formats/escapes.hpp"
 #include "formats/hdf5/files.hpp"
-#include "formats/hdf5/filters.hpp"
+#include "formats/hdf5/packed_array.hpp"
 #include "formats/hdf5/library.hpp"
 #include "io/split_line.hpp"
 #include "io/text_output.hpp"
@@ -11,7 +14,6 @@
 namespace trivet::detail {
 namespace {
 
-constexpr hsize_t chunk_elements = hsize_t{1} << 16;
 
 struct FileType {
   hid_t id;
@@ -64,79 +66,53 @@ void link(hid_t group, const char* existing, const char* name) {
   checked(H5Lcreate_hard(group, existing, group, name, H5P_DEFAULT, H5P_DEFAULT));
 }
 
-/// An array in chunks, with its filters applied.
-struct PackedArray {
-  hsize_t count;
-  hsize_t chunk = std::clamp<hsize_t>(count, 1, chunk_elements);
-  std::vector<Buffer<char>> chunks = std::vector<Buffer<char>>(divide_up(count, chunk));
-};
-
-/// `fill(first, count, out)` writes some of the values, which have `value_bytes` each.
-PackedArray pack(hsize_t count, std::size_t value_bytes, bool compress,
-                 FunctionRef<void(std::size_t, std::size_t, char*)> fill) {
-  PackedArray array{count};
-  parallel_for(array.chunks.size(), [&](std::size_t i) {
-    const std::size_t size = std::min(array.chunk, count - i * array.chunk);
-    Buffer<char> bytes(array.chunk * value_bytes);
-    fill(i * array.chunk, size, bytes.data());
-    std::fill(bytes.data() + size * value_bytes, bytes.end(), 0);
-    array.chunks[i] = apply_filters({bytes.data(), bytes.size()}, value_bytes, compress);
-  });
-  return array;
-}
-
-template <class T>
-PackedArray pack_indices(const Array<T>& indices, bool narrow, bool compress) {
-  return pack(indices.size(), narrow ? 4 : 8, compress, [&](std::size_t first, std::size_t count, void* out) {
-    narrow ? static_cast<void>(std::copy_n(&indices[first], count, static_cast<std::uint32_t*>(out)))
-           : static_cast<void>(std::copy_n(&indices[first], count, static_cast<std::uint64_t*>(out)));
-  });
-}
-
-PackedArray pack_values(const Values& values, bool compress) {
-  const std::size_t size = values.type->size;
-  return pack(values.count, size, compress, [&](std::size_t first, std::size_t count, char* out) {
-    std::copy_n(values.as<char>() + first * size, count * size, out);
-  });
-}
-
 struct PackedMatrix {
   bool is_compressed, is_narrow;
   PackedArray pointers, indices, values, fill;
+
+  PackedMatrix(const OrderedMatrix& matrix, const TileTypes& types, bool compress, const File& spool)
+      : is_compressed(compress),
+        is_narrow(std::in_range<std::int32_t>(matrix.entries)),
+        pointers(matrix.rows->size() + 1, is_narrow ? 4 : 8, compress, spool),
+        indices(matrix.entries, is_narrow ? 4 : 8, compress, spool),
+        values(matrix.entries, types.values().size, compress, spool),
+        fill(1, types.values().size, compress, spool) {
+    std::uint64_t before = 0;
+    matrix.for_each_strip([&](const Tile& strip) {
+      pointers.append_indices(std::span(strip.offsets).first(strip.row_count()), std::exchange(before, before + strip.entries()));
+      indices.append_indices(std::span(strip.ids), 0);
+      values.append_values(with_entry_values(strip).values);
+    });
+    pointers.append_indices(std::span(&matrix.entries, 1), 0);
+    fill.append_values(types.kernels->zero());
+  }
 };
 
-PackedMatrix pack_matrix(const Tile& tile, const TileTypes& types, bool compress) {
-  const bool narrow = std::in_range<std::int32_t>(tile.entries());
-  return {compress,
-          narrow,
-          pack_indices(tile.offsets, narrow, compress),
-          pack_indices(tile.ids, narrow, compress),
-          pack_values(with_entry_values(tile).values, compress),
-          pack_values(types.kernels->zero(), compress)};
-}
-
 void write_array(hid_t group, const char* name, hid_t type, const PackedArray& array, bool is_compressed) {
+  const hsize_t count = array.count;
+  const hsize_t chunk_size = array.chunk;
   const hsize_t unlimited = H5S_UNLIMITED;
   const Handle properties = timeless(H5P_DATASET_CREATE);
-  checked(H5Pset_chunk(properties, 1, &array.chunk));
+  checked(H5Pset_chunk(properties, 1, &chunk_size));
   if (is_compressed) {
     checked(H5Pset_shuffle(properties));
     checked(H5Pset_deflate(properties, 1));
   }
   checked(H5Pset_fletcher32(properties));
-  Handle dataset = H5Dcreate2(group, name, type, Handle(H5Screate_simple(1, &array.count, &unlimited)), H5P_DEFAULT,
+  Handle dataset = H5Dcreate2(group, name, type, Handle(H5Screate_simple(1, &count, &unlimited)), H5P_DEFAULT,
                               properties, H5P_DEFAULT);
-  for (hsize_t first = 0; const Buffer<char>& chunk : array.chunks) {
+  hsize_t first = 0;
+  array.for_each_chunk([&](const Buffer<char>& chunk) {
     checked(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &first, chunk.size(), chunk.data()));
     first += array.chunk;
-  }
+  });
   dataset.close();
 }
 
-void write_matrix(hid_t file, const Tile& tile, const TileTypes& types, const PackedMatrix& packed) {
+void write_matrix(hid_t file, const OrderedMatrix& matrix, const TileTypes& types, const PackedMatrix& packed) {
   const Handle group = make_group(file, "X");
   set_encoding(group, "csr_matrix", "0.1.0");
-  const std::array<std::uint64_t, 2> shape = {tile.rows->size(), tile.cols->size()};
+  const std::array<std::uint64_t, 2> shape = {matrix.rows->size(), matrix.cols->size()};
   set_attribute(group, "shape", H5T_STD_I64LE, space_of(2), shape.data());
 
   const bool narrow = packed.is_narrow;
@@ -147,7 +123,7 @@ void write_matrix(hid_t file, const Tile& tile, const TileTypes& types, const Pa
       fmt::format(
           R"({{"binsparse":{{"version":"0.1","format":"CSR","shape":[{0},{1}],"number_of_stored_values":{2},"fill":true,)"
           R"("data_types":{{"pointers_to_1":"{3}","indices_1":"{3}","values":"{4}","fill_value":"{4}"}}}}}})",
-          shape[0], shape[1], tile.entries(), narrow ? "int32" : "int64", value.name));
+          shape[0], shape[1], matrix.entries, narrow ? "int32" : "int64", value.name));
   write_array(group, "indptr", index, packed.pointers, packed.is_compressed);
   write_array(group, "indices", index, packed.indices, packed.is_compressed);
   write_array(group, "data", value.id, packed.values, packed.is_compressed);
@@ -164,38 +140,48 @@ std::string escape(std::string_view text) {
 }
 
 void write_keys(hid_t group, const Dictionary& keys, const KeyType& type) {
-  Buffer<std::string> texts =
-      tabulate<std::string>(keys.size(), [&](std::size_t id) { return type.spell(keys.keys()[id]); });
-  const bool escaped = !std::ranges::all_of(texts, is_text);
-  if (escaped) std::ranges::transform(texts, texts.begin(), escape);
-  const auto pointers = tabulate<const char*>(texts.size(), [&](std::size_t id) { return texts[id].c_str(); });
-  Handle dataset = H5Dcreate2(group, "_index", string_type(), space_of(keys.size()), H5P_DEFAULT,
-                              timeless(H5P_DATASET_CREATE), H5P_DEFAULT);
-  if (keys.size() > 0)
-    checked(H5Dwrite(dataset, string_type(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+  constexpr hsize_t batch = 1 << 16;
+  const auto is_plain = [&](std::size_t id) { return is_text(type.spell(keys.keys()[id])); };
+  const bool may_be_any_bytes = type.kind == KeyType::Kind::text || type.kind == KeyType::Kind::mixed;
+  const bool escaped = may_be_any_bytes && !std::ranges::all_of(std::views::iota(std::size_t{0}, keys.size()), is_plain);
+  const Handle space = space_of(keys.size());
+  Handle dataset = H5Dcreate2(group, "_index", string_type(), space, H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT);
+  for (hsize_t first = 0; first < keys.size(); first += batch) {
+    const hsize_t count = std::min(batch, keys.size() - first);
+    const Buffer<std::string> texts = tabulate<std::string>(count, [&](std::size_t i) {
+      std::string text = type.spell(keys.keys()[first + i]);
+      return escaped ? escape(text) : text;
+    });
+    const auto pointers = tabulate<const char*>(count, [&](std::size_t i) { return texts[i].c_str(); });
+    checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+    checked(H5Dwrite(dataset, string_type(), space_of(count), space, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+  }
   set_encoding(dataset, "string-array", "0.2.0");
   if (const std::int32_t yes = 1; escaped)
     set_attribute(dataset, "trivet-escaped", H5T_STD_I32LE, Handle(H5Screate(H5S_SCALAR)), &yes);
   dataset.close();
 }
 
-void write_frames(hid_t file, const Tile& tile, const TileTypes& types) {
+void write_frames(hid_t file, const OrderedMatrix& matrix, const TileTypes& types) {
   const QuietHdf5 quiet;  // on this thread
   for (const Axis axis : {row_axis, col_axis}) {
     const Handle frame = make_group(file, axis == row_axis ? "obs" : "var");
     set_encoding(frame, "dataframe", "0.2.0");
     set_text(frame, "_index", "_index");
     set_attribute(frame, "column-order", string_type(), space_of(0), nullptr);
-    if (axis == col_axis && types.keys[row_axis] == types.keys[col_axis] && tile.rows->equals(*tile.cols)) {
+    if (axis == col_axis && types.keys[row_axis] == types.keys[col_axis] && matrix.rows->equals(*matrix.cols)) {
       link(file, "obs/_index", "var/_index");
     } else {
-      write_keys(frame, *tile.keys(axis), *types.keys[axis]);
+      write_keys(frame, *matrix.keys(axis), *types.keys[axis]);
     }
   }
 }
 
-/// HDF5 writes the keys on one thread, so the arrays are compressed meanwhile.
-void write_contents(const std::string& path, const Tile& tile, const TileTypes& types, bool compress) {
+/// HDF5 writes the keys on one thread, so the arrays of a matrix in memory are compressed meanwhile.
+void write_contents(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress, const std::string& temp_dir) {
+  const File spool = matrix.is_in_memory ? File() : File::temporary(temp_dir);
+  std::optional<PackedMatrix> packed;
+  if (!matrix.is_in_memory) packed.emplace(matrix, types, compress, spool);
   const std::scoped_lock no_fork(hdf5_mutex());
   const QuietHdf5 quiet;
   const Handle creation = timeless(H5P_FILE_CREATE);
@@ -206,11 +192,10 @@ void write_contents(const std::string& path, const Tile& tile, const TileTypes& 
   set_text(file, "trivet-row-key", types.keys[row_axis]->name());
   set_text(file, "trivet-col-key", types.keys[col_axis]->name());
   set_text(file, "trivet-semiring", types.kernels->semiring());
-  std::optional<PackedMatrix> packed;
-  parallel_for(2, [&](std::size_t i) {
-    i == 0 ? write_frames(file, tile, types) : static_cast<void>(packed = pack_matrix(tile, types, compress));
+  parallel_for(packed ? 1 : 2, [&](std::size_t i) {
+    i == 0 ? write_frames(file, matrix, types) : void(packed.emplace(matrix, types, compress, spool));
   });
-  write_matrix(file, tile, types, packed.value());
+  write_matrix(file, matrix, types, packed.value());
   file.close();
 }
 
@@ -221,13 +206,13 @@ bool has_native_name(const std::string& path) {
   return extension == ".h5ad" || extension == ".h5" || extension == ".hdf5";
 }
 
-void write_native(const std::string& path, const Tile& tile, const TileTypes& types, bool compress,
+void write_native(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress,
                   const std::string& temp_dir) {
   OutputFile output(path);
   const File spare = output.is_direct() ? File::temporary(temp_dir) : File();  // HDF5 must be able to go back
   const File& file = output.is_direct() ? spare : output.file();
   try {
-    write_contents(file.live_path(), tile, types, compress);
+    write_contents(file.live_path(), matrix, types, compress, temp_dir);
   } catch (const Hdf5Failure&) {
     throw Error(path + ": cannot write the HDF5 file\n  check that the disk has room");
   }
