@@ -22,7 +22,7 @@ QUERIES = {
 }
 
 
-def in_duckdb(work: str, keys: str, source: Path, output: Path, memory: str) -> None:
+def in_duckdb(work: str, keys: str, source: Path, output: Path, mebibytes: int) -> None:
     def quoted(path: Path) -> str:
         return "'" + str(path).replace("'", "''") + "'"
 
@@ -41,8 +41,8 @@ def in_duckdb(work: str, keys: str, source: Path, output: Path, memory: str) -> 
         "temp_directory": str(output.with_name("duckdb-spill")),
         "autoinstall_known_extensions": False,
     }
-    if memory:
-        settings["memory_limit"] = memory + "iB"
+    if mebibytes:
+        settings["memory_limit"] = f"{mebibytes}MiB"
     connection = duckdb.connect(config=settings)
     connection.execute("SET enable_progress_bar = false")
     connection.execute(f"COPY ({query}) TO {quoted(output)} (DELIMITER '\t', HEADER false)")
@@ -60,7 +60,13 @@ def in_polars(work: str, keys: str, source: Path, output: Path, streams: bool) -
         "distinct": lambda: left.select("k").unique(),
         "sort": lambda: left.sort("k"),
         "top": lambda: left.group_by("k").agg(pl.col("v").top_k(3)).explode("v", empty_as_null=False),
-        "words": lambda: table(source, {"k": pl.String}).select(pl.col("k").str.split(" ")).explode("k", empty_as_null=False).group_by("k").len(),
+        "words": lambda: (
+            table(source, {"k": pl.String})
+            .select(pl.col("k").str.split(" "))
+            .explode("k", empty_as_null=False)
+            .group_by("k")
+            .len()
+        ),
     }[work]()
     if streams:
         plan.sink_csv(output, separator="\t", include_header=False, maintain_order=work == "sort")
@@ -71,16 +77,24 @@ def in_polars(work: str, keys: str, source: Path, output: Path, streams: bool) -
 def main() -> None:
     engine, name, source, output, *memory = sys.argv[1:]
     work, _, keys = name.partition("-")
+    mebibytes = int(memory[0].removesuffix("M")) if memory else 0
 
     def job() -> None:
         if engine == "duckdb":
-            in_duckdb(work, keys, Path(source), Path(output), "".join(memory))
+            in_duckdb(work, keys, Path(source), Path(output), mebibytes)
         else:
             in_polars(work, keys, Path(source), Path(output), engine == "polars-streaming")
         flushed(output)
 
-    print(*measured(job), flush=True)
-    os._exit(0)  # freeing their tables is not timed, and takes long
+    while True:
+        try:
+            print(*measured(job), flush=True)
+            os._exit(0)  # freeing their tables is not timed, and takes long
+        except duckdb.OutOfMemoryException:
+            if not mebibytes:
+                raise
+            print(f"DuckDB runs out of memory with {mebibytes}M, so it gets half as much again", file=sys.stderr)
+            mebibytes += mebibytes // 2
 
 
 if __name__ == "__main__":

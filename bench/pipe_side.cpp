@@ -12,7 +12,9 @@ void time_job(const Setting& setting, const trivet::Execution<void>& job) {
 
 template <class K>
 Works works_for(const std::string& suffix) {
-  static constexpr auto left = [](const Setting& s) { return trivet::read_records<std::pair<K, std::int64_t>>(s.file + "/left.tsv"); };
+  static constexpr auto left = [](const Setting& s) {
+    return trivet::read_records<std::pair<K, std::int64_t>>(s.file + "/left.tsv");
+  };
   const auto join = [](const Setting& s) {
     const auto right = trivet::read_records<std::pair<K, std::int64_t>>(s.file + "/right.tsv");
     time_job(s, left(s).group().join(right.group()).write(s.output));
@@ -20,8 +22,12 @@ Works works_for(const std::string& suffix) {
   const auto distinct = [](const Setting& s) {
     time_job(s, trivet::read_records<K>(s.file + "/left.tsv", {.fields = {"1"}}).distinct().write(s.output));
   };
-  const auto sort = [](const Setting& s) { time_job(s, left(s).sort_by([](const auto& pair) { return pair.first; }).write(s.output)); };
-  const auto top = [](const Setting& s) { time_job(s, left(s).group().sort_by(std::negate<>()).take(3).write(s.output)); };
+  const auto sort = [](const Setting& s) {
+    time_job(s, left(s).sort_by([](const auto& pair) { return pair.first; }).write(s.output));
+  };
+  const auto top = [](const Setting& s) {
+    time_job(s, left(s).group().sort_by(std::negate<>()).take(3).write(s.output));
+  };
   return {{"sum" + suffix, [](const Setting& s) { time_job(s, left(s).sum_by_key().write(s.output)); }},
           {"join" + suffix, join},
           {"distinct" + suffix, distinct},

@@ -3,7 +3,23 @@
 import sys
 from pathlib import Path
 
-from sides import HERE, Row, Side, api, command, compile_program, formula, in_pipe, peer, pipe_job, pipe_peer, singular_values, summary_of_records, summary_of_sorted, whole_process
+from sides import (
+    HERE,
+    Row,
+    Side,
+    api,
+    command,
+    compile_program,
+    formula,
+    in_pipe,
+    peer,
+    pipe_job,
+    pipe_peer,
+    singular_values,
+    summary_of_records,
+    summary_of_sorted,
+    whole_process,
+)
 
 PRODUCT_PEERS = {"MKL": peer("square-mkl"), "GraphBLAS": peer("square-graphblas"), "SciPy": peer("square-scipy")}
 RANK_PEERS = {
@@ -169,10 +185,30 @@ ROWS += [
     pipe_row("word count, distinct words", "distinct-words", "words"),
     *(
         pipe_row(f"{name}, {count} {keys}", f"{count}-{keys}.sides", f"{work}-{keys}")
-        for name, work in {"sum by key": "sum", "join": "join", "distinct": "distinct", "sort": "sort", "top 3": "top"}.items()
+        for name, work in {
+            "sum by key": "sum",
+            "join": "join",
+            "distinct": "distinct",
+            "sort": "sort",
+            "top 3": "top",
+        }.items()
         for count in ("few", "distinct")
         for keys in ("integers", "strings")
     ),
-    Row("streaming: identity mapper", "prose", in_pipe("BIN/identity_script", "--map", kept=False), {"cat": in_pipe("cat", kept=False)}, 0.5),
-    Row("streaming: word mapper", "prose", in_pipe("BIN/streaming_word_count", "--map"), {"Python": in_pipe(sys.executable, HERE / "word_mapper.py")}, 10, True, summary=summary_of_records),
+    Row(
+        "streaming: identity mapper",
+        "prose",
+        in_pipe("BIN/identity_script", "--map", kept=False),
+        {"cat": in_pipe("cat", kept=False)},
+        0.5,
+    ),
+    Row(
+        "streaming: word mapper",
+        "prose",
+        in_pipe("BIN/streaming_word_count", "--map"),
+        {"Python": in_pipe(sys.executable, HERE / "word_mapper.py")},
+        10,
+        True,
+        summary=summary_of_records,
+    ),
 ]

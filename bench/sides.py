@@ -103,7 +103,9 @@ def api(work: str) -> Side:
 
 def pipe_job(work: str, *memory_limit: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, memory = bench.call(bench.build / "bin/trivet_bench", work, file, bench.fresh_output(file), bench.threads, *memory_limit)
+        seconds, memory = bench.call(
+            bench.build / "bin/trivet_bench", work, file, bench.fresh_output(file), bench.threads, *memory_limit
+        )
         return Sample(seconds, [], memory)
 
     return run
@@ -111,7 +113,9 @@ def pipe_job(work: str, *memory_limit: str) -> Side:
 
 def pipe_peer(engine: str, work: str, *memory_limit: str) -> Side:
     def run(bench: Bench, file: Path) -> Sample:
-        seconds, memory = bench.call(sys.executable, HERE / "pipe_peers.py", engine, work, file, bench.fresh_output(file), *memory_limit)
+        seconds, memory = bench.call(
+            sys.executable, HERE / "pipe_peers.py", engine, work, file, bench.fresh_output(file), *memory_limit
+        )
         return Sample(seconds, [], memory)
 
     return run
@@ -121,7 +125,10 @@ def in_pipe(*command: object, kept: bool = True) -> Side:
     """Fed by `cat`. Its output goes to a file if it is `kept`, and otherwise to another `cat`."""
 
     def run(bench: Bench, file: Path) -> Sample:
-        words = [str(word).replace("BIN", str(bench.build / "bin"), 1) if word is command[0] else str(word) for word in command]
+        words = [
+            str(word).replace("BIN", str(bench.build / "bin"), 1) if word is command[0] else str(word)
+            for word in command
+        ]
         line = 'source=$1 target=$2; shift 2; cat "$source" | "$@"' + (' > "$target"' if kept else " | cat > /dev/null")
         start = time.perf_counter()
         bench.call("bash", "-o", "pipefail", "-c", line, "-", file, bench.fresh_output(file), *words)

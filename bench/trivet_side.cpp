@@ -96,5 +96,6 @@ int main(int argc, char** argv) {
     std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS [MEMORY]; scripts/bench calls it\n", stderr);
     return 2;
   }
-  works.at(argv[1])({argv[2], argv[3], {.threads = std::stoul(argv[4]), .memory = argc > 5 ? trivet::parse_bytes(argv[5]) : 0}});
+  works.at(argv[1])(
+      {argv[2], argv[3], {.threads = std::stoul(argv[4]), .memory = argc > 5 ? trivet::parse_bytes(argv[5]) : 0}});
 }

@@ -143,10 +143,14 @@ void Options::running(Request& request) {
       ->type_name("SIZE");
   command_.add_option("--temp-dir", job.engine.temp_dir, "Where spilled data goes (default: TMPDIR, or /tmp)")
       ->type_name("DIR");
-  command_.add_option("--spark", job.spark, "Run on Apache Spark; --memory is then for each task (default: 2G)")->type_name("MASTER");
-  command_.add_option("--spark-conf", job.spark_settings, "A setting for Spark")->type_name("NAME=VALUE")->allow_extra_args(false);
-  command_.add_flag_callback("--explain",  [&job] { job.explain = PlanFormat::text; }, "Print the stages, and stop");
-  command_.add_flag_callback("--explain-graph", [&job] { job.explain = PlanFormat::graphviz; }, "The same, as a graph for Graphviz");
+  command_.add_option("--spark", job.spark, "Run on Apache Spark; --memory is then for each task (default: 2G)")
+      ->type_name("MASTER");
+  command_.add_option("--spark-conf", job.spark_settings, "A setting for Spark")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command_.add_flag_callback("--explain", [&job] { job.explain = PlanFormat::text; }, "Print the stages, and stop");
+  command_.add_flag_callback(
+      "--explain-graph", [&job] { job.explain = PlanFormat::graphviz; }, "The same, as a graph for Graphviz");
   command_.add_option("--stats", job.stats, "Write times, peak memory and bytes spilled, as JSON")->type_name("FILE");
   command_.add_flag("-q,--quiet", request.quiet, "Leave out the account of what was read");
 }

@@ -26,7 +26,8 @@ trivet::JobConf configure(const trivet::Args& args) {
             const std::string_view path = take(rest, " ");
             take(rest, "\" ");
             const std::optional<int> status = trivet::parse_record<int>(take(rest, " "));
-            if (!status || line.find_first_of("\t\r") != std::string_view::npos) return out.bad_record(line, "not a request");
+            if (!status || line.find_first_of("\t\r") != std::string_view::npos)
+              return out.bad_record(line, "not a request");
             if (*status >= 400) failures.add();
             if (path.starts_with(under)) out(host, path, *status);
           })};
@@ -35,5 +36,6 @@ trivet::JobConf configure(const trivet::Args& args) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return trivet::run_script(argc, argv, {"Lists the requests in a log.", {{"under", "PATH", "only those under this path"}}}, configure);
+  return trivet::run_script(
+      argc, argv, {"Lists the requests in a log.", {{"under", "PATH", "only those under this path"}}}, configure);
 }

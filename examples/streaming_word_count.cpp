@@ -18,5 +18,6 @@ static void add(std::string_view word, trivet::Values<std::int64_t> counts, triv
 
 int main(int argc, char** argv) {
   const trivet::Phase adder = trivet::reducer<std::string, std::int64_t>(add);
-  return trivet::run_script(argc, argv, {.name = "word count", .mapper = trivet::mapper(split), .combiner = adder, .reducer = adder});
+  return trivet::run_script(
+      argc, argv, {.name = "word count", .mapper = trivet::mapper(split), .combiner = adder, .reducer = adder});
 }

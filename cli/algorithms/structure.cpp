@@ -49,9 +49,9 @@ void write_per_node(Workspace& workspace, const RowVector<Key, double, S>& value
   const Request& request = workspace.request();
   const Formula column = values.transpose().formula();
   detail::ResultTable table = {{{"value", column}},
-                         request.top ? std::optional(column) : std::nullopt,
-                         request.top,
-                         !std::same_as<S, MinPlus<double>>};
+                               request.top ? std::optional(column) : std::nullopt,
+                               request.top,
+                               !std::same_as<S, MinPlus<double>>};
   if constexpr (std::same_as<S, MinPlus<double>>) {  // in Matrix Market, an absent cell is 0
     if (detail::format_extension_of(request.output) == ".mtx" || !request.write.market.empty())
       table.columns[0].second = spelled_out(values).transpose().formula();

@@ -14,7 +14,9 @@ int main(int argc, char** argv) {
 
     // Each step makes a new pipe. A function sees text as a view, or as a copy if it asks for a string.
     const auto lines = numbered.values();
-    job.run(lines.map([](std::string_view line) { return std::string(line.rbegin(), line.rend()); }).take(1).write_lines("-"));
+    job.run(lines.map([](std::string_view line) { return std::string(line.rbegin(), line.rend()); })
+                .take(1)
+                .write_lines("-"));
 
     // flat_map makes any number of records from each, and a group brings equal keys together.
     const auto counts = lines.flat_map(tokenize).group_by(std::identity{}).size();

@@ -10,7 +10,8 @@ static void place_words(std::pair<std::int64_t, std::string_view> line, trivet::
 }
 
 int main(int argc, char** argv) {
-  const trivet::Usage usage = {"Scores lines by their words.", {{"input", "FILE", "a text"}, {"scores", "FILE", "a word and its score on each line"}}};
+  const trivet::Usage usage = {"Scores lines by their words.",
+                               {{"input", "FILE", "a text"}, {"scores", "FILE", "a word and its score on each line"}}};
   return trivet::run_job(argc, argv, usage, [](trivet::Job& job) {
     const auto words = trivet::read_lines_with_offsets(job.args().required("input")).flat_map(place_words);
     const auto scores = trivet::read_records<std::pair<std::string, double>>(job.args().required("scores"));

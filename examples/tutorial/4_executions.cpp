@@ -24,7 +24,8 @@ int main() {
         .zip(trivet::get_counters(true))
         .map([](const auto& both) { return std::pair(both.first, both.second.empty()); });
   };
-  const auto settled = trivet::repeat_until(std::pair(numbers, false), [](const auto& state) { return state.second; }, drop_outliers);
+  const auto settled =
+      trivet::repeat_until(std::pair(numbers, false), [](const auto& state) { return state.second; }, drop_outliers);
   engine.run(settled.flat_map([](const auto& state) { return state.first.write("-"); }));
 
   // Any thread may call run, so an application need not wait for it.

@@ -1,4 +1,5 @@
-// Lesson 5: graphs as matrices.  tutorial_5_matrices --follows examples/data/follows.tsv --likes examples/data/likes.tsv
+// Lesson 5: graphs as matrices.  tutorial_5_matrices --follows examples/data/follows.tsv --likes
+// examples/data/likes.tsv
 
 #include <trivet/matrix.hpp>
 

@@ -17,12 +17,17 @@ int main(int argc, char** argv) {
 
     const auto sizes = follows.row_sums();
     const auto jaccard = [](double both, double left, double right) { return both / (left + right - both); };
-    job.run((follows * follows.transpose()).zip_both(sizes, sizes.transpose(), jaccard).strictly_upper().write("jaccard.tsv"));
+    job.run((follows * follows.transpose())
+                .zip_both(sizes, sizes.transpose(), jaccard)
+                .strictly_upper()
+                .write("jaccard.tsv"));
 
     // Each line is a document. A word weighs more the fewer documents have it.
-    const auto counts = trivet::to_matrix(trivet::read_lines_with_offsets(job.args().required("text")).flat_map(occurrences)).persist();
+    const auto counts =
+        trivet::to_matrix(trivet::read_lines_with_offsets(job.args().required("text")).flat_map(occurrences)).persist();
     const double documents = job.run(counts.row_keys().sum());
-    const auto rarity = counts.pattern().col_sums().map_values([=](double having) { return std::log2(documents / having); });
+    const auto rarity =
+        counts.pattern().col_sums().map_values([=](double having) { return std::log2(documents / having); });
     job.run((counts * rarity.as_diagonal()).top_per_row(1).write("top_words.tsv"));
   });
 }

@@ -33,7 +33,12 @@ namespace {
 /// Calls `use` with an unsigned integer of so many bytes.
 template <class Use>
 void with_width(std::size_t bytes, const Use& use) {
-  vectorized([&] { bytes == 1 ? use(std::uint8_t{}) : bytes == 2 ? use(std::uint16_t{}) : bytes == 4 ? use(std::uint32_t{}) : use(std::uint64_t{}); });
+  vectorized([&] {
+    bytes == 1   ? use(std::uint8_t{})
+    : bytes == 2 ? use(std::uint16_t{})
+    : bytes == 4 ? use(std::uint32_t{})
+                 : use(std::uint64_t{});
+  });
 }
 
 }  // namespace

@@ -113,7 +113,8 @@ void Memory::unmap_free(std::size_t keep) {
     const auto [begin, bytes] = *next++;
     const std::size_t head = distance_to_page(begin);
     if (bytes < head + huge_page) continue;
-    const std::size_t pages = std::min((bytes - head) / huge_page * huge_page, round_up(free_.bytes() - keep, huge_page));
+    const std::size_t pages =
+        std::min((bytes - head) / huge_page * huge_page, round_up(free_.bytes() - keep, huge_page));
     free_.take_from(begin, head, pages);
     ::munmap(at(begin + head), pages);
   }

@@ -60,7 +60,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
     Memory* previous_;
   };
 
- /// While it lives, this thread's small buffers come from the pool too. It is for many that will be kept, which would
+  /// While it lives, this thread's small buffers come from the pool too. It is for many that will be kept, which would
   /// each meet fresh small pages elsewhere.
   class Lasting {
    public:
@@ -70,7 +70,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
     ~Lasting();
   };
 
- /// While it lives, this thread's allocations ask for no relief.
+  /// While it lives, this thread's allocations ask for no relief.
   class Relieving {
    public:
     Relieving();

@@ -14,14 +14,16 @@ Process::Process(Setup setup) {
   const std::size_t own = setup.variables.size();
   for (char** inherited = environ; *inherited != nullptr; ++inherited) {
     const std::string_view name(*inherited, std::string_view(*inherited).find('=') + 1);
-    if (std::none_of(setup.variables.data(), setup.variables.data() + own, [&](const std::string& set) { return set.starts_with(name); }))
+    if (std::none_of(setup.variables.data(), setup.variables.data() + own,
+                     [&](const std::string& set) { return set.starts_with(name); }))
       setup.variables.emplace_back(*inherited);
   }
   const std::string program = setup.program.empty() ? setup.words[0] : setup.program;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [there, here] : setup.descriptors) posix_spawn_file_actions_adddup2(&actions, here, there);
-  const int failure = posix_spawnp(&id_, program.c_str(), &actions, nullptr, pointers_to(setup.words).data(), pointers_to(setup.variables).data());
+  const int failure = posix_spawnp(&id_, program.c_str(), &actions, nullptr, pointers_to(setup.words).data(),
+                                   pointers_to(setup.variables).data());
   posix_spawn_file_actions_destroy(&actions);
   errno = failure;
   if (failure != 0) throw_system_error(program, "start");

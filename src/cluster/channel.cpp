@@ -26,10 +26,14 @@ BlockPtr Frame::block(Decode decode) const {
 }
 
 Channel::Channel(File both_ways, File out)
-    : in_(std::move(both_ways)), out_(std::move(out)), is_socket_(::isfdtype(this->out().descriptor(), S_IFSOCK) == 1) {}
+    : in_(std::move(both_ways)),
+      out_(std::move(out)),
+      is_socket_(::isfdtype(this->out().descriptor(), S_IFSOCK) == 1) {}
 
-void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input, std::size_t partition, std::uint64_t label) const {
-  const Header header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(input), partition, label, payload.size()};
+void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input, std::size_t partition,
+                   std::uint64_t label) const {
+  const Header header{static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(input), partition, label,
+                      payload.size()};
   for (std::string_view rest : {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), payload}) {
     if (!is_socket_) out().write(rest);
     while (is_socket_ && !rest.empty()) {
@@ -43,7 +47,8 @@ void Channel::send(Frame::Kind kind, std::string_view payload, std::size_t input
 // A Java array of more than half a megabyte gets a region of the heap to itself.
 void Channel::send_block(std::string_view bytes, std::size_t input, std::size_t partition, std::uint64_t& label) const {
   constexpr std::size_t piece_bytes = std::size_t{1} << 18;
-  for (; bytes.size() > piece_bytes; bytes.remove_prefix(piece_bytes)) send(Frame::Kind::piece, bytes.substr(0, piece_bytes), input, partition, label++);
+  for (; bytes.size() > piece_bytes; bytes.remove_prefix(piece_bytes))
+    send(Frame::Kind::piece, bytes.substr(0, piece_bytes), input, partition, label++);
   send(Frame::Kind::block, bytes, input, partition, label++);
 }
 
@@ -53,7 +58,8 @@ Frame Channel::receive_piece() const {
   };
   Header header{};
   read(reinterpret_cast<char*>(&header), sizeof header);
-  Frame frame{static_cast<Frame::Kind>(header.kind), header.input, header.partition, header.label, Buffer<char>(header.size)};
+  Frame frame{static_cast<Frame::Kind>(header.kind), header.input, header.partition, header.label,
+              Buffer<char>(header.size)};
   read(frame.payload.data(), header.size);
   return frame;
 }

@@ -27,7 +27,8 @@ class Channel {
  public:
   explicit Channel(File both_ways, File out = {});
 
-  void send(Frame::Kind kind, std::string_view payload, std::size_t input = 0, std::size_t partition = 0, std::uint64_t label = 0) const;
+  void send(Frame::Kind kind, std::string_view payload, std::size_t input = 0, std::size_t partition = 0,
+            std::uint64_t label = 0) const;
   /// An encoded block, as a `block` with any number of `piece`s before it. Each takes the next label.
   void send_block(std::string_view bytes, std::size_t input, std::size_t partition, std::uint64_t& label) const;
 

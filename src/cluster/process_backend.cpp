@@ -42,11 +42,17 @@ void ProcessBackend::send_task(const Channel& channel, const Stage& stage, std::
 }
 
 Counts ProcessBackend::call(const Stage& stage, std::size_t partition, RoutedSink output) {
-  auto [ours, theirs] = socket_pair(fmt::format("the process of task {} ({})", partition, stage.last.name), "the driver");
+  auto [ours, theirs] =
+      socket_pair(fmt::format("the process of task {} ({})", partition, stage.last.name), "the driver");
   // What the job function prints while it is replayed, the driver has printed already.
   const File nothing(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null");
-  const Process child({arguments_, "/proc/self/exe", {fmt::format("{}=2", task_variable)},
-                       {{STDIN_FILENO, nothing.descriptor()}, {STDOUT_FILENO, nothing.descriptor()}, {task_in, theirs.descriptor()}, {task_out, task_in}}});
+  const Process child({arguments_,
+                       "/proc/self/exe",
+                       {fmt::format("{}=2", task_variable)},
+                       {{STDIN_FILENO, nothing.descriptor()},
+                        {STDOUT_FILENO, nothing.descriptor()},
+                        {task_in, theirs.descriptor()},
+                        {task_out, task_in}}});
   theirs = File();
   const Channel channel(std::move(ours));
   send_task(channel, stage, partition);

@@ -11,7 +11,8 @@ namespace trivet::detail {
 /// of everything earlier from the driver's log (see `ReplayBackend`).
 class ProcessBackend final : public LocalBackend {
  public:
-  ProcessBackend(BlockStore& store, std::vector<std::string> arguments) : LocalBackend(store), arguments_(std::move(arguments)) {}
+  ProcessBackend(BlockStore& store, std::vector<std::string> arguments)
+      : LocalBackend(store), arguments_(std::move(arguments)) {}
 
   Dataset store(Step& barrier) override;
   void deliver(Step& last, Receiver receive) override;

@@ -6,7 +6,8 @@ namespace trivet::detail {
 namespace {
 
 void describe(const Step& step, std::vector<std::string>& lines) {
-  lines.push_back(fmt::format("{}:{}: {} in {} partitions", step.where.file_name(), step.where.line(), step.name, step.partitions));
+  lines.push_back(
+      fmt::format("{}:{}: {} in {} partitions", step.where.file_name(), step.where.line(), step.name, step.partitions));
   if (step.is_barrier()) return;
   for (const StepPtr& input : step.inputs) describe(*input, lines);
 }
@@ -23,7 +24,9 @@ void find_shares(const Step& step, std::size_t partition, Shares& shares) {
 
 }  // namespace
 
-Fault Fault::of(const std::exception& error) { return {error.what(), dynamic_cast<const UsageError*>(&error) != nullptr}; }
+Fault Fault::of(const std::exception& error) {
+  return {error.what(), dynamic_cast<const UsageError*>(&error) != nullptr};
+}
 
 void Fault::raise() const {
   if (is_usage) throw UsageError(message);

@@ -6,12 +6,13 @@
 #include "engine/task.hpp"
 
 // What a driver and a task process say to each other. The task gets each entry of the log, an order, the pieces of its
-// input blocks in any order, and `end`. It reads all of that, and then answers with its output blocks and `end`, or with
-// `error`.
+// input blocks in any order, and `end`. It reads all of that, and then answers with its output blocks and `end`, or
+// with `error`.
 
 namespace trivet::detail {
 
-/// A task process finds its channel on these descriptors, and knows what it is by this variable, which holds its threads.
+/// A task process finds its channel on these descriptors, and knows what it is by this variable, which holds its
+/// threads.
 inline constexpr int task_in = 3;
 inline constexpr int task_out = 4;
 inline constexpr const char* task_variable = "TRIVET_TASK";

@@ -59,16 +59,19 @@ void end_with_the_reader() {
 std::unique_ptr<Assignment> Assignment::receive() {
   const std::optional<std::size_t> threads = plain_integer<std::size_t>(environment(task_variable));
   if (!threads) return nullptr;
-  ::unsetenv(task_variable);  // NOLINT(concurrency-mt-unsafe): no thread has started. A program that the job starts is no task
+  ::unsetenv(
+      task_variable);  // NOLINT(concurrency-mt-unsafe): no thread has started. A program that the job starts is no task
   constexpr int pipe_bytes = 1 << 20;
   for (const int descriptor : {task_in, task_out}) {
     ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     ::fcntl(descriptor, F_SETPIPE_SZ, pipe_bytes);
   }
   end_with_the_reader();
-  auto task = std::make_unique<Assignment>(Assignment{Channel(File(task_in, "the driver"), File(task_out, "the driver")), *threads});
+  auto task = std::make_unique<Assignment>(
+      Assignment{Channel(File(task_in, "the driver"), File(task_out, "the driver")), *threads});
   Frame frame;
-  while ((frame = task->channel.receive()).kind == Frame::Kind::log) task->log.push_back(Decoder(frame.bytes()).get<LogEntry>());
+  while ((frame = task->channel.receive()).kind == Frame::Kind::log)
+    task->log.push_back(Decoder(frame.bytes()).get<LogEntry>());
   task->order = Decoder(frame.bytes()).get<TaskOrder>();
   task->partition = frame.partition;
   return task;
@@ -116,18 +119,21 @@ void ReplayBackend::receive_inputs(const Stage& stage) {
   std::vector<Piece> pieces;
   for (Frame frame; (frame = task_->channel.receive_piece()).kind != Frame::Kind::end;) {
     const std::size_t size = frame.payload.size();
-    pieces.push_back({{frame.input, frame.partition, frame.label}, frame.kind == Frame::Kind::block, size,
+    pieces.push_back({{frame.input, frame.partition, frame.label},
+                      frame.kind == Frame::Kind::block,
+                      size,
                       blocks().keep(std::make_shared<Bytes>(std::move(frame.payload)), &Bytes::decode)});
   }
   has_read_all_ = true;
   std::ranges::sort(pieces, {}, &Piece::place);
   const std::vector<Step*> inputs = stage_inputs(stage.last);
-  for (Arrived block; Piece& piece : pieces) {
+  for (Arrived block; Piece & piece : pieces) {
     block.pieces.push_back(std::move(piece.bytes));
     block.size += piece.size;
     if (!piece.is_last) continue;
     block.decode = inputs[piece.place[0]]->decode;
-    inputs[piece.place[0]]->result->partitions[piece.place[1]].push_back(std::make_shared<Arrived>(std::exchange(block, {})));
+    inputs[piece.place[0]]->result->partitions[piece.place[1]].push_back(
+        std::make_shared<Arrived>(std::exchange(block, {})));
   }
 }
 
@@ -156,14 +162,16 @@ TaskAnswer ReplayBackend::run_ordered_task(const Stage& stage) {
 void ReplayBackend::end_early(std::string_view cause) { differ(task_->order.plan.front(), cause); }
 
 void ReplayBackend::differ(std::string_view logged, std::string_view found) {
-  answer(Frame::Kind::error, encoded(Fault{fmt::format("{}: the plan differs on replay, which has {}\n  a job must build the same plan "
-                                                       "each time: pass clocks, seeds and side effects through job.once()",
-                                                       logged, found)}));
+  answer(Frame::Kind::error,
+         encoded(Fault{fmt::format("{}: the plan differs on replay, which has {}\n  a job must build the same plan "
+                                   "each time: pass clocks, seeds and side effects through job.once()",
+                                   logged, found)}));
 }
 
 void ReplayBackend::answer(Frame::Kind kind, std::string_view payload) {
   try {
-    while (!has_read_all_) has_read_all_ = task_->channel.receive_piece().kind == Frame::Kind::end;  // the driver listens only then
+    while (!has_read_all_)
+      has_read_all_ = task_->channel.receive_piece().kind == Frame::Kind::end;  // the driver listens only then
     task_->channel.send(kind, payload, 0, task_->partition);
   } catch (const Error&) {
     ::_exit(1);  // the driver has gone, and nobody is left to tell

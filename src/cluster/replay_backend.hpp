@@ -23,7 +23,8 @@ struct Assignment {
 /// reaches the ordered stage. Then it runs that one task and ends the process.
 class ReplayBackend final : public LocalBackend {
  public:
-  ReplayBackend(BlockStore& store, std::unique_ptr<Assignment> assignment) : LocalBackend(store), task_(std::move(assignment)) {}
+  ReplayBackend(BlockStore& store, std::unique_ptr<Assignment> assignment)
+      : LocalBackend(store), task_(std::move(assignment)) {}
 
   Dataset store(Step& barrier) override;
   void deliver(Step& last, Receiver receive) override;

@@ -70,8 +70,8 @@ std::string Engine::explain_all(detail::FunctionRef<void()> program, PlanFormat 
 }
 
 EngineStats Engine::stats() const {
-  return {state_->backend->stages(), state_->backend->tasks(), state_->backend->bytes_stored(), state_->store->bytes_spilled(),
-          state_->store->memory().peak()};
+  return {state_->backend->stages(), state_->backend->tasks(), state_->backend->bytes_stored(),
+          state_->store->bytes_spilled(), state_->store->memory().peak()};
 }
 
 Meter Engine::meter(Progress::Unit unit, std::uint64_t total) {

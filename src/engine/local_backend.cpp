@@ -48,7 +48,8 @@ Dataset LocalBackend::store(Step& barrier) {
   std::vector<Output> outputs(stage.last.partitions);
   count_stage(stage.last);
   const std::uint64_t spilled_before = store_.bytes_spilled();
-  parallel_for(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1, [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
+  parallel_for(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1,
+               [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
 
   // Small blocks come from malloc, which would keep their pages beside the pool's.
   if (store_.bytes_spilled() >= spilled_before + store_.resources().share()) ::malloc_trim(0);
@@ -77,7 +78,8 @@ void LocalBackend::deliver(Step& last, Receiver receive) {
                Output output = std::exchange(slots[slot].second, {});
                for (auto& [destination, block] : output.blocks) consume(std::exchange(block, nullptr)->load());
                add_to_counters(output.counts.users);
- }, tasks_at_once(last) + 1);
+             },
+             tasks_at_once(last) + 1);
   });
 }
 

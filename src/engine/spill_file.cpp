@@ -23,7 +23,9 @@ class SpillFile::Extent final : public Shelved {
   }
 
  private:
-  static std::uint64_t checksum_of(std::string_view bytes) { return crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()); }
+  static std::uint64_t checksum_of(std::string_view bytes) {
+    return crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  }
 
   std::shared_ptr<SpillFile> file_;
   std::uint64_t offset_;
@@ -37,9 +39,10 @@ std::shared_ptr<const Shelved> SpillFile::write(const Buffer<char>& bytes) {
   const std::optional<std::uint64_t> reused = free_.take(bytes.size());
   const std::uint64_t offset = reused ? *reused : std::exchange(end_, end_ + bytes.size());
   lock.unlock();
-  auto extent = std::make_shared<const Extent>(shared_from_this(), offset, std::string_view(bytes.data(), bytes.size()));
+  auto extent =
+      std::make_shared<const Extent>(shared_from_this(), offset, std::string_view(bytes.data(), bytes.size()));
   file_.write_at(offset, {bytes.data(), bytes.size()});
-  
+
   return extent;
 }
 

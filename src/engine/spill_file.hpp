@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <mutex>
 
 #include "base/file.hpp"
@@ -17,14 +16,13 @@ class SpillFile : public std::enable_shared_from_this<SpillFile> {
 
   /// Reading them back checks their checksum.
   [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
-  
 
  private:
   class Extent;
   void give_back(std::uint64_t offset, std::uint64_t bytes);
 
   std::string folder_;
-  
+
   std::mutex mutex_;
   File file_;
   std::uint64_t end_ = 0;

@@ -39,7 +39,9 @@ class OperatorRun final : public Task {
     check_interrupt();
     output_(store_.spills_everything() ? store_.keep(block, step_.decode)->load() : block);
   }
-  BlockRun::value_type keep(std::size_t input, const BlockPtr& block) override { return store_.keep(block, step_.inputs[input]->decode); }
+  BlockRun::value_type keep(std::size_t input, const BlockPtr& block) override {
+    return store_.keep(block, step_.inputs[input]->decode);
+  }
   void count(const std::string& counter, std::uint64_t amount) override { counters_[counter] += amount; }
 
  private:

@@ -57,12 +57,10 @@ class DelimitedReader {
   /// Of the lines read so far. Only the counts are set.
   [[nodiscard]] const TextAccount& account() const { return account_; }
 
- /// For `end_piece`: the number in the file of a line of that piece.
+  /// For `end_piece`: the number in the file of a line of that piece.
   [[nodiscard]] std::uint64_t number_of(std::uint32_t line);
 
  private:
-  
-
   const InputFile& file_;
   const Head& head_;
   Split split_;

@@ -119,7 +119,8 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
     header = options.header
                  ? *options.header
                  : named || (fits && (shape.number ? is_header(file, records, {}, fields[*shape.number], true)
- : is_header(file, records, {fields.data(), shape.keys}, value, shape.reads_value)));
+                                                   : is_header(file, records, {fields.data(), shape.keys}, value,
+                                                               shape.reads_value)));
   }
   if (!shape.reads_value) fields.resize(shape.keys);
   return header;

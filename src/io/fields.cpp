@@ -19,7 +19,9 @@ std::size_t parse_each(std::span<const std::string_view> texts, T* out, const Pa
   const auto has_nothing = [](std::string_view text) { return text.empty(); };
   texts = {texts.begin(), std::ranges::find_if(texts, has_nothing)};
   parse_short_integers(texts, whole.data());
-  const auto is_left = [](std::int64_t value) { return std::is_unsigned_v<T> ? value < 0 : value == not_short_integer; };
+  const auto is_left = [](std::int64_t value) {
+    return std::is_unsigned_v<T> ? value < 0 : value == not_short_integer;
+  };
   const bool any_left = vectorized([&] {
     std::copy_n(whole.data(), texts.size(), out);
     return std::count_if(whole.data(), whole.data() + texts.size(), is_left) > 0;
@@ -42,11 +44,13 @@ bool parse_whole(std::string_view text, char decimal, T& out) {
 }  // namespace
 
 std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, std::int64_t* out) {
-  return parse_each(texts, out, [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
+  return parse_each(texts, out,
+                    [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
 }
 
 std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, std::uint64_t* out) {
-  return parse_each(texts, out, [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
+  return parse_each(texts, out,
+                    [decimal](std::string_view text, auto& value) { return parse_whole(text, decimal, value); });
 }
 
 std::size_t parse_numbers(std::span<const std::string_view> texts, char decimal, double* out) {

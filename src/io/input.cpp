@@ -35,7 +35,9 @@ File new_copy(const Resources& resources) {
   return resources.shared_dir.empty() ? File::temporary(resources.temp_dir) : File::unique_in(resources.shared_dir);
 }
 
-std::string path_of(const File& copy, const Resources& resources) { return resources.shared_dir.empty() ? copy.live_path() : copy.name(); }
+std::string path_of(const File& copy, const Resources& resources) {
+  return resources.shared_dir.empty() ? copy.live_path() : copy.name();
+}
 
 File copy_of(const std::string& name, FunctionRef<std::size_t(char*, std::size_t)> read, const Resources& resources) {
   File copy = new_copy(resources);
@@ -140,14 +142,14 @@ std::vector<std::string> Input::file_names() const {
     if (std::filesystem::is_directory(path)) folders = {path};
     for (const std::filesystem::path& folder : folders) {
       if (!std::filesystem::exists(folder / "_SUCCESS"))
-        throw Error((folder / "_SUCCESS").string() + ": this mark is missing\n  wait for the job that writes that folder");
+        throw Error((folder / "_SUCCESS").string() +
+                    ": this mark is missing\n  wait for the job that writes that folder");
     }
   }
   return names;
 }
 
 std::vector<InputFile> Input::list(const Resources& resources) {
-  
   if (resources.mocks != nullptr && resources.mocks->contains(path_)) {
     const std::optional<std::string>& text = resources.mocks->at(path_).text;
     if (!text) throw UsageError(path_ + ": the test has records of another type there");
@@ -212,7 +214,8 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
 }  // namespace trivet::detail
 
 trivet::InputPath::InputPath(std::string path) : InputPath(std::vector{std::move(path)}) {}
-trivet::InputPath::InputPath(std::vector<std::string> paths) : input_(std::make_shared<detail::Input>(std::move(paths))) {}
+trivet::InputPath::InputPath(std::vector<std::string> paths)
+    : input_(std::make_shared<detail::Input>(std::move(paths))) {}
 
 trivet::InputPath trivet::InputPath::completed() const {
   InputPath checked = *this;

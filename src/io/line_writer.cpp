@@ -25,10 +25,13 @@ bool needs_quotes_in_csv(std::string_view text) {
 }
 
 void require_bare(std::string_view text, char separator) {
-  const auto is_an_end = [separator](char c) { return c == separator || (separator == '\t' && (c == '\n' || c == '\r')); };
+  const auto is_an_end = [separator](char c) {
+    return c == separator || (separator == '\t' && (c == '\n' || c == '\r'));
+  };
   if (std::ranges::none_of(text, is_an_end)) return;
-  throw Error(in_quotes(text) + (separator == '\t' ? " has a tab or a line end, which a field in Hadoop Streaming cannot hold"
-                                                   : " has a zero byte, which a named field or a folder cannot hold") +
+  throw Error(in_quotes(text) +
+              (separator == '\t' ? " has a tab or a line end, which a field in Hadoop Streaming cannot hold"
+                                 : " has a zero byte, which a named field or a folder cannot hold") +
               "\n  replace it first");
 }
 
@@ -48,8 +51,9 @@ void LineWriter::put_special_text(std::string_view text) {
     return put_unquoted(text);
   }
   const bool is_guarded = separator_ == ',' && is_formula(text);
-  const bool has_separator = separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);
-  if (is_guarded || has_separator ||  needs_quotes(text, starts_line_) ||
+  const bool has_separator =
+      separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);
+  if (is_guarded || has_separator || needs_quotes(text, starts_line_) ||
       (starts_line_ && quote_marks_ && text.find_first_of(comment_marks) == 0)) {
     out_.push_back('"');
     if (is_guarded) out_.push_back('\'');

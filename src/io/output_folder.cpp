@@ -21,7 +21,8 @@ constexpr std::uint64_t part_bytes = std::uint64_t{256} << 20;
 constexpr std::string_view temporary_prefix = ".trivet-parts-";
 
 fs::path resolved(const std::string& path) {
-  if (path.empty() || path == "-") throw UsageError("a folder of parts needs a name\n  give one, or write a single file");
+  if (path.empty() || path == "-")
+    throw UsageError("a folder of parts needs a name\n  give one, or write a single file");
   const fs::path whole = fs::weakly_canonical(fs::absolute(path));
   return whole.has_filename() ? whole : whole.parent_path();
 }
@@ -32,10 +33,12 @@ void require_replaceable(const std::string& path, const fs::path& target) {
   const bool is_marked = fs::exists(target / "_SUCCESS");
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(target)) {
     const std::string name = entry.path().filename();
-    const bool is_ours = name.starts_with("part-") || name == "_SUCCESS" || name.ends_with(".crc") || entry.is_directory();
+    const bool is_ours =
+        name.starts_with("part-") || name == "_SUCCESS" || name.ends_with(".crc") || entry.is_directory();
     if (!is_marked || !is_ours) {
-      throw Error(fmt::format("{}: this folder holds {}, which no earlier run wrote\n  name a new folder, or remove this one",
-                              path, entry.path().lexically_relative(target).string()));
+      throw Error(
+          fmt::format("{}: this folder holds {}, which no earlier run wrote\n  name a new folder, or remove this one",
+                      path, entry.path().lexically_relative(target).string()));
     }
   }
 }
@@ -130,9 +133,11 @@ void OutputFolder::commit() {
 std::string escape_name(std::string_view text) {
   std::string name;
   for (const char c : text) {
-    const bool is_special = static_cast<unsigned char>(c) < ' ' || std::string_view("/\\%=*?[{").find(c) != std::string_view::npos;
-    name += is_special || (name.empty() && (c == '.' || c == '_')) ? fmt::format("%{:02X}", static_cast<unsigned char>(c))
-                                                                   : std::string(1, c);
+    const bool is_special =
+        static_cast<unsigned char>(c) < ' ' || std::string_view("/\\%=*?[{").find(c) != std::string_view::npos;
+    name += is_special || (name.empty() && (c == '.' || c == '_'))
+                ? fmt::format("%{:02X}", static_cast<unsigned char>(c))
+                : std::string(1, c);
   }
   return name.empty() ? "%" : name;
 }
@@ -142,7 +147,8 @@ std::string unescape_name(std::string_view name) {
   for (std::size_t at = 0; at < name.size() && name != "%"; ++at) {
     unsigned char byte = 0;
     const char* const digits = name.data() + at + 1;
-    const bool is_escape = name[at] == '%' && at + 2 < name.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    const bool is_escape =
+        name[at] == '%' && at + 2 < name.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
     text += is_escape ? static_cast<char>(byte) : name[at];
     at += is_escape ? 2 : 0;
   }

@@ -27,7 +27,7 @@ class OutputFolder {
  private:
   std::string target_;
   std::string temporary_;
-  File lock_;  ///< on `temporary_`, so that no other run takes it for a leftover
+  File lock_;                                 ///< on `temporary_`, so that no other run takes it for a leftover
   std::map<std::string, std::size_t> parts_;  ///< in each subfolder
 };
 

@@ -55,9 +55,12 @@ std::uint32_t parse_one(std::string_view text) {
 /// The digits of two texts, each at the end of its half.
 [[TRIVET_AVX2]] __m256i digits_of(std::string_view low, std::string_view high) {
   const auto bytes = [](std::string_view text) { return reinterpret_cast<const __m128i*>(text.data()); };
-  const __m256i from_end = _mm256_broadcastsi128_si256(_mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1));
-  const __m256i sizes = _mm256_set_m128i(_mm_set1_epi8(static_cast<char>(high.size())), _mm_set1_epi8(static_cast<char>(low.size())));
-  return _mm256_shuffle_epi8(_mm256_loadu2_m128i(bytes(high), bytes(low)) ^ _mm256_set1_epi8('0'), _mm256_add_epi8(from_end, sizes));
+  const __m256i from_end =
+      _mm256_broadcastsi128_si256(_mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1));
+  const __m256i sizes =
+      _mm256_set_m128i(_mm_set1_epi8(static_cast<char>(high.size())), _mm_set1_epi8(static_cast<char>(low.size())));
+  return _mm256_shuffle_epi8(_mm256_loadu2_m128i(bytes(high), bytes(low)) ^ _mm256_set1_epi8('0'),
+                             _mm256_add_epi8(from_end, sizes));
 }
 
 [[TRIVET_AVX2]] __m256i parse_four_long(const std::string_view* given) {
@@ -76,9 +79,11 @@ std::uint32_t parse_one(std::string_view text) {
   const __m256i none = _mm256_setzero_si256();
   const __m256i negative = none - _mm256_setr_epi64x(sign(0), sign(1), sign(2), sign(3));
   const __m256i largest = _mm256_max_epu8(_mm256_unpacklo_epi64(even, odd), _mm256_unpackhi_epi64(even, odd));
-  const __m256i faults = _mm256_subs_epu8(largest, _mm256_set1_epi8(9)) | (negative & _mm256_cmpeq_epi64(values, none)) |
-                         _mm256_srli_epi64(_mm256_setr_epi64x(size(0), size(1), size(2), size(3)) - _mm256_set1_epi64x(1), 4);
-  return _mm256_blendv_epi8(_mm256_set1_epi64x(not_short_integer), (values ^ negative) - negative, _mm256_cmpeq_epi64(faults, none));
+  const __m256i faults =
+      _mm256_subs_epu8(largest, _mm256_set1_epi8(9)) | (negative & _mm256_cmpeq_epi64(values, none)) |
+      _mm256_srli_epi64(_mm256_setr_epi64x(size(0), size(1), size(2), size(3)) - _mm256_set1_epi64x(1), 4);
+  return _mm256_blendv_epi8(_mm256_set1_epi64x(not_short_integer), (values ^ negative) - negative,
+                            _mm256_cmpeq_epi64(faults, none));
 }
 
 /// Eight before each store, since a processor may hold the next loads back until that is done.

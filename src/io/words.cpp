@@ -67,11 +67,13 @@ void use_words(std::string_view text, char* clean, std::size_t* ends, detail::Fu
 
 #if defined(__x86_64__)
 [[TRIVET_AVX2]] __m256i within(__m256i bytes, char first, char last) {
-  return _mm256_cmpgt_epi8(bytes, _mm256_set1_epi8(static_cast<char>(first - 1))) & _mm256_cmpgt_epi8(_mm256_set1_epi8(static_cast<char>(last + 1)), bytes);
+  return _mm256_cmpgt_epi8(bytes, _mm256_set1_epi8(static_cast<char>(first - 1))) &
+         _mm256_cmpgt_epi8(_mm256_set1_epi8(static_cast<char>(last + 1)), bytes);
 }
 
 /// The same, 32 bytes at a time; false unless the text is ASCII. `clean` needs room for 96 bytes more.
-[[TRIVET_AVX2]] bool use_ascii_words(std::string_view text, char* clean, detail::FunctionRef<void(std::string_view)> use) {
+[[TRIVET_AVX2]] bool use_ascii_words(std::string_view text, char* clean,
+                                     detail::FunctionRef<void(std::string_view)> use) {
   constexpr std::size_t step = sizeof(__m256i);
   const __m256i spaces = _mm256_set1_epi8(space);
   std::copy_n(text.data(), text.size(), clean);
@@ -123,7 +125,8 @@ void for_each_word(std::string_view text, detail::FunctionRef<void(std::string_v
   if (text.size() < usual) {
     std::array<char, 2 * usual> clean;
     std::array<std::size_t, usual> ends;
-    if (!detail::use_avx2() || !use_ascii_words(text, clean.data(), use)) use_words(text, clean.data(), ends.data(), use);
+    if (!detail::use_avx2() || !use_ascii_words(text, clean.data(), use))
+      use_words(text, clean.data(), ends.data(), use);
     return;
   }
   detail::Buffer<char> clean(2 * text.size());

@@ -41,14 +41,17 @@ void store(char* out, std::uint64_t digits) {
 
 constexpr auto four_digits = [] {
   std::array<std::uint32_t, 10000> all{};
-  for (std::uint32_t n = 0; n < all.size(); ++n) all[n] = n / 1000 | n / 100 % 10 << 8 | n / 10 % 10 << 16 | n % 10 << 24;
+  for (std::uint32_t n = 0; n < all.size(); ++n)
+    all[n] = n / 1000 | n / 100 % 10 << 8 | n / 10 % 10 << 16 | n % 10 << 24;
   return all;
 }();
 
 /// The length comes from the bits and not from the digits, so that the next number need not wait for those.
 [[gnu::always_inline]] inline char* write_whole(char* out, std::uint64_t value) {
   if (value >= powers_of_ten[16]) return std::to_chars(out, out + longest_number - 1, value).ptr;
-  const auto eight = [](std::uint32_t number) { return four_digits[number / 10000] | std::uint64_t{four_digits[number % 10000]} << 32; };
+  const auto eight = [](std::uint32_t number) {
+    return four_digits[number / 10000] | std::uint64_t{four_digits[number % 10000]} << 32;
+  };
   const auto least = static_cast<std::size_t>(std::bit_width(value | 1)) * 1233 >> 12;
   const std::size_t length = least + ((value | 1) >= powers_of_ten[least] ? 1 : 0);
   if (value < powers_of_ten[8]) {

@@ -78,7 +78,9 @@ double Args::real(const std::string& name, double otherwise) const {
 
 DateRange Args::dates(const std::string& name) const {
   const std::vector<std::string> ends = list(name);
-  if (ends.empty() || ends.size() > 2) throw UsageError(fmt::format("--{0} takes a date, or the first and the last\n  as in: --{0} 2024-03-01 2024-03-09", name));
+  if (ends.empty() || ends.size() > 2)
+    throw UsageError(
+        fmt::format("--{0} takes a date, or the first and the last\n  as in: --{0} 2024-03-01 2024-03-09", name));
   return date_range(ends.front(), ends.back(), optional("tz").value_or("UTC"));
 }
 

@@ -32,14 +32,16 @@ std::pair<cctz::civil_hour, cctz::civil_hour> period(std::string text) {
     }
     ++unit;
   }
-  throw UsageError(fmt::format("{} is not a date\n  write it like 2024-03-09, 2024-03 or 2024-03-09T17", detail::in_quotes(text)));
+  throw UsageError(
+      fmt::format("{} is not a date\n  write it like 2024-03-09, 2024-03 or 2024-03-09T17", detail::in_quotes(text)));
 }
 
 }  // namespace
 
 DateRange date_range(const std::string& first, const std::string& last, const std::string& zone) {
   const cctz::time_zone place = zone_named(zone);
-  if (period(last).second <= period(first).first) throw UsageError(fmt::format("{} is after {}\n  give the earlier date first", first, last));
+  if (period(last).second <= period(first).first)
+    throw UsageError(fmt::format("{} is after {}\n  give the earlier date first", first, last));
   return {cctz::convert(period(first).first, place), cctz::convert(period(last).second, place), zone};
 }
 

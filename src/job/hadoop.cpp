@@ -13,7 +13,8 @@ namespace {
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const unsigned char c : text) {
-    const bool is_plain = c < 128 && (std::isalnum(c) != 0 || std::string_view("-_.=/").find(static_cast<char>(c)) != std::string_view::npos);
+    const bool is_plain = c < 128 && (std::isalnum(c) != 0 ||
+                                      std::string_view("-_.=/").find(static_cast<char>(c)) != std::string_view::npos);
     encoded += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
   return encoded.empty() ? "%" : encoded;
@@ -28,25 +29,31 @@ std::string task_options(const std::vector<std::string>& options) {
 
 }  // namespace
 
-std::vector<std::string> hadoop_command(const JobConf& conf, const std::vector<std::string>& inputs, const std::string& output,
-                                        const std::vector<std::string>& options, const std::vector<std::string>& settings) {
+std::vector<std::string> hadoop_command(const JobConf& conf, const std::vector<std::string>& inputs,
+                                        const std::string& output, const std::vector<std::string>& options,
+                                        const std::vector<std::string>& settings) {
   const std::filesystem::path self = std::filesystem::canonical("/proc/self/exe");
   std::string link = self.filename();  // its name in each task's folder
   if (link != percent_encoded(link)) link = "script";
   const std::string home = environment("HADOOP_HOME");
   std::vector<std::string> words = {home.empty() ? "mapred" : home + "/bin/mapred", "streaming"};
-  const auto add = [&](const char* option, std::string value) { words.insert(words.end(), {option, std::move(value)}); };
+  const auto add = [&](const char* option, std::string value) {
+    words.insert(words.end(), {option, std::move(value)});
+  };
 
   std::string name = conf.name.empty() ? link : conf.name;
   for (std::size_t at = 0; (at = name.find("${", at)) != std::string::npos;) name.insert(++at, " ");
   add("-D", "mapreduce.job.name=" + name);
-  if (!conf.reducer || conf.reduce_tasks > 0) add("-D", fmt::format("mapreduce.job.reduces={}", conf.reducer ? conf.reduce_tasks : 0));
+  if (!conf.reducer || conf.reduce_tasks > 0)
+    add("-D", fmt::format("mapreduce.job.reduces={}", conf.reducer ? conf.reduce_tasks : 0));
   const bool cuts_elsewhere = conf.reducer && conf.sort_fields > 1;
   const bool partitions_on_fewer = conf.reducer && conf.partition_fields < conf.sort_fields;
   if (cuts_elsewhere) add("-D", fmt::format("stream.num.map.output.key.fields={}", conf.sort_fields));
   // A combiner's output is cut by the reducer's settings.
-  if (cuts_elsewhere && conf.combiner) add("-D", fmt::format("stream.num.reduce.output.key.fields={}", conf.sort_fields));
-  if (partitions_on_fewer) add("-D", fmt::format("mapreduce.partition.keypartitioner.options=-k1,{}", conf.partition_fields));
+  if (cuts_elsewhere && conf.combiner)
+    add("-D", fmt::format("stream.num.reduce.output.key.fields={}", conf.sort_fields));
+  if (partitions_on_fewer)
+    add("-D", fmt::format("mapreduce.partition.keypartitioner.options=-k1,{}", conf.partition_fields));
   for (const std::string& setting : settings) add("-D", setting);
   add("-files", fmt::format("file://{}#{}", percent_encoded(self.native()), link));
 

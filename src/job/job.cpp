@@ -96,12 +96,16 @@ void Job::end_if_explained() const {
   if (explaining_ && !state().explanation->text().empty()) throw Explained{};
 }
 
-void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions options, Args args, const JobFunction& function) {
+void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions options, Args args,
+                               const JobFunction& function) {
   const auto began = std::chrono::steady_clock::now();
   std::unique_ptr<detail::Assignment> assignment = detail::Assignment::receive();
   if (assignment) {
     const TaskOrder& order = assignment->order;
-    options.engine = {.threads = assignment->threads, .memory = order.budget, .partitions = order.least_partitions, .optimize = order.optimize};
+    options.engine = {.threads = assignment->threads,
+                      .memory = order.budget,
+                      .partitions = order.least_partitions,
+                      .optimize = order.optimize};
   } else {
     check(options);
     if (!options.spark.empty() && options.engine.memory == 0) options.engine.memory = usual_task_memory;
@@ -113,23 +117,27 @@ void detail::JobStarter::start(const std::vector<std::string>& words, JobOptions
 
   if (assignment) replay(state, std::move(assignment), [&] { function(job); });
   if (options.explain) {
-    print(job.engine_.explain_all([&] {
-      try {
-        function(job);
-      } catch (const Job::Explained&) {
- return;
- }
- }, *options.explain));
+    print(job.engine_.explain_all(
+        [&] {
+          try {
+            function(job);
+          } catch (const Job::Explained&) {
+            return;
+          }
+        },
+        *options.explain));
     return;
   }
   if (!options.spark.empty()) {
-    const SparkSetup setup = {options.spark, options.spark_settings, words, options.engine.memory, options.engine.temp_dir};
+    const SparkSetup setup = {options.spark, options.spark_settings, words, options.engine.memory,
+                              options.engine.temp_dir};
     state.backend = std::make_unique<SparkBackend>(*state.store, state.resources, setup);
   } else if (detail::environment("TRIVET_TEST_BACKEND") == "processes") {
     state.backend = std::make_unique<detail::ProcessBackend>(*state.store, words);
   }
   function(job);
-  for (const auto& [name, amount] : state.backend->counters(false)) fmt::print(stderr, "{}: {}: {}\n", name.first, name.second, amount);
+  for (const auto& [name, amount] : state.backend->counters(false))
+    fmt::print(stderr, "{}: {}: {}\n", name.first, name.second, amount);
   for (const std::string& name : job.args_.unused())
     fmt::print(stderr, "{}: {} was not used\n", program_name(words), name);
   if (!options.stats.empty()) {
@@ -149,7 +157,9 @@ int detail::JobStarter::start_from_args(int argc, char** argv, const Usage* usag
   });
 }
 
-int run_job(int argc, char** argv, const JobFunction& function) { return detail::JobStarter::start_from_args(argc, argv, nullptr, function); }
+int run_job(int argc, char** argv, const JobFunction& function) {
+  return detail::JobStarter::start_from_args(argc, argv, nullptr, function);
+}
 
 int run_job(int argc, char** argv, const Usage& usage, const JobFunction& function) {
   return detail::JobStarter::start_from_args(argc, argv, &usage, function);

@@ -25,13 +25,14 @@ char* end_line(char* out) {
 
 template <class F>
 void for_each_raw_line(std::string_view text, const F& use) {
-  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) use(text.substr(at, (end = text.find('\n', at)) - at));
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1)
+    use(text.substr(at, (end = text.find('\n', at)) - at));
 }
 
 /// Runs a phase whose output is the task's.
-void run_in(Task& task, const Phase& phase, FunctionRef<std::string_view()> more, FunctionRef<std::string(std::uint64_t)> place) {
+void run_in(Task& task, const Phase& phase, FunctionRef<std::string_view()> more,
+            FunctionRef<std::string(std::uint64_t)> place) {
   const auto emit = [&](Buffer<char>& text) {
-    
     Buffer<char> exact;
     exact.append(text.data(), text.size());
     task.emit(text_block(std::move(exact)));
@@ -77,7 +78,8 @@ void combine_lines(Task& task, const Phase& combiner) {
       for (const std::uint32_t line : grouping[group]) out = end_line(copy_padded(lines[line], out));
     }
     std::string_view rest(text.data(), text.size());
-    run_in(task, combiner, [&] { return std::exchange(rest, {}); }, [](std::uint64_t) { return "the combiner's input"; });
+    run_in(
+        task, combiner, [&] { return std::exchange(rest, {}); }, [](std::uint64_t) { return "the combiner's input"; });
     lines.clear();
     groups.clear();
   };
@@ -96,16 +98,18 @@ void combine_lines(Task& task, const Phase& combiner) {
 
 /// Ranked records: the fields that partition, and the rest of the line.
 StepPtr cut_lines(StepPtr texts, std::size_t fields, Where where) {
-  return map_blocks(std::move(texts), "cut off the keys", where, &Keyed::decode_ranked<Unit>, [fields](const BlockPtr& block, BlockSink out) {
-    Texts keys;
-    Texts rests;
-    for_each_raw_line(Batch<std::string>::of(*block)[0], [&](std::string_view line) {
-      const std::string_view key = first_fields(line, fields);
-      keys.push_padded(key);
-      rests.push_padded(line.substr(key.size()));
-    });
-    out(std::make_shared<Keyed>(std::move(keys), std::static_pointer_cast<const Records>(without_values(std::move(rests)))));
-  });
+  return map_blocks(std::move(texts), "cut off the keys", where, &Keyed::decode_ranked<Unit>,
+                    [fields](const BlockPtr& block, BlockSink out) {
+                      Texts keys;
+                      Texts rests;
+                      for_each_raw_line(Batch<std::string>::of(*block)[0], [&](std::string_view line) {
+                        const std::string_view key = first_fields(line, fields);
+                        keys.push_padded(key);
+                        rests.push_padded(line.substr(key.size()));
+                      });
+                      out(std::make_shared<Keyed>(
+                          std::move(keys), std::static_pointer_cast<const Records>(without_values(std::move(rests)))));
+                    });
 }
 
 void join_lines(const BlockPtr& block, BlockSink out) {
@@ -122,23 +126,31 @@ void reduce_runs(Task& task, const Phase& reducer) {
   for (const BlockRun& run : task.runs(0)) all.insert(all.end(), run.begin(), run.end());
   BlockPtr block;
   std::size_t next = 0;
-  run_in(task, reducer, [&] { return next == all.size() ? std::string_view() : Batch<std::string>::of(*(block = all[next++]->load()))[0]; },
-         [](std::uint64_t) { return "the reducer's input"; });
+  run_in(
+      task, reducer,
+      [&] {
+        return next == all.size() ? std::string_view() : Batch<std::string>::of(*(block = all[next++]->load()))[0];
+      },
+      [](std::uint64_t) { return "the reducer's input"; });
 }
 
 StepPtr plan_job(Planner& planner, const JobConf& conf, const InputPath& input, Where where) {
   const auto text = std::make_shared<const TextFiles>(planner, input, "");
   const auto splits = text->line_splits();
   const bool is_one_task = conf.mapper.has_state || splits.empty();
-  StepPtr step = source_step("map the lines of " + text->name, where, is_one_task ? 1 : splits.size(), text->bytes, decode_texts,
-                             [=, phase = conf.mapper](Task& task) {
-                               map_splits(task, phase, *text, is_one_task ? Splits(splits) : Splits(splits).subspan(task.partition(), 1));
+  StepPtr step = source_step("map the lines of " + text->name, where, is_one_task ? 1 : splits.size(), text->bytes,
+                             decode_texts, [=, phase = conf.mapper](Task& task) {
+                               map_splits(task, phase, *text,
+                                          is_one_task ? Splits(splits) : Splits(splits).subspan(task.partition(), 1));
                              });
   if (!conf.reducer) return step;
-  if (conf.combiner) step = apply(step, "combine", where, decode_texts, [phase = conf.combiner](Task& task) { combine_lines(task, phase); });
+  if (conf.combiner)
+    step = apply(step, "combine", where, decode_texts,
+                 [phase = conf.combiner](Task& task) { combine_lines(task, phase); });
   step = sort_keyed(planner, cut_lines(std::move(step), conf.partition_fields, where), true);
   step = stored(map_blocks(std::move(step), "put the lines together", where, decode_texts, &join_lines));
-  step = apply(std::move(step), "reduce", where, decode_texts, [phase = conf.reducer](Task& task) { reduce_runs(task, phase); });
+  step = apply(std::move(step), "reduce", where, decode_texts,
+               [phase = conf.reducer](Task& task) { reduce_runs(task, phase); });
   if (conf.reducer.has_state) step->partitions = 1;
   return step;
 }
@@ -151,8 +163,10 @@ JobConf settled(JobConf conf) {
   if (conf.partition_fields == 0) conf.partition_fields = conf.reducer.key_fields;
   if (conf.sort_fields == 0) conf.sort_fields = conf.reducer.key_fields;
   if (conf.partition_fields > conf.reducer.key_fields || conf.sort_fields < conf.reducer.key_fields) {
-    throw UsageError(fmt::format("the reducer's key has {0} fields, and its lines would not come together\n"
-                                 "  partition on at most {0} fields, and sort on at least {0}", conf.reducer.key_fields));
+    throw UsageError(
+        fmt::format("the reducer's key has {0} fields, and its lines would not come together\n"
+                    "  partition on at most {0} fields, and sort on at least {0}",
+                    conf.reducer.key_fields));
   }
   return conf;
 }
@@ -160,7 +174,8 @@ JobConf settled(JobConf conf) {
 }  // namespace detail
 
 Execution<void> JobConf::run(InputPath input, std::string output, std::source_location where) const {
-  return Execution<void>([where, conf = detail::settled(*this), input = std::move(input), output = std::move(output)](detail::Planner& planner) {
+  return Execution<void>([where, conf = detail::settled(*this), input = std::move(input),
+                          output = std::move(output)](detail::Planner& planner) {
     if (output == "-") return write_text_file(planner, detail::plan_job(planner, conf, input, where), output);
     check_output_folder(planner, output);
     write_text_folder(planner, detail::plan_job(planner, conf, input, where), output, "", "");

@@ -14,7 +14,8 @@ void JobTest::add_source(const std::string& path, const detail::Flow& records, d
   detail::Mock& mock = mocks_[path] = {records.node, records.decode};
   if (format == nullptr) return;
   detail::Buffer<char> text;
-  const Execution<std::vector<detail::BlockPtr>> blocks([&](detail::Planner& planner) { return collect_blocks(planner, records.node); });
+  const Execution<std::vector<detail::BlockPtr>> blocks(
+      [&](detail::Planner& planner) { return collect_blocks(planner, records.node); });
   for (const detail::BlockPtr& block : Engine(options_).run(blocks))
     format(detail::Records::of(*block), 0, detail::Records::of(*block).size(), detail::separator_for(path), text);
   mock.text.emplace(text.begin(), text.end());
@@ -30,7 +31,8 @@ JobTest& JobTest::run() {
   job.state().resources.mocks = &mocks_;
   function_(job);
   counters_ = job.engine().counters();
-  if (const std::vector<std::string> unused = job.args().unused(); !unused.empty()) throw UsageError(unused[0] + " was not used by the job");
+  if (const std::vector<std::string> unused = job.args().unused(); !unused.empty())
+    throw UsageError(unused[0] + " was not used by the job");
   return *this;
 }
 
@@ -42,7 +44,8 @@ const detail::Mock& JobTest::mock_at(const std::string& path) const {
 }
 
 detail::NodePtr JobTest::records_at(const std::string& path, detail::Decode decode) const {
-  if (mock_at(path).decode != decode) throw UsageError(path + ": the job wrote no records of this type there\n  name its type, or use sink_text");
+  if (mock_at(path).decode != decode)
+    throw UsageError(path + ": the job wrote no records of this type there\n  name its type, or use sink_text");
   return mock_at(path).records;
 }
 

@@ -28,7 +28,8 @@ std::string_view first_fields(std::string_view line, std::size_t count) {
 
 void split_at_tabs(std::string_view line, std::vector<std::string_view>& fields) {
   fields.clear();
-  for (std::size_t at = 0; at <= line.size(); at += fields.back().size() + 1) fields.push_back(first_fields(line.substr(at), 1));
+  for (std::size_t at = 0; at <= line.size(); at += fields.back().size() + 1)
+    fields.push_back(first_fields(line.substr(at), 1));
 }
 
 void split_exactly(std::string_view line, std::span<std::string_view> fields) {
@@ -38,7 +39,8 @@ void split_exactly(std::string_view line, std::span<std::string_view> fields) {
     if (count < fields.size()) fields[count] = field.empty() ? std::string_view() : field;
     at += field.size() + 1;
   }
-  if (count != fields.size()) throw BadLine(fmt::format("{} has {} tab-separated fields, not {}", in_quotes(line), count, fields.size()));
+  if (count != fields.size())
+    throw BadLine(fmt::format("{} has {} tab-separated fields, not {}", in_quotes(line), count, fields.size()));
 }
 
 bool KeyRuns::next_key() {
@@ -51,19 +53,22 @@ bool KeyRuns::next_key() {
   return in_run_ = true;
 }
 
-void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out, FunctionRef<std::string(std::uint64_t)> place) {
+void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out,
+               FunctionRef<std::string(std::uint64_t)> place) {
   LineInput in(more);
   try {
     phase.run(in, out);
   } catch (const BadLine& bad) {
-    throw Error(fmt::format("{}: {}\n  mend the line, or take it as text and try parse_record", place(in.number()), bad.what()));
+    throw Error(fmt::format("{}: {}\n  mend the line, or take it as text and try parse_record", place(in.number()),
+                            bad.what()));
   }
   out.flush();
 }
 
 std::string on_one_line(std::string_view text, std::string_view also_replaced) {
   std::string line(text);
-  std::ranges::replace_if(line, [&](char c) { return c == '\n' || c == '\r' || also_replaced.find(c) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(
+      line, [&](char c) { return c == '\n' || c == '\r' || also_replaced.find(c) != std::string_view::npos; }, ' ');
   return line;
 }
 
@@ -77,7 +82,8 @@ void Collector::bad_record(std::string_view line, std::string_view cause) {
   constexpr std::size_t most_shown = 10;
   Counter("Trivet", "bad records").add();
   if (++bad_records_ <= most_shown)
-    fmt::print(stderr, "bad record {}{}{}\n", detail::in_quotes(line), cause.empty() ? "" : ": ", detail::on_one_line(cause));
+    fmt::print(stderr, "bad record {}{}{}\n", detail::in_quotes(line), cause.empty() ? "" : ": ",
+               detail::on_one_line(cause));
 }
 
 void Collector::flush() {

@@ -28,11 +28,11 @@ const std::vector<Option> script_options = {
 void run_on_hadoop(std::vector<std::string> command, bool is_dry) {
   if (is_dry) {
     detail::OutputFile("-").write(detail::as_shell_words(command) + "\n");
-return;
+    return;
   }
   ::execvp(command[0].c_str(), detail::pointers_to(command).data());
-  throw Error(fmt::format("{}: cannot start: {}\n  set HADOOP_HOME, put mapred on the PATH, or use --run local", command[0],
-                          std::generic_category().message(errno)));
+  throw Error(fmt::format("{}: cannot start: {}\n  set HADOOP_HOME, put mapred on the PATH, or use --run local",
+                          command[0], std::generic_category().message(errno)));
 }
 
 void run_whole(Job& job, const JobConf& conf, std::vector<std::string> words) {
@@ -64,7 +64,8 @@ void run_mode(Job& job, JobConf conf) {
   conf.reduce_tasks = args.count("reduce-tasks", conf.reduce_tasks);
   conf = detail::settled(std::move(conf));
   const std::array modes = {args.flag("map"), args.flag("combine"), args.flag("reduce"), args.has("run")};
-  if (std::ranges::count(modes, true) != 1) throw UsageError("give one of --map, --combine, --reduce and --run\n  --help says what each does");
+  if (std::ranges::count(modes, true) != 1)
+    throw UsageError("give one of --map, --combine, --reduce and --run\n  --help says what each does");
   if (modes[3]) return run_whole(job, conf, args.list("run"));
   const Phase& phase = modes[0] ? conf.mapper : modes[1] ? conf.combiner : conf.reducer;
   detail::stream_phase(phase ? phase : detail::settled({}).mapper);
@@ -79,7 +80,8 @@ int run_script(int argc, char** argv, Usage usage, const std::function<JobConf(c
     std::transform(first, words.end(), first, detail::unescape_name);
   }
   usage.options.insert(usage.options.end(), script_options.begin(), script_options.end());
-  return run_job(static_cast<int>(words.size()), detail::pointers_to(words).data(), usage, [&](Job& job) { run_mode(job, configure(job.args())); });
+  return run_job(static_cast<int>(words.size()), detail::pointers_to(words).data(), usage,
+                 [&](Job& job) { run_mode(job, configure(job.args())); });
 }
 
 int run_script(int argc, char** argv, const JobConf& conf) {

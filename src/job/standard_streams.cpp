@@ -32,7 +32,8 @@ class StandardInput {
  private:
   void read_some() {
     const std::size_t before = buffer_.size();
-    if (before > longest_line) throw Error(fmt::format("standard input: a line is longer than {} MiB\n  is this text?", longest_line >> 20));
+    if (before > longest_line)
+      throw Error(fmt::format("standard input: a line is longer than {} MiB\n  is this text?", longest_line >> 20));
     const ssize_t count = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, buffer_.extend(read_bytes), read_bytes));
     if (count < 0) throw_system_error("standard input", "read");
     buffer_.resize(before + static_cast<std::size_t>(count));
@@ -50,7 +51,8 @@ class StandardInput {
 
 void report(const CounterValues& counters) {
   for (const auto& [name, amount] : counters)
-    fmt::print(stderr, "reporter:counter:{},{},{}\n", on_one_line(name.first, ","), on_one_line(name.second, ","), amount);
+    fmt::print(stderr, "reporter:counter:{},{},{}\n", on_one_line(name.first, ","), on_one_line(name.second, ","),
+               amount);
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ namespace trivet::detail {
 [[nodiscard]] std::string on_one_line(std::string_view text, std::string_view also_replaced = {});
 
 /// Runs a phase to its end. `place` names a line for an error, given its number.
-void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out, FunctionRef<std::string(std::uint64_t)> place);
+void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out,
+               FunctionRef<std::string(std::uint64_t)> place);
 
 /// With its defaults filled in. Throws `UsageError` if its parts do not fit together.
 [[nodiscard]] JobConf settled(JobConf conf);
@@ -22,10 +23,12 @@ void stream_phase(const Phase& phase);
 
 /// The words of the `mapred streaming` command for a settled job. `options` go to every task.
 [[nodiscard]] std::vector<std::string> hadoop_command(const JobConf& conf, const std::vector<std::string>& inputs,
-                                                      const std::string& output, const std::vector<std::string>& options,
+                                                      const std::string& output,
+                                                      const std::vector<std::string>& options,
                                                       const std::vector<std::string>& settings);
 
-/// Hadoop cuts a task's command at spaces, and expands variables in it. So each word behind this one is percent-encoded.
+/// Hadoop cuts a task's command at spaces, and expands variables in it. So each word behind this one is
+/// percent-encoded.
 inline constexpr std::string_view encoded_mark = "--percent-encoded";
 
 }  // namespace trivet::detail

@@ -11,7 +11,8 @@ std::string described(const std::vector<Option>& options) {
   std::size_t width = 0;
   for (const Option& option : options) width = std::max(width, option.name.size() + option.value.size() + 1);
   std::string text;
-  for (const Option& option : options) text += fmt::format("  --{:{}}  {}\n", option.name + " " + option.value, width, option.help);
+  for (const Option& option : options)
+    text += fmt::format("  --{:{}}  {}\n", option.name + " " + option.value, width, option.help);
   return text;
 }
 
@@ -42,8 +43,9 @@ void require_known(const Args& args, const Usage& usage) {
     for (const Option& option : *options) known.push_back(option.name);
   }
   if (const std::vector<std::string> others = args.words_without(known); !others.empty()) {
- const std::string& word = others[0];
-    throw UsageError(fmt::format("there is no option {}\n  --help lists them", in_quotes(word.substr(0, word.find('=')))));
+    const std::string& word = others[0];
+    throw UsageError(
+        fmt::format("there is no option {}\n  --help lists them", in_quotes(word.substr(0, word.find('=')))));
   }
 }
 

@@ -35,7 +35,8 @@ void Keyed::append(const Records& from, Positions positions) {
 void Keyed::scatter(const std::uint8_t* destinations, std::span<Records* const> to) const {
   for (std::size_t i = 0; i < size(); ++i) static_cast<Keyed*>(to[destinations[i]])->keys.push_padded(keys[i]);
   std::array<Records*, 256> inner;
-  for (std::size_t i = 0; i < to.size(); ++i) inner[i] = to[i] == nullptr ? nullptr : static_cast<Keyed*>(to[i])->growing_;
+  for (std::size_t i = 0; i < to.size(); ++i)
+    inner[i] = to[i] == nullptr ? nullptr : static_cast<Keyed*>(to[i])->growing_;
   values->scatter(destinations, {inner.data(), to.size()});
 }
 

@@ -49,7 +49,9 @@ class FrameReader {
     return {frame.count, bytes};
   }
 
-  [[noreturn]] void fail() const { throw Error(file_.name() + ": this file is cut short or damaged\n  copy or write it again"); }
+  [[noreturn]] void fail() const {
+    throw Error(file_.name() + ": this file is cut short or damaged\n  copy or write it again");
+  }
 
  private:
   File file_;
@@ -64,9 +66,12 @@ std::vector<Split> splits_of(const InputFile& file, const std::string& shape, st
     throw Error(file.name + ": this is not a file that write_binary wrote\n  read text with read_records");
   FrameReader reader(file, signature.size());
   const auto [own_version, own_shape] = reader.read();
-  if (own_version != version) throw Error(fmt::format("{}: this file has format version {}\n  read it with a newer Trivet", file.name, own_version));
+  if (own_version != version)
+    throw Error(
+        fmt::format("{}: this file has format version {}\n  read it with a newer Trivet", file.name, own_version));
   if (own_shape != shape)
-    throw Error(fmt::format("{}: its records are {}, not {}\n  read them as the type that was written", file.name, in_quotes(own_shape), in_quotes(shape)));
+    throw Error(fmt::format("{}: its records are {}, not {}\n  read them as the type that was written", file.name,
+                            in_quotes(own_shape), in_quotes(shape)));
   std::vector<Split> splits;
   std::uint64_t begin = reader.offset();
   for (; reader.skip().count > 0; begin = reader.offset()) {

@@ -15,7 +15,8 @@ constexpr std::size_t cached_groups = std::size_t{1} << 16;
 void combine_all(Task& task, Combiner& combiner, std::size_t most_groups) {
   KeyTable table;
   table.reserve(std::min(most_groups, cached_groups));
-  task.read(0, [&](const BlockPtr& block) { combiner.add(table.add(Keyed::of(*block).keys), *Keyed::of(*block).values); });
+  task.read(0,
+            [&](const BlockPtr& block) { combiner.add(table.add(Keyed::of(*block).keys), *Keyed::of(*block).values); });
   if (table.size() > 0) task.emit(std::make_shared<Keyed>(table.take_keys(), combiner.take()));
 }
 
@@ -79,7 +80,8 @@ Flow distinct_keys(const Flow& keyed, Where where) {
 }
 
 Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner partial, MakeCombiner merge) {
-  const auto lower = [=, partial = std::move(partial), merge = std::move(merge)](Planner& planner, std::vector<StepPtr> inputs) {
+  const auto lower = [=, partial = std::move(partial), merge = std::move(merge)](Planner& planner,
+                                                                                 std::vector<StepPtr> inputs) {
     const bool is_in_place = inputs[0]->by_key;
     std::size_t tasks = inputs[0]->partitions;
     std::size_t records = 0;  // in each task
@@ -90,8 +92,9 @@ Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner pa
       tasks = align_by_key(planner, inputs, bytes);
       records = planner.measure(inputs[0]).counters[shuffled_records] / tasks;
     }
-    StepPtr step = apply(std::move(inputs[0]), "group by key", where, states,
-                         [records, make = is_in_place ? partial : merge](Task& task) { combine_all(task, *make(), records); });
+    StepPtr step =
+        apply(std::move(inputs[0]), "group by key", where, states,
+              [records, make = is_in_place ? partial : merge](Task& task) { combine_all(task, *make(), records); });
     step->partitions = tasks;
     step->by_key = true;
     step->remark = is_in_place ? "shuffle dropped: the keys are in place" : "";

@@ -17,7 +17,9 @@ struct Grouping {
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     for (std::uint32_t i = 0; i < groups.size(); ++i) positions[starts[groups[i] + 1]++] = i;
   }
-  Positions operator[](std::size_t group) const { return {positions.data() + starts[group], starts[group + 1] - starts[group]}; }
+  Positions operator[](std::size_t group) const {
+    return {positions.data() + starts[group], starts[group + 1] - starts[group]};
+  }
 };
 
 }  // namespace trivet::detail

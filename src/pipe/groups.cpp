@@ -11,7 +11,8 @@ namespace trivet::detail {
 namespace {
 
 /// An operator whose tasks each get all records of their keys. One input that lies so already is not even stored.
-StepPtr by_whole_keys(Planner& planner, std::vector<StepPtr> inputs, const char* name, Where where, Decode decode, Operator run) {
+StepPtr by_whole_keys(Planner& planner, std::vector<StepPtr> inputs, const char* name, Where where, Decode decode,
+                      Operator run) {
   const bool is_in_place = inputs.size() == 1 && inputs[0]->by_key;
   std::vector<std::uint64_t> bytes;
   const std::size_t tasks = is_in_place ? inputs[0]->partitions : align_by_key(planner, inputs, bytes);
@@ -85,17 +86,19 @@ Flow order_groups(const Flow& ranked, Where where, Decode plain, std::size_t lim
 
 // No rank starts with another, so inverting their bytes reverses their order.
 Flow reverse_ranks(const Flow& ranked, Where where) {
-  return map_flow(ranked, "reverse the order", where, ranked.decode, true, Keys::kept, [](const BlockPtr& block, BlockSink out) {
-    const Keyed& inner = Keyed::of(*Keyed::of(*block).values);
-    const std::shared_ptr<Keyed> reversed = inner.with(inner.values);
-    for (char& byte : reversed->keys.open()) byte = static_cast<char>(~byte);
-    out(Keyed::of(*block).with(reversed));
-  });
+  return map_flow(ranked, "reverse the order", where, ranked.decode, true, Keys::kept,
+                  [](const BlockPtr& block, BlockSink out) {
+                    const Keyed& inner = Keyed::of(*Keyed::of(*block).values);
+                    const std::shared_ptr<Keyed> reversed = inner.with(inner.values);
+                    for (char& byte : reversed->keys.open()) byte = static_cast<char>(~byte);
+                    out(Keyed::of(*block).with(reversed));
+                  });
 }
 
 Flow cogroup_flow(std::vector<Flow> inputs, const char* name, Where where, Decode decode,
                   std::function<void(Groups&, BlockSink)> use) {
-  const Operator run = [count = inputs.size(), use = std::make_shared<const decltype(use)>(std::move(use))](Task& task) {
+  const Operator run = [count = inputs.size(),
+                        use = std::make_shared<const decltype(use)>(std::move(use))](Task& task) {
     std::vector<GroupSide> sides;
     for (std::size_t input = 0; input < count; ++input)
       sides.emplace_back([sorted = std::make_shared<SortedRecords>(task, input, false)] { return sorted->next(); });

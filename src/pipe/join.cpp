@@ -49,7 +49,8 @@ class Prober {
         if (join_.keeps_unmatched[1 - side_]) add(&streamed, i, no_partner);
         continue;
       }
-      for (const std::uint32_t match : held_.matches.starts.empty() ? Positions(&found[i], 1) : held_.matches[found[i]]) {
+      for (const std::uint32_t match :
+           held_.matches.starts.empty() ? Positions(&found[i], 1) : held_.matches[found[i]]) {
         if (!is_matched_.empty()) is_matched_[match] = true;
         add(&streamed, i, match);
       }
@@ -86,10 +87,11 @@ class Prober {
 
 StepPtr broadcast_join(std::vector<StepPtr> inputs, std::size_t held, const Join& join, Where where) {
   const bool stays_by_key = inputs[1 - held]->by_key;
-  StepPtr step = with_broadcast(std::move(inputs[1 - held]), std::move(inputs[held]), "join by key", where, join.decode,
-                                [join, held, table = std::make_shared<Once<Held>>()](Task& task) {
-                                  Prober(task, join, table->get([&] { return Held(read_whole(task, 1)); }), held).run(0);
-                                });
+  StepPtr step =
+      with_broadcast(std::move(inputs[1 - held]), std::move(inputs[held]), "join by key", where, join.decode,
+                     [join, held, table = std::make_shared<Once<Held>>()](Task& task) {
+                       Prober(task, join, table->get([&] { return Held(read_whole(task, 1)); }), held).run(0);
+                     });
   step->remark = held == 0 ? "the left side goes to every task" : "the right side goes to every task";
   step->by_key = stays_by_key;
   return step;
@@ -101,7 +103,8 @@ StepPtr shuffled_join(Planner& planner, std::vector<StepPtr> inputs, const Join&
   const std::size_t held = bytes[0] < bytes[1] ? 0 : 1;
   StepPtr step = source_step("join by key", where, tasks, 0, join.decode, [join, held](Task& task) {
     // A heavy key may be on the side that is smaller elsewhere. On both sides, it would give an enormous result anyway.
-    for (const auto& [side, most_bytes] : {std::pair(held, task.memory_share()), {1 - held, task.memory_share()}, {held, SIZE_MAX}}) {
+    for (const auto& [side, most_bytes] :
+         {std::pair(held, task.memory_share()), {1 - held, task.memory_share()}, {held, SIZE_MAX}}) {
       if (const auto records = read_at_most(task, side, most_bytes)) {
         Held table(*records);
         return Prober(task, join, table, side).run(1 - side);
@@ -153,7 +156,8 @@ StepPtr skewed_join(Planner& planner, std::vector<StepPtr> inputs, const Join& j
   const auto part = [&](bool is_heavy) {
     return std::vector{with_keys_among(inputs[0], keys, is_heavy), with_keys_among(inputs[1], keys, is_heavy)};
   };
-  return concatenated({broadcast_join(part(true), 1, join, where), shuffled_join(planner, part(false), join, where)}, where);
+  return concatenated({broadcast_join(part(true), 1, join, where), shuffled_join(planner, part(false), join, where)},
+                      where);
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ void emit_chosen(const BlockPtr& block, Positions positions, BlockSink out) {
 }
 
 Flow filtered(const Flow& input, const char* name, Where where, Choose choose, PipeMeaning meaning) {
-  const BlockFunction filter = [choose = std::make_shared<const Choose>(std::move(choose))](const BlockPtr& block, BlockSink out) {
+  const BlockFunction filter = [choose = std::make_shared<const Choose>(std::move(choose))](const BlockPtr& block,
+                                                                                            BlockSink out) {
     Buffer<std::uint32_t> positions;
     positions.reserve(Records::of(*block).size());
     (*choose)(Records::of(*block), positions);
@@ -56,7 +57,8 @@ void take_front(Task& task, std::size_t count) {
 
 }  // namespace
 
-StepPtr source_step(std::string name, Where where, std::size_t partitions, std::uint64_t bytes, Decode decode, Operator run) {
+StepPtr source_step(std::string name, Where where, std::size_t partitions, std::uint64_t bytes, Decode decode,
+                    Operator run) {
   return std::make_shared<Step>(Step{.name = std::move(name),
                                      .where = where,
                                      .partitions = std::max<std::size_t>(partitions, 1),
@@ -78,10 +80,12 @@ StepPtr map_blocks(StepPtr input, std::string name, Where where, Decode decode, 
   });
 }
 
-Flow map_flow(const Flow& input, std::string name, Where where, Decode decode, bool is_keyed, Keys keys, BlockFunction transform) {
+Flow map_flow(const Flow& input, std::string name, Where where, Decode decode, bool is_keyed, Keys keys,
+              BlockFunction transform) {
   const auto shared = std::make_shared<const BlockFunction>(std::move(transform));  // its captures may be large
   const auto lower = [=, name = std::move(name)](Planner&, std::vector<StepPtr> inputs) {
-    StepPtr step = map_blocks(inputs[0], name, where, decode, [shared](const BlockPtr& in, BlockSink out) { (*shared)(in, out); });
+    StepPtr step =
+        map_blocks(inputs[0], name, where, decode, [shared](const BlockPtr& in, BlockSink out) { (*shared)(in, out); });
     step->by_key = keys == Keys::kept && inputs[0]->by_key;
     return step;
   };
@@ -89,7 +93,8 @@ Flow map_flow(const Flow& input, std::string name, Where where, Decode decode, b
 }
 
 NodePtr map_node(NodePtr input, std::string name, Where where, Decode decode, BlockFunction transform) {
-  return map_flow({std::move(input), nullptr}, std::move(name), where, decode, false, Keys::other, std::move(transform)).node;
+  return map_flow({std::move(input), nullptr}, std::move(name), where, decode, false, Keys::other, std::move(transform))
+      .node;
 }
 
 NodePtr inspect_node(const Flow& input, std::string name, Where where, std::function<void(const Records&)> look) {
@@ -126,7 +131,8 @@ StepPtr concatenated(std::vector<StepPtr> inputs, Where where) {
   std::size_t partitions = 0;
   for (const StepPtr& input : inputs) partitions += input->partitions;
   const Operator pass_on = [count = inputs.size()](Task& task) {
-    for (std::size_t input = 0; input < count; ++input) task.read(input, [&](const BlockPtr& block) { task.emit(block); });
+    for (std::size_t input = 0; input < count; ++input)
+      task.read(input, [&](const BlockPtr& block) { task.emit(block); });
   };
   StepPtr step = source_step("concatenate", where, partitions, 0, inputs[0]->decode, pass_on);
   step->inputs = std::move(inputs);
@@ -158,7 +164,9 @@ StepPtr take_first(StepPtr input, Where where, std::size_t count) {
 NodePtr take_node(const Flow& input, Where where, std::size_t count) {
   PipeMeaning meaning = yielding(input.decode);
   meaning.taken = count;
-  const auto lower = [=](Planner&, std::vector<StepPtr> inputs) { return take_first(std::move(inputs[0]), where, count); };
+  const auto lower = [=](Planner&, std::vector<StepPtr> inputs) {
+    return take_first(std::move(inputs[0]), where, count);
+  };
   return make_flow({input.node}, where, lower, std::move(meaning)).node;
 }
 
@@ -188,7 +196,8 @@ NodePtr shard_node(NodePtr input, Where where, std::size_t partitions) {
     const std::size_t first = records.bytes();  // any number that tends to differ between small blocks
     for (std::size_t shard = 0; shard < std::min(partitions, records.size()); ++shard) {
       Buffer<std::uint32_t> positions;
-      for (std::size_t i = shard; i < records.size(); i += partitions) positions.push_back(static_cast<std::uint32_t>(i));
+      for (std::size_t i = shard; i < records.size(); i += partitions)
+        positions.push_back(static_cast<std::uint32_t>(i));
       send((first + shard) % partitions, records.at(positions));
     }
   };
@@ -203,7 +212,8 @@ NodePtr beside_node(NodePtr input, NodePtr small, const char* name, Where where,
     const auto all = std::make_shared<Once<RecordsPtr>>();
     return with_broadcast(std::move(inputs[0]), std::move(inputs[1]), name, where, decode, [all, use](Task& task) {
       const RecordsPtr& side = all->get([&] { return read_whole(task, 1); });
-      task.read(0, [&](const BlockPtr& block) { use(block, side.get(), [&](const BlockPtr& out) { task.emit(out); }); });
+      task.read(0,
+                [&](const BlockPtr& block) { use(block, side.get(), [&](const BlockPtr& out) { task.emit(out); }); });
     });
   });
 }
@@ -251,7 +261,9 @@ NodePtr unless_too_many(NodePtr passed, NodePtr errors, std::size_t most, Where 
   });
 }
 
-std::vector<BlockPtr> collect_blocks(Planner& planner, const NodePtr& node) { return planner.collect(planner.plan(node)); }
+std::vector<BlockPtr> collect_blocks(Planner& planner, const NodePtr& node) {
+  return planner.collect(planner.plan(node));
+}
 
 NodePtr materialize_node(Planner& planner, const NodePtr& node) { return stored_node(planner.materialize(node)); }
 

@@ -32,14 +32,16 @@ std::vector<std::string> folder_fields(const InputFile& file, std::size_t count)
 RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions options, const TextFiles& all) {
   const std::size_t wanted = type.fields - type.from_path;
   if (wanted == 1 && options.fields.empty()) options.separator = options.separator.value_or('\t');
-  if (!type.number && std::ranges::all_of(options.fields, [](auto& field) { return plain_integer<int>(field).has_value(); }))
+  if (!type.number &&
+      std::ranges::all_of(options.fields, [](auto& field) { return plain_integer<int>(field).has_value(); }))
     options.header = options.header.value_or(false);  // nothing would tell one from a record
   if (type.number == 0U) options.comment = options.comment.value_or(std::string(comment_marks));
   Head head = read_head(file, options, {wanted, false, 0, type.number});
   Dialect& dialect = head.dialect;
   if (head.account.fields_ignored > 0 && options.fields.empty()) {
-    throw Error(fmt::format("{}: its lines have {} fields, and the record has {}\n  pick some with TextOptions::fields; the first has:{}",
-                            file.name, dialect.width, wanted, head.account.first_fields));
+    throw Error(fmt::format(
+        "{}: its lines have {} fields, and the record has {}\n  pick some with TextOptions::fields; the first has:{}",
+        file.name, dialect.width, wanted, head.account.first_fields));
   }
   dialect.demands = Demands::may_be_empty;
   dialect.integer_rows = false;
@@ -49,16 +51,24 @@ RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions op
 
 class RecordReader final : public RecordSink {
  public:
-  RecordReader(Task& task, const InputFile& file, const RecordFile& found, const Split& split, const RecordType& type, bool traps)
-      : task_(task), file_(file), dialect_(found.head.dialect), type_(type), traps_(traps),
-        reader_(file, found.head, split, true, cached_piece_bytes), constants_(found.from_path.size()) {
+  RecordReader(Task& task, const InputFile& file, const RecordFile& found, const Split& split, const RecordType& type,
+               bool traps)
+      : task_(task),
+        file_(file),
+        dialect_(found.head.dialect),
+        type_(type),
+        traps_(traps),
+        reader_(file, found.head, split, true, cached_piece_bytes),
+        constants_(found.from_path.size()) {
     for (const std::string& field : found.from_path) from_path_.push_back(field);
-    for (std::size_t i = 0; i < constants_.size(); ++i) constants_[i].fill(from_path_[i].empty() ? std::string_view() : from_path_[i]);
+    for (std::size_t i = 0; i < constants_.size(); ++i)
+      constants_[i].fill(from_path_[i].empty() ? std::string_view() : from_path_[i]);
   }
 
   void run() {
     reader_.read(*this);
-    if (reader_.account().comments > 0) Counter("Trivet", "comment lines").add(static_cast<std::int64_t>(reader_.account().comments));
+    if (reader_.account().comments > 0)
+      Counter("Trivet", "comment lines").add(static_cast<std::int64_t>(reader_.account().comments));
   }
 
  private:
@@ -115,7 +125,8 @@ class RecordReader final : public RecordSink {
 
   [[nodiscard]] std::string describe(const BadField& bad, const RecordBatch& batch, std::size_t record) const {
     if (bad.field < constants_.size())
-      throw Error(fmt::format("{}: the folder {} is not {}\n  check the key's type", file_.name, in_quotes(from_path_[bad.field]), bad.wanted));
+      throw Error(fmt::format("{}: the folder {} is not {}\n  check the key's type", file_.name,
+                              in_quotes(from_path_[bad.field]), bad.wanted));
     const std::size_t field = bad.field - constants_.size();
     return describe_field(dialect_.fields[field], batch.fields[field][record], bad.wanted) +
            "\n  mend the line, make the member an optional or a string, or set such lines aside with try_read_records";
@@ -136,7 +147,8 @@ class RecordReader final : public RecordSink {
     Column<Failure<std::string>> failures;
     for (auto& [bad, text] : std::exchange(own.refused, {})) {
       const std::string_view cause = std::string_view(bad.message).substr(0, bad.message.find('\n'));
-      failures.push(Failure<std::string>{std::move(text), line_error(file_.name, reader_.number_of(bad.line), cause).what()});
+      failures.push(
+          Failure<std::string>{std::move(text), line_error(file_.name, reader_.number_of(bad.line), cause).what()});
     }
     task_.emit(std::make_shared<Sifted>(own.records, Batch<Failure<std::string>>::with(std::move(failures))));
   }
@@ -156,26 +168,32 @@ class RecordReader final : public RecordSink {
 
 NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::optional<Decode> traps, Where where) {
   const std::size_t wanted = type.fields - type.from_path;
-  if (options.wide || wanted == 0) throw UsageError("records are read from lines with a field for each member\n  read a wide table as a matrix");
+  if (options.wide || wanted == 0)
+    throw UsageError("records are read from lines with a field for each member\n  read a wide table as a matrix");
   if (!options.fields.empty() && options.fields.size() != wanted)
-    throw UsageError(fmt::format("the record has {} fields, and TextOptions::fields names {}", wanted, options.fields.size()));
-  return make_node({}, where, [=, path = std::move(path), type = std::move(type), options = std::move(options)](Planner& planner, const auto&) {
-    if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
-    const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
-    const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
-      std::vector<RecordFile> all(text->files.size());
-      parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
-      return all;
-    }));
-    std::vector<std::pair<std::size_t, Split>> splits;
-    for (std::size_t i = 0; i < found->size(); ++i) {
-      for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
-    }
-    return source_step("read records of " + text->name, where, splits.size(), text->bytes, traps.value_or(type.decode), [=](Task& task) {
-      const auto& [file, split] = splits[task.partition()];
-      RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
-    });
-  });
+    throw UsageError(
+        fmt::format("the record has {} fields, and TextOptions::fields names {}", wanted, options.fields.size()));
+  return make_node(
+      {}, where,
+      [=, path = std::move(path), type = std::move(type), options = std::move(options)](Planner& planner, const auto&) {
+        if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
+        const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
+        const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
+          std::vector<RecordFile> all(text->files.size());
+          parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
+          return all;
+        }));
+        std::vector<std::pair<std::size_t, Split>> splits;
+        for (std::size_t i = 0; i < found->size(); ++i) {
+          for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
+        }
+        return source_step(
+            "read records of " + text->name, where, splits.size(), text->bytes, traps.value_or(type.decode),
+            [=](Task& task) {
+              const auto& [file, split] = splits[task.partition()];
+              RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
+            });
+      });
 }
 
 }  // namespace trivet::detail

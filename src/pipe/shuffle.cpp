@@ -31,7 +31,7 @@ void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
       if (counts[bucket] > 0) pieces[bucket] = Records::of(*waiting[0]).fresh(counts[bucket]);
       to[bucket] = pieces[bucket].get();
     }
-    for (const std::uint8_t* next = destinations.data(); BlockPtr& block : waiting) {
+    for (const std::uint8_t* next = destinations.data(); BlockPtr & block : waiting) {
       Records::of(*block).scatter(next, to);
       next += Records::of(*block).size();
       block = nullptr;
@@ -57,9 +57,14 @@ void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
 using PartitionOf = std::function<std::size_t(const Texts& keys)>;
 
 /// `partition_of` gets the keys of one bucket.
-StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of, std::size_t partitions, PartitionOf partition_of) {
-  const Router route = [partition_of = std::move(partition_of)](const BlockPtr& piece, RoutedSink send) { send(partition_of(Keyed::of(*piece).keys), piece); };
-  const Operator run = [buckets, buckets_of = std::move(buckets_of)](Task& task) { scatter(task, buckets, buckets_of); };
+StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsOf buckets_of, std::size_t partitions,
+                  PartitionOf partition_of) {
+  const Router route = [partition_of = std::move(partition_of)](const BlockPtr& piece, RoutedSink send) {
+    send(partition_of(Keyed::of(*piece).keys), piece);
+  };
+  const Operator run = [buckets, buckets_of = std::move(buckets_of)](Task& task) {
+    scatter(task, buckets, buckets_of);
+  };
   return shuffled(apply(keyed, "cut into buckets", keyed->where, keyed->decode, run), name, partitions, route);
 }
 
@@ -67,9 +72,11 @@ StepPtr scattered(StepPtr keyed, const char* name, std::size_t buckets, BucketsO
 StepPtr shuffle_by_key(StepPtr keyed, std::size_t partitions = most_buckets) {
   const std::size_t buckets = partitions > most_buckets ? partitions / most_buckets : most_buckets;
   const auto buckets_of = [=](const Texts& keys, std::size_t end, std::uint8_t* out) {
-    for (std::size_t i = 0; i < end; ++i) out[i] = static_cast<std::uint8_t>(part_of(keys[i], partitions) & (buckets - 1));
+    for (std::size_t i = 0; i < end; ++i)
+      out[i] = static_cast<std::uint8_t>(part_of(keys[i], partitions) & (buckets - 1));
   };
-  StepPtr barrier = scattered(std::move(keyed), "shuffle by key", buckets, buckets_of, partitions, [partitions](const Texts& keys) { return part_of(keys[0], partitions); });
+  StepPtr barrier = scattered(std::move(keyed), "shuffle by key", buckets, buckets_of, partitions,
+                              [partitions](const Texts& keys) { return part_of(keys[0], partitions); });
   barrier->by_key = true;
   return barrier;
 }
@@ -88,7 +95,8 @@ StepPtr by_key(StepPtr keyed) { return keyed->by_key ? stored(std::move(keyed)) 
 
 std::size_t tasks_for(const Planner& planner, std::uint64_t bytes) {
   const Resources& resources = planner.resources();
-  const std::size_t each = std::clamp<std::size_t>(resources.share() / 4, 1, resources.workers > 0 ? SIZE_MAX : bytes_per_task);
+  const std::size_t each =
+      std::clamp<std::size_t>(resources.share() / 4, 1, resources.workers > 0 ? SIZE_MAX : bytes_per_task);
   return std::min(most_buckets, std::bit_ceil(std::max(divide_up(bytes, each), resources.least_tasks(bytes))));
 }
 
@@ -97,16 +105,20 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
   bytes.clear();
   for (StepPtr& input : inputs) {
     input = by_key(std::move(input));
-    bytes.push_back(planner.measure(input, bytes.size() + 1 == inputs.size() ? "how many tasks take the keys" : "").bytes);
+    bytes.push_back(
+        planner.measure(input, bytes.size() + 1 == inputs.size() ? "how many tasks take the keys" : "").bytes);
   }
   const std::uint64_t total = std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0});
   const Resources& resources = planner.resources();
-  const std::size_t least = std::bit_ceil(std::max(divide_up(total, std::max(resources.share(), least_task_bytes)), std::min(resources.workers, total / bytes_per_task)));
-  const std::size_t wanted = least > most_buckets ? std::min(least, most_buckets * most_buckets) : tasks_for(planner, total);
+  const std::size_t least = std::bit_ceil(std::max(divide_up(total, std::max(resources.share(), least_task_bytes)),
+                                                   std::min(resources.workers, total / bytes_per_task)));
+  const std::size_t wanted =
+      least > most_buckets ? std::min(least, most_buckets * most_buckets) : tasks_for(planner, total);
   std::size_t tasks = wanted;
   for (StepPtr& input : inputs) {
     const bool is_cut_again = wanted > most_buckets && input->partitions < wanted;
-    if (input->partitions < most_buckets && (is_cut_again || 8 * input->partitions < wanted)) input = shuffle_by_key(std::move(input));
+    if (input->partitions < most_buckets && (is_cut_again || 8 * input->partitions < wanted))
+      input = shuffle_by_key(std::move(input));
     if (is_cut_again) input = shuffle_by_key(std::move(input), wanted);
     tasks = std::min(tasks, input->partitions);
   }
@@ -148,7 +160,9 @@ StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where whe
   return step;
 }
 
-std::shared_ptr<Records> read_whole(Task& task, std::size_t input) { return read_at_most(task, input, SIZE_MAX).value_or(nullptr); }
+std::shared_ptr<Records> read_whole(Task& task, std::size_t input) {
+  return read_at_most(task, input, SIZE_MAX).value_or(nullptr);
+}
 
 std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t input, std::size_t most_bytes) {
   std::vector<BlockPtr> blocks;

@@ -33,12 +33,14 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
 [[nodiscard]] std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count);
 
 /// An operator in which each task reads its own partition of `input`, and as input 1 all of `small`.
-[[nodiscard]] StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode, Operator run);
+[[nodiscard]] StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode,
+                                     Operator run);
 
 /// All of an input, which is a barrier, as one block; null if it has no record.
 [[nodiscard]] std::shared_ptr<Records> read_whole(Task& task, std::size_t input);
 /// The same, unless it is too large. It can then be read again.
-[[nodiscard]] std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t input, std::size_t most_bytes);
+[[nodiscard]] std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t input,
+                                                                   std::size_t most_bytes);
 
 /// What every task of a stage would make alike from a broadcast. The first in a process makes it for all.
 template <class T>

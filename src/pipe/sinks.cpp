@@ -15,8 +15,11 @@ constexpr Decode decode_texts = &Batch<std::string>::decode;
 
 char separator_of(const TextFormat& options, std::string_view name) {
   const char separator = options.separator.value_or(separator_for(name));
-  if (std::string_view("\"\n\r.-+\0", 7).find(separator) != std::string_view::npos || std::isalnum(static_cast<unsigned char>(separator)) != 0)
-    throw UsageError("a separator cannot be a quote, a line end, or a part of a number or a word\n  use a tab, a comma, a semicolon or a pipe");
+  if (std::string_view("\"\n\r.-+\0", 7).find(separator) != std::string_view::npos ||
+      std::isalnum(static_cast<unsigned char>(separator)) != 0)
+    throw UsageError(
+        "a separator cannot be a quote, a line end, or a part of a number or a word\n  use a tab, a comma, a semicolon "
+        "or a pipe");
   return separator;
 }
 
@@ -44,11 +47,13 @@ StepPtr format_step(StepPtr records, Format format, char separator, Where where)
 std::string subfolder_for(std::string_view cells, const std::vector<std::string>& names) {
   std::string path;
   for (std::size_t i = 0; !cells.empty(); ++i, cells.remove_prefix(cells.find(cell_end) + 1))
-    path += (names.empty() ? "" : escape_name(names[i]) + "=") + escape_name(cells.substr(0, cells.find(cell_end))) + "/";
+    path +=
+        (names.empty() ? "" : escape_name(names[i]) + "=") + escape_name(cells.substr(0, cells.find(cell_end))) + "/";
   return path;
 }
 
-StepPtr format_by_subfolder(Planner& planner, StepPtr records, const Subfolders& subfolders, Format format, char separator, Where where) {
+StepPtr format_by_subfolder(Planner& planner, StepPtr records, const Subfolders& subfolders, Format format,
+                            char separator, Where where) {
   StepPtr placed = map_blocks(std::move(records), "name the folders", where, subfolders.decode, subfolders.place);
   const auto format_runs = [=, names = subfolders.names](const BlockPtr& block, BlockSink out) {
     const Keyed& keyed = Keyed::of(*block);
@@ -62,7 +67,8 @@ StepPtr format_by_subfolder(Planner& planner, StepPtr records, const Subfolders&
     }
     out(std::make_shared<Keyed>(std::move(folders), Batch<std::string>::with(std::move(texts))));
   };
-  return map_blocks(sort_keyed(planner, std::move(placed), false), "format", where, &Keyed::decode<std::string>, format_runs);
+  return map_blocks(sort_keyed(planner, std::move(placed), false), "format", where, &Keyed::decode<std::string>,
+                    format_runs);
 }
 
 /// `texts` are plain, or `Keyed` by their subfolders.
@@ -75,7 +81,8 @@ void for_each_text(const Block& block, FunctionRef<void(std::string_view subfold
 bool captured_text(Planner& planner, const StepPtr& texts, const std::string& path, std::string_view header) {
   if (planner.resources().mocks == nullptr) return false;
   std::string all(header);
-  for (const BlockPtr& block : planner.collect(texts)) for_each_text(*block, [&](auto, std::string_view text) { all += text; });
+  for (const BlockPtr& block : planner.collect(texts))
+    for_each_text(*block, [&](auto, std::string_view text) { all += text; });
   (*planner.resources().mocks)[path].text = std::move(all);
   return true;
 }
@@ -134,39 +141,46 @@ void write_text_file(Planner& planner, const StepPtr& texts, const std::string& 
   });
 }
 
-void write_text_folder(Planner& planner, const StepPtr& texts, const std::string& path, const std::string& extension, const std::string& header) {
+void write_text_folder(Planner& planner, const StepPtr& texts, const std::string& path, const std::string& extension,
+                       const std::string& header) {
   if (captured_text(planner, texts, path, header)) return;
   using Parts = Batch<std::pair<std::string, std::string>>;
   std::optional<OutputFolder> folder;
   const std::string workspace = planner.is_dry() ? "" : planner.once([&] { return folder.emplace(path).workspace(); });
   const Operator write = [=](Task& task) {
     PartWriter writer(workspace, extension, header);
-    task.read(0, [&](const BlockPtr& block) { for_each_text(*block, [&](auto subfolder, auto text) { writer.write(subfolder, text); }); });
+    task.read(0, [&](const BlockPtr& block) {
+      for_each_text(*block, [&](auto subfolder, auto text) { writer.write(subfolder, text); });
+    });
     const auto parts = std::make_shared<Parts>();
     for (const auto& part : writer.finish()) parts->column.push(part);
     task.emit(parts);
   };
-  planner.deliver(apply(texts, "write parts", texts->where, &Parts::decode, write), "commit " + path, [&](BlockStream stream) {
-    std::vector<std::pair<std::string, std::string>> parts;
-    stream([&](const BlockPtr& block) {
-      for (std::size_t i = 0; i < Parts::of(*block).size(); ++i) parts.emplace_back(Parts::of(*block)[i]);
-    });
-    if (parts.empty()) {
-      PartWriter writer(workspace, extension, header);
-      writer.write({}, {});
-      parts = writer.finish();
-    }
-    for (const auto& [subfolder, file] : parts) folder.value().add(subfolder, file, extension);
-    folder.value().commit();
-  });
+  planner.deliver(apply(texts, "write parts", texts->where, &Parts::decode, write), "commit " + path,
+                  [&](BlockStream stream) {
+                    std::vector<std::pair<std::string, std::string>> parts;
+                    stream([&](const BlockPtr& block) {
+                      for (std::size_t i = 0; i < Parts::of(*block).size(); ++i)
+                        parts.emplace_back(Parts::of(*block)[i]);
+                    });
+                    if (parts.empty()) {
+                      PartWriter writer(workspace, extension, header);
+                      writer.write({}, {});
+                      parts = writer.finish();
+                    }
+                    for (const auto& [subfolder, file] : parts) folder.value().add(subfolder, file, extension);
+                    folder.value().commit();
+                  });
 }
 
-Execution<void> write_text(const Flow& records, std::string path, TextFormat options, Format format, bool tabular, Where where) {
+Execution<void> write_text(const Flow& records, std::string path, TextFormat options, Format format, bool tabular,
+                           Where where) {
   if (tabular) TextOutput::check_name(path);
   const char separator = separator_of(options, path);
   const auto write = [=, path = std::move(path), names = std::move(options.header)](Planner& planner) {
     check_output(planner, path);
-    write_text_file(planner, format_step(plan_sink(planner, path, records), format, separator, where), path, header_line(names, separator));
+    write_text_file(planner, format_step(plan_sink(planner, path, records), format, separator, where), path,
+                    header_line(names, separator));
   };
   return Execution<void>(write, {records.node});
 }
@@ -177,9 +191,11 @@ Execution<void> write_folder(const Flow& records, std::string path, TextFormat o
   TextOutput::check_name(part);
   if (part.find('/') != std::string::npos) throw UsageError("the extension of a part cannot have a slash");
   if (subfolders && !subfolders->names.empty() && subfolders->names.size() != subfolders->depth)
-    throw UsageError(fmt::format("the key has {} fields, and there are {} names for them", subfolders->depth, subfolders->names.size()));
+    throw UsageError(fmt::format("the key has {} fields, and there are {} names for them", subfolders->depth,
+                                 subfolders->names.size()));
   const char separator = separator_of(options, part);
-  const auto write = [=, path = std::move(path), options = std::move(options), subfolders = std::move(subfolders)](Planner& planner) {
+  const auto write = [=, path = std::move(path), options = std::move(options),
+                      subfolders = std::move(subfolders)](Planner& planner) {
     check_output_folder(planner, path);
     StepPtr step = plan_sink(planner, path, records);
     step = subfolders ? format_by_subfolder(planner, std::move(step), *subfolders, format, separator, where)
@@ -189,8 +205,11 @@ Execution<void> write_folder(const Flow& records, std::string path, TextFormat o
   return Execution<void>(write, {records.node});
 }
 
-Execution<void> drain(const Flow& records, std::string name, Where where, std::function<void(std::size_t, FunctionRef<void(BlockSink)>)> use) {
-  const Operator run = [use = std::move(use)](Task& task) { use(task.partition(), [&](BlockSink consume) { task.read(0, consume); }); };
+Execution<void> drain(const Flow& records, std::string name, Where where,
+                      std::function<void(std::size_t, FunctionRef<void(BlockSink)>)> use) {
+  const Operator run = [use = std::move(use)](Task& task) {
+    use(task.partition(), [&](BlockSink consume) { task.read(0, consume); });
+  };
   const auto work = [=, name = std::move(name)](Planner& planner) {
     if (captured(planner, name, records)) return;
     planner.deliver(apply(planner.plan(records.node), name, where, records.decode, run), "feed a sink",

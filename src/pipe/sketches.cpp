@@ -154,7 +154,8 @@ void CountMin::add_bytes(std::string_view bytes) {
 
 std::int64_t CountMin::estimate_bytes(std::string_view bytes) const {
   std::int64_t least = total;
-  for (std::size_t row = 0; total > 0 && row < count_min_rows; ++row) least = std::min(least, counts[cell_of(*this, bytes, row)]);
+  for (std::size_t row = 0; total > 0 && row < count_min_rows; ++row)
+    least = std::min(least, counts[cell_of(*this, bytes, row)]);
   return least;
 }
 
@@ -189,8 +190,11 @@ FrequentKeys& FrequentKeys::operator+=(const FrequentKeys& other) {
 
 std::vector<std::pair<std::string, std::int64_t>> FrequentKeys::heaviest() const {
   std::vector<std::pair<std::string, std::int64_t>> all(counts.begin(), counts.end());
-  std::erase_if(all, [&](const auto& each) { return static_cast<double>(each.second + slack) / static_cast<double>(total) < share; });
-  std::ranges::sort(all, [](const auto& a, const auto& b) { return std::tie(b.second, a.first) < std::tie(a.second, b.first); });
+  std::erase_if(all, [&](const auto& each) {
+    return static_cast<double>(each.second + slack) / static_cast<double>(total) < share;
+  });
+  std::ranges::sort(
+      all, [](const auto& a, const auto& b) { return std::tie(b.second, a.first) < std::tie(a.second, b.first); });
   return all;
 }
 

@@ -22,7 +22,8 @@ class Ranges {
       const std::string& start = sample[i * sample.size() / count];
       if (starts_.empty() || start != starts_.back()) starts_.push_back(start);
     }
-    if (!starts_.empty()) shared_.assign(starts_[0].cbegin(), std::ranges::mismatch(std::as_const(starts_[0]), starts_.back()).in1);
+    if (!starts_.empty())
+      shared_.assign(starts_[0].cbegin(), std::ranges::mismatch(std::as_const(starts_[0]), starts_.back()).in1);
     digits_.fill(UINT64_MAX);
     for (std::size_t i = 0; i < starts_.size(); ++i)
       digits_[i] = prefix_of((starts_[i] + std::string(8, '\0')).substr(shared_.size()).append(8, '\0'));
@@ -81,7 +82,8 @@ void keep_firsts(Task& task, std::size_t count) {
     Texts full;
     full.gather(all.keys, firsts.lasts);
     const Buffer<std::uint32_t> groups = table.find(full);
-    for (std::size_t i = 0; i < groups.size(); ++i) cuts[groups[i]] = prefix_of(Keyed::of(*all.values).keys[firsts.lasts[i]]);
+    for (std::size_t i = 0; i < groups.size(); ++i)
+      cuts[groups[i]] = prefix_of(Keyed::of(*all.values).keys[firsts.lasts[i]]);
     kept = all.at(chosen);
   };
   task.read(0, [&](const BlockPtr& block) {
@@ -102,7 +104,8 @@ void keep_firsts(Task& task, std::size_t count) {
     if (kept->size() < limit && kept->bytes() < task.memory_share()) return;
     compact();
     limit = std::max(limit, 2 * kept->size());
-    pays = (10 * kept->size() < 9 * seen || 4 * table.size() < seen) && kept->bytes() + table.memory() < task.memory_share() / 2;
+    pays = (10 * kept->size() < 9 * seen || 4 * table.size() < seen) &&
+           kept->bytes() + table.memory() < task.memory_share() / 2;
     if (!pays) task.emit(std::exchange(kept, nullptr));
   });
   if (!kept) return;
@@ -117,7 +120,8 @@ void as_one_group(const BlockPtr& block, BlockSink out) {
 
 StepPtr values_of(StepPtr keyed, const char* name, Decode decode) {
   const Where where = keyed->where;
-  return map_blocks(std::move(keyed), name, where, decode, [](const BlockPtr& block, BlockSink out) { out(Keyed::of(*block).values); });
+  return map_blocks(std::move(keyed), name, where, decode,
+                    [](const BlockPtr& block, BlockSink out) { out(Keyed::of(*block).values); });
 }
 
 StepPtr sort_ranges(StepPtr keyed, std::size_t tasks, bool is_ranked) {
@@ -167,8 +171,9 @@ StepPtr sort_keyed(Planner& planner, StepPtr keyed, bool is_ranked) {
   if (wanted > 1) {
     const auto ranges = std::make_shared<const Ranges>(sample_keys(planner, keyed, samples_per_range * wanted), wanted);
     tasks = ranges->count();
-    keyed = scattered(std::move(keyed), "shuffle by range", tasks,
-                      [ranges](const Texts& keys, std::size_t end, std::uint8_t* out) { ranges->find(keys, end, out); });
+    keyed =
+        scattered(std::move(keyed), "shuffle by range", tasks,
+                  [ranges](const Texts& keys, std::size_t end, std::uint8_t* out) { ranges->find(keys, end, out); });
   }
   return sort_ranges(std::move(keyed), tasks, is_ranked);
 }
@@ -181,12 +186,14 @@ StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values)
     std::iota(positions.begin(), positions.end(), 0U);
     for (Positions rest = positions; !rest.empty();) {
       const auto next = std::upper_bound(starts.begin(), starts.end(), keys[rest[0]]);
-      const auto end = std::ranges::partition_point(rest, [&](std::uint32_t i) { return next == starts.end() || keys[i] < *next; });
+      const auto end =
+          std::ranges::partition_point(rest, [&](std::uint32_t i) { return next == starts.end() || keys[i] < *next; });
       send(static_cast<std::size_t>(next - starts.begin()), Records::of(*block).at({rest.begin(), end}));
       rest = {end, rest.end()};
     }
   };
-  return values_of(sort_ranges(shuffled(std::move(keyed), "shuffle by range", ranges, route), ranges, false), "drop the sort keys", values);
+  return values_of(sort_ranges(shuffled(std::move(keyed), "shuffle by range", ranges, route), ranges, false),
+                   "drop the sort keys", values);
 }
 
 NodePtr sort_node(const Flow& keyed, Where where, Decode values, Decode ranked) {
@@ -196,7 +203,8 @@ NodePtr sort_node(const Flow& keyed, Where where, Decode values, Decode ranked) 
   PipeMeaning meaning = yielding(values);
   meaning.front_only = [=, plain = keyed.decode](NodePtr input, std::size_t count) {
     return make_node({std::move(input)}, where, [=](Planner& planner, std::vector<StepPtr> inputs) {
-      const StepPtr fronts = drop_latecomers(map_blocks(std::move(inputs[0]), "take as one group", where, ranked, &as_one_group), count);
+      const StepPtr fronts =
+          drop_latecomers(map_blocks(std::move(inputs[0]), "take as one group", where, ranked, &as_one_group), count);
       return lower(planner, {values_of(fronts, "take out of the group", plain)});
     });
   };
@@ -212,7 +220,8 @@ StepPtr merge_sorted(StepPtr keyed, Decode values) {
     RunMerger merger(task.runs(0), false);
     while (const BlockPtr block = merger.next()) emit(block);
   };
-  StepPtr step = apply(single ? std::move(keyed) : stored(std::move(keyed)), "merge in key order", where, values, merge);
+  StepPtr step =
+      apply(single ? std::move(keyed) : stored(std::move(keyed)), "merge in key order", where, values, merge);
   step->partitions = 1;
   step->remark = single ? "one run, so it streams" : "";
   return step;

@@ -25,7 +25,8 @@ void read_split(Task& task, const InputFile& file, const Split& split, bool with
       if (with_offsets) offsets.push(static_cast<std::int64_t>(piece.offset) + (line.data() - piece.text.data()));
     });
     if (lines.size() == 0) continue;
-    task.emit(with_offsets ? BlockPtr(Offsets::with({std::move(offsets), std::move(lines)})) : Batch<std::string>::with(std::move(lines)));
+    task.emit(with_offsets ? BlockPtr(Offsets::with({std::move(offsets), std::move(lines)}))
+                           : Batch<std::string>::with(std::move(lines)));
   }
 }
 
@@ -41,7 +42,8 @@ TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string&
     : files(path.input().find(planner, encoding)), name(files.size() == 1 ? files[0].name : path.input().path()) {
   for (const InputFile& file : files) {
     file.require_known();
-    if (file.kind == FileKind::hdf5) throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
+    if (file.kind == FileKind::hdf5)
+      throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
     bytes += (file.size - file.start) * (file.is_compressed() ? 4 : 1);
   }
   split_bytes = split_bytes_for(bytes);
@@ -51,7 +53,8 @@ TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string&
 std::vector<std::pair<std::size_t, Split>> TextFiles::line_splits() const {
   std::vector<std::pair<std::size_t, Split>> splits;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    for (const Split& split : cut_into_splits(files[i], files[i].start, split_bytes, least_splits)) splits.emplace_back(i, split);
+    for (const Split& split : cut_into_splits(files[i], files[i].start, split_bytes, least_splits))
+      splits.emplace_back(i, split);
   }
   return splits;
 }
@@ -89,15 +92,16 @@ NodePtr source_node(std::string name, std::size_t partitions, Where where, Decod
 
 NodePtr lines_node(InputPath path, std::string encoding, bool with_offsets, Where where) {
   const Decode decode = with_offsets ? &Offsets::decode : &Batch<std::string>::decode;
-  return make_node({}, where, [=, path = std::move(path), encoding = std::move(encoding)](Planner& planner, const auto&) {
-    if (StepPtr stand_in = mocked(planner, path.input().path(), decode)) return stand_in;
-    const auto text = std::make_shared<const TextFiles>(planner, path, encoding);
-    const auto splits = text->line_splits();
-    return source_step("read lines of " + text->name, where, splits.size(), text->bytes, decode, [=](Task& task) {
-      const auto& [file, split] = splits[task.partition()];
-      read_split(task, text->files[file], split, with_offsets);
-    });
-  });
+  return make_node(
+      {}, where, [=, path = std::move(path), encoding = std::move(encoding)](Planner& planner, const auto&) {
+        if (StepPtr stand_in = mocked(planner, path.input().path(), decode)) return stand_in;
+        const auto text = std::make_shared<const TextFiles>(planner, path, encoding);
+        const auto splits = text->line_splits();
+        return source_step("read lines of " + text->name, where, splits.size(), text->bytes, decode, [=](Task& task) {
+          const auto& [file, split] = splits[task.partition()];
+          read_split(task, text->files[file], split, with_offsets);
+        });
+      });
 }
 
 }  // namespace trivet::detail

@@ -21,8 +21,8 @@ std::size_t Explanation::add_stage(const Step& last, std::string_view ending) {
   const std::string title =
       fmt::format("stage {} ({} task{})", ++stages_, last.partitions, last.partitions == 1 ? "" : "s");
   text_ += fmt::format("{}: {}\n", title, ending);
-  boxes_ += fmt::format("  subgraph cluster_{0} {{\n    label={1};\n    stage_{0} [label={2}, shape=cylinder];\n", stages_,
-                        quoted(title), quoted(ending));
+  boxes_ += fmt::format("  subgraph cluster_{0} {{\n    label={1};\n    stage_{0} [label={2}, shape=cylinder];\n",
+                        stages_, quoted(title), quoted(ending));
   add_step(last, 1, fmt::format("stage_{}", stages_));
   boxes_ += "  }\n";
   return stages_;

@@ -52,7 +52,8 @@ std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t inp
   if (reader.reading == Reading::in_turn) {
     std::size_t first = 0;
     for (std::size_t i = 0; i < input; ++i) first += reader.inputs[i]->partitions;
-    return partition >= first && partition < first + all ? std::pair(partition - first, 1) : std::pair(std::size_t{0}, 0);
+    return partition >= first && partition < first + all ? std::pair(partition - first, 1)
+                                                         : std::pair(std::size_t{0}, 0);
   }
   if (reader.reading == Reading::broadcast && input > 0) return {0, all};
   return {partition * (all / reader.partitions), all / reader.partitions};

@@ -19,9 +19,13 @@ class HadoopTest(ProgramTest):
     def setUpClass(cls):
         home = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         jars = f"{os.environ['SPARK_HOME']}/jars/*"
-        subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", home, Path(__file__).with_name("Bridge.java")], check=True)
+        subprocess.run(
+            ["javac", "-proc:none", "-cp", jars, "-d", home, Path(__file__).with_name("Bridge.java")], check=True
+        )
         (home / "bin").mkdir()
-        (home / "bin/mapred").write_text(f'#!/bin/sh\nexec java -XX:TieredStopAtLevel=1 -cp "{jars}:{home}" Bridge "$@"\n')
+        (home / "bin/mapred").write_text(
+            f'#!/bin/sh\nexec java -XX:TieredStopAtLevel=1 -cp "{jars}:{home}" Bridge "$@"\n'
+        )
         (home / "bin/mapred").chmod(0o755)
         cls.env = {"HADOOP_HOME": str(home)}
 
@@ -37,14 +41,27 @@ class HadoopTest(ProgramTest):
     def test_word_count_with_a_combiner_that_runs_again_and_again(self):
         text = random_text(60000)
         arguments = ("--run", "hadoop", self.file("in.txt", text), "out", "--reduce-tasks", 3)
-        done = self.program("streaming_word_count", *arguments, "--hadoop-conf", "mapreduce.task.io.sort.mb=1", env=self.env)
+        done = self.program(
+            "streaming_word_count", *arguments, "--hadoop-conf", "mapreduce.task.io.sort.mb=1", env=self.env
+        )
         self.assertEqual(self.merged(3), counts_of(text))
         combined = int(re.search(r"\(Combine input records\)\((\d+)\)", done.stdout)[1])
         self.assertGreater(combined, len(text.split()))
 
     def test_a_secondary_sort(self):
         lines, trails = random_visits(5000)
-        self.program("scripts", "--job", "trail", "--run", "hadoop", self.file("in.tsv", lines), "out", "--reduce-tasks", 2, env=self.env)
+        self.program(
+            "scripts",
+            "--job",
+            "trail",
+            "--run",
+            "hadoop",
+            self.file("in.tsv", lines),
+            "out",
+            "--reduce-tasks",
+            2,
+            env=self.env,
+        )
         self.assertEqual(self.merged(2), trails)
 
     def test_a_job_with_no_reducer_and_its_counters(self):

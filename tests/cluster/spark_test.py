@@ -46,7 +46,7 @@ class SparkTest(ProgramTest):
             folder.mkdir()
         for name in ("bin", "jars"):
             (home / name).symlink_to(Path(os.environ["SPARK_HOME"]) / name)
-        self.env = {"SPARK_HOME": str(home), "TMPDIR": str(self.temp), "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
+        self.env = {"SPARK_HOME": str(home), "TMPDIR": str(self.temp)}
 
     def tearDown(self):
         deadline = time.monotonic() + 60
@@ -72,7 +72,9 @@ class SparkTest(ProgramTest):
 
     def test_tasks_write_the_parts_from_standard_input(self):
         text = random_text(150000)
-        self.program("streaming_word_count", "--run", "local", "-", "it's out", *SPARK, stdin=text.encode(), env=self.env)
+        self.program(
+            "streaming_word_count", "--run", "local", "-", "it's out", *SPARK, stdin=text.encode(), env=self.env
+        )
         mark, *parts = sorted((self.folder / "it's out").iterdir())
         self.assertEqual(mark.name, "_SUCCESS")
         self.assertTrue("".join(part.read_text() for part in parts) == counts_of(text))
@@ -87,19 +89,28 @@ class SparkTest(ProgramTest):
             ["0 132537 1", "1 71931 1", "21 6", "91", "no fives", "the process of a task ended with status 137"],
         )
         self.assertRegex(done.stderr, r"^replayed_jobs: .*replayed_jobs.cpp:\d+: .*differs on replay")
-        self.assertEqual(sorted(path.name for path in self.folder.glob("killed-*")), ["killed-executor", "killed-task", "killed-writer"])
-        self.assertEqual("".join(path.read_text() for path in sorted(self.folder.glob("parts/*"))), "1\n2\n3\n4\n5\n6\n")
+        self.assertEqual(
+            sorted(path.name for path in self.folder.glob("killed-*")),
+            ["killed-executor", "killed-task", "killed-writer"],
+        )
+        self.assertEqual(
+            "".join(path.read_text() for path in sorted(self.folder.glob("parts/*"))), "1\n2\n3\n4\n5\n6\n"
+        )
         self.assertEqual(self.content("out.tsv"), "old")
 
     def test_a_killed_program_leaves_nothing_behind(self):
-        with subprocess.Popen([BIN / "replayed_jobs", "--job", "hang", *SPARK], cwd=self.folder, env=os.environ | self.env) as job:
+        with subprocess.Popen(
+            [BIN / "replayed_jobs", "--job", "hang", *SPARK], cwd=self.folder, env=os.environ | self.env
+        ) as job:
             while not (self.folder / "hanging").exists():
                 self.assertIsNone(job.poll())
                 time.sleep(0.2)
             job.send_signal(signal.SIGKILL)
 
     def test_a_spark_that_does_not_start_says_why(self):
-        self.assert_fails(["transpose", self.file("a.tsv", "a\tb\n"), "--spark", "localish"], "Could not parse", env=self.env)
+        self.assert_fails(
+            ["transpose", self.file("a.tsv", "a\tb\n"), "--spark", "localish"], "Could not parse", env=self.env
+        )
 
 
 if __name__ == "__main__":

@@ -101,8 +101,8 @@ BOOST_AUTO_TEST_CASE(explain_shows_the_stages_and_runs_nothing) {
   const int line = __LINE__ - 1;
   Engine engine;
   const std::string text = engine.explain(sizes.sorted().write(scratch.path("out.tsv")));
-  BOOST_TEST(contains(
-      text, "stage 1 (1 task): shuffle by key\n  cut into buckets  (engine_test.cpp:" + std::to_string(line)));
+  BOOST_TEST(
+      contains(text, "stage 1 (1 task): shuffle by key\n  cut into buckets  (engine_test.cpp:" + std::to_string(line)));
   BOOST_TEST(contains(text, "waits for a measured size"));
   BOOST_TEST(*counted.calls == 0);
   BOOST_TEST(scratch.files() == 0);

@@ -14,7 +14,8 @@ namespace {
 using Rows = std::vector<std::vector<std::string>>;
 
 InputFile found(const std::string& path) {
-  return Engine().run(Execution<InputFile>([&](Planner& planner) { return Input(std::vector{path}).find(planner).at(0); }));
+  return Engine().run(
+      Execution<InputFile>([&](Planner& planner) { return Input(std::vector{path}).find(planner).at(0); }));
 }
 
 std::string packed_as(Compression compression, std::string_view text) {

@@ -84,7 +84,8 @@ BOOST_AUTO_TEST_CASE(streamed_values_follow_the_pipe) {
     return all;
   };
   BOOST_CHECK(gives_in_order(groups.scan(1, mix), per_key(pairs, states)));
-  BOOST_CHECK(gives_in_order(groups.fold(1, mix), per_key(pairs, [&](auto all) { return std::vector{states(all).back()}; })));
+  BOOST_CHECK(
+      gives_in_order(groups.fold(1, mix), per_key(pairs, [&](auto all) { return std::vector{states(all).back()}; })));
   BOOST_CHECK(gives_in_order(groups.sort_with([](int a, int b) { return scrambled(a) < scrambled(b); }).pairs(),
                              per_key(pairs, [](auto all) { return ranked(all, 1, SIZE_MAX); })));
 }
@@ -93,25 +94,29 @@ BOOST_AUTO_TEST_CASE(aggregators_compose) {
   Random random(22);
   const Pairs pairs = random_pairs(random, 9000, 300);
   const auto is_odd = [](int value) { return value % 2 == 1; };
-  const auto all = agg::zip(agg::first(), agg::last(), agg::min(scrambled), agg::max(scrambled), agg::greatest(4, scrambled),
-                            agg::count(is_odd), agg::all(is_odd), agg::distinct_count().of(scrambled).then(std::negate<>()),
-                            agg::to_vector(), agg::mean());
-  using Results = std::tuple<int, int, int, int, std::vector<int>, std::int64_t, bool, std::int64_t, std::vector<int>, double>;
+  const auto all = agg::zip(agg::first(), agg::last(), agg::min(scrambled), agg::max(scrambled),
+                            agg::greatest(4, scrambled), agg::count(is_odd), agg::all(is_odd),
+                            agg::distinct_count().of(scrambled).then(std::negate<>()), agg::to_vector(), agg::mean());
+  using Results =
+      std::tuple<int, int, int, int, std::vector<int>, std::int64_t, bool, std::int64_t, std::vector<int>, double>;
   std::vector<std::pair<std::string, Results>> expected;
   for (const auto& [key, values] : by_key(pairs)) {
     std::set<int> distinct;
     for (const int value : values) distinct.insert(scrambled(value));
-    expected.emplace_back(key, Results(values.front(), values.back(), ranked(values, 1, 1)[0], ranked(values, -1, 1)[0], ranked(values, -1, 4),
-                                       std::ranges::count_if(values, is_odd), std::ranges::all_of(values, is_odd), -std::ssize(distinct), values,
-                                       std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size())));
+    expected.emplace_back(
+        key,
+        Results(values.front(), values.back(), ranked(values, 1, 1)[0], ranked(values, -1, 1)[0], ranked(values, -1, 4),
+                std::ranges::count_if(values, is_odd), std::ranges::all_of(values, is_odd), -std::ssize(distinct),
+                values, std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size())));
   }
   BOOST_CHECK(gives(from_values(pairs).group().aggregate(all), expected));
 }
 
 BOOST_AUTO_TEST_CASE(values_that_own_text_are_compared_and_kept) {
   const auto pairs = from_values<std::pair<std::string, int>>({{"b", 1}, {std::string(40, 'a'), 2}, {"c", 0}});
-  const auto [least, best_two, word] = Engine().run(pairs.aggregate(
-      agg::zip(agg::min(), agg::greatest(2, [](const auto& pair) { return pair.second; }), agg::max().of([](const auto& pair) { return pair.first; }))));
+  const auto [least, best_two, word] =
+      Engine().run(pairs.aggregate(agg::zip(agg::min(), agg::greatest(2, [](const auto& pair) { return pair.second; }),
+                                            agg::max().of([](const auto& pair) { return pair.first; }))));
   BOOST_TEST(least.second == 2);
   BOOST_TEST(best_two.at(1).first == "b");
   BOOST_TEST(word == "c");
@@ -120,7 +125,8 @@ BOOST_AUTO_TEST_CASE(values_that_own_text_are_compared_and_kept) {
 BOOST_AUTO_TEST_CASE(sums_go_by_member_and_by_key) {
   using Tally = std::tuple<int, std::map<std::string, double>, std::optional<int>, std::string>;
   const auto tallies = from_values<Tally>({{1, {{"a", 1}}, {}, "x"}, {2, {{"a", 2}, {"b", 5}}, 4, "y"}});
-  on_every_engine([&](Engine& engine) { BOOST_CHECK(engine.run(tallies.sum()) == Tally(3, {{"a", 3}, {"b", 5}}, 4, "xy")); });
+  on_every_engine(
+      [&](Engine& engine) { BOOST_CHECK(engine.run(tallies.sum()) == Tally(3, {{"a", 3}, {"b", 5}}, 4, "xy")); });
 }
 
 BOOST_AUTO_TEST_CASE(every_join_has_every_pair_with_equal_keys) {
@@ -148,11 +154,14 @@ BOOST_AUTO_TEST_CASE(every_join_has_every_pair_with_equal_keys) {
     };
     const auto a = from_values(left).group();
     const auto b = from_values(right).group();
-    for (const auto& inner : {a.join(b), a.broadcast_join(b), a.skew_join(b)}) BOOST_CHECK(gives(widened(inner), expected(false, false)));
-    for (const auto& kept : {a.left_join(b), a.broadcast_left_join(b), a.skew_left_join(b)}) BOOST_CHECK(gives(widened(kept), expected(true, false)));
+    for (const auto& inner : {a.join(b), a.broadcast_join(b), a.skew_join(b)})
+      BOOST_CHECK(gives(widened(inner), expected(false, false)));
+    for (const auto& kept : {a.left_join(b), a.broadcast_left_join(b), a.skew_left_join(b)})
+      BOOST_CHECK(gives(widened(kept), expected(true, false)));
     BOOST_CHECK(gives(widened(a.right_join(b)), expected(false, true)));
     BOOST_CHECK(gives(a.outer_join(b), expected(true, true)));
-    const auto by_streams = [](std::string_view, Stream<int> ours, Stream<int> theirs, Emit<std::pair<Side, Side>>& emit) {
+    const auto by_streams = [](std::string_view, Stream<int> ours, Stream<int> theirs,
+                               Emit<std::pair<Side, Side>>& emit) {
       const std::vector<int> held = theirs.to_vector();
       for (const int x : ours) {
         for (const int y : held) emit(std::pair(x, y));
@@ -179,7 +188,8 @@ BOOST_AUTO_TEST_CASE(several_inputs_join_as_flat_tuples) {
   const auto c = from_values<std::pair<int, int>>({{1, 7}, {4, 8}}).group();
   BOOST_CHECK(gives(join_all(a, b, c), {{1, {10, "x", 7}}}));
   BOOST_CHECK(gives(left_join_all(a, b, c), {{1, {10, "x", 7}}, {2, {20, {}, {}}}}));
-  BOOST_CHECK(gives(outer_join_all(a, b, c), {{1, {10, "x", 7}}, {2, {20, {}, {}}}, {3, {std::nullopt, "z", {}}}, {4, {std::nullopt, {}, 8}}}));
+  BOOST_CHECK(gives(outer_join_all(a, b, c),
+                    {{1, {10, "x", 7}}, {2, {20, {}, {}}}, {3, {std::nullopt, "z", {}}}, {4, {std::nullopt, {}, 8}}}));
   const auto sides = [](int, Stream<int> x, Stream<std::string> y, Stream<int> z, Emit<int>& emit) {
     emit((x.empty() ? 0 : 1) + (y.empty() ? 0 : 2) + (z.empty() ? 0 : 4));
   };

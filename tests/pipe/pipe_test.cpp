@@ -130,7 +130,9 @@ BOOST_AUTO_TEST_CASE(a_single_value_reaches_every_record) {
 BOOST_AUTO_TEST_CASE(a_sample_follows_its_seed) {
   std::vector<int> numbers(20000);
   std::iota(numbers.begin(), numbers.end(), 0);
-  const auto draw = [&](std::size_t threads, int seed) { return Engine({.threads = threads}).run(from_values(numbers).sample(0.1, seed).collect()); };
+  const auto draw = [&](std::size_t threads, int seed) {
+    return Engine({.threads = threads}).run(from_values(numbers).sample(0.1, seed).collect());
+  };
   BOOST_CHECK(draw(1, 5) == draw(4, 5));
   BOOST_CHECK(draw(1, 5) != draw(1, 6));
   BOOST_CHECK_CLOSE(static_cast<double>(draw(2, 5).size()), 2000, 8);
@@ -174,7 +176,8 @@ BOOST_AUTO_TEST_CASE(words_lose_their_case_and_punctuation) {
 BOOST_AUTO_TEST_CASE(ascii_words_are_what_a_plain_loop_finds) {
   Random random(14);
   for (int round = 0; round < 3000; ++round) {
-    const std::string text = random.text(round % 2 == 0 ? "aAzZ09 " : "aaaaaaaaaaaaAZ09  \t\r.@[`{/:\x10\x7f", round % 7 == 0 ? 700 : 100);
+    const std::string text =
+        random.text(round % 2 == 0 ? "aAzZ09 " : "aaaaaaaaaaaaAZ09  \t\r.@[`{/:\x10\x7f", round % 7 == 0 ? 700 : 100);
     std::string kept;
     for (const char c : text) {
       if (std::isalnum(c) != 0 || std::isspace(c) != 0) kept += static_cast<char>(std::tolower(c));
@@ -190,14 +193,16 @@ BOOST_AUTO_TEST_CASE(integers_of_every_length_are_written_and_read) {
   const Scratch scratch;
   Random random(15);
   std::vector<std::int64_t> numbers = {INT64_MIN, INT64_MAX};
-  for (std::int64_t power = 1; power < INT64_MAX / 10; power *= 10) numbers.insert(numbers.end(), {power - 1, power, -power});
+  for (std::int64_t power = 1; power < INT64_MAX / 10; power *= 10)
+    numbers.insert(numbers.end(), {power - 1, power, -power});
   for (int i = 0; i < 3000; ++i) numbers.push_back(static_cast<std::int64_t>(random.bits()) >> random.below(64));
   std::string text;
   for (const std::int64_t number : numbers) text += std::to_string(number) + "\n";
   Engine().run(from_values(numbers).write(scratch.path("out.tsv")));
   BOOST_TEST(content_of(scratch.path("out.tsv")) == text);
   BOOST_CHECK(Engine().run(read_records<std::int64_t>(scratch.path("out.tsv")).collect()) == numbers);
-  for (const char* bad : {"-", "1-", "12a", "-1", "1:", "18446744073709551616"}) BOOST_TEST(!parse_record<std::uint64_t>(bad), bad);
+  for (const char* bad : {"-", "1-", "12a", "-1", "1:", "18446744073709551616"})
+    BOOST_TEST(!parse_record<std::uint64_t>(bad), bad);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

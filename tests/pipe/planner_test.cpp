@@ -43,8 +43,12 @@ Plan per_key(const Pipe<Pair>& pipe, const Plan& input, const std::function<void
 }
 
 Plan joined(const Plan& a, const Plan& b, bool outer) {
-  const auto mix = [](std::pair<std::optional<int>, std::optional<int>> two) { return (two.first.value_or(1) + 3 * two.second.value_or(2)) % 100; };
-  Plan plan{outer ? a.pipe.group().outer_join(b.pipe.group()).map_values(mix) : a.pipe.group().join(b.pipe.group()).map_values(mix), {}};
+  const auto mix = [](std::pair<std::optional<int>, std::optional<int>> two) {
+    return (two.first.value_or(1) + 3 * two.second.value_or(2)) % 100;
+  };
+  Plan plan{outer ? a.pipe.group().outer_join(b.pipe.group()).map_values(mix)
+                  : a.pipe.group().join(b.pipe.group()).map_values(mix),
+            {}};
   for (const auto& [key, x] : a.plain) {
     for (const auto& [other, y] : b.plain) {
       if (key == other) plan.plain.emplace_back(key, mix({x, y}));
@@ -60,10 +64,10 @@ Plan joined(const Plan& a, const Plan& b, bool outer) {
 Plan grown(Random& random, const Plan& a, Plan b) {
   const int n = 2 + random.below(4);
   switch (random.below(11)) {
-    case 0:
-      return each(a.pipe.swap(), a, [](Pair pair) { return Pair(pair.second, pair.first); });
+    case 0: return each(a.pipe.swap(), a, [](Pair pair) { return Pair(pair.second, pair.first); });
     case 1:
-      return each(a.pipe.map_values([n](int value) { return value / n; }), a, [n](Pair pair) { return Pair(pair.first, pair.second / n); });
+      return each(a.pipe.map_values([n](int value) { return value / n; }), a,
+                  [n](Pair pair) { return Pair(pair.first, pair.second / n); });
     case 2:
     case 3:
       return each(a.pipe.filter_keys([n](int key) { return key % n != 0; }), a,
@@ -71,21 +75,19 @@ Plan grown(Random& random, const Plan& a, Plan b) {
     case 4:
       return each(a.pipe.filter_not([n](Pair pair) { return pair.second % n == 0; }), a,
                   [n](Pair pair) { return pair.second % n != 0 ? std::optional(pair) : std::nullopt; });
-    case 5:
-      b.plain.insert(b.plain.end(), a.plain.begin(), a.plain.end());
-      return {a.pipe.concat(b.pipe), b.plain};
-    case 6:
-      return per_key(a.pipe.group().max(), a, [](auto& values) { values = {values.back()}; });
+    case 5: b.plain.insert(b.plain.end(), a.plain.begin(), a.plain.end()); return {a.pipe.concat(b.pipe), b.plain};
+    case 6: return per_key(a.pipe.group().max(), a, [](auto& values) { values = {values.back()}; });
     case 7:
-      return per_key(a.pipe.group().sorted().take(2), a, [](auto& values) { values.resize(std::min<std::size_t>(2, values.size())); });
+      return per_key(a.pipe.group().sorted().take(2), a,
+                     [](auto& values) { values.resize(std::min<std::size_t>(2, values.size())); });
     case 8:
       b.plain = in_order(a.plain);
       b.plain.resize(std::min<std::size_t>(40, b.plain.size()));
       return {a.pipe.sorted().take(40), b.plain};
     case 9:
-      return per_key(a.pipe.distinct(), a, [](auto& values) { values.erase(std::unique(values.begin(), values.end()), values.end()); });
-    default:
-      return a.plain.size() * b.plain.size() > 200000 ? a : joined(a, b, n == 2);
+      return per_key(a.pipe.distinct(), a,
+                     [](auto& values) { values.erase(std::unique(values.begin(), values.end()), values.end()); });
+    default: return a.plain.size() * b.plain.size() > 200000 ? a : joined(a, b, n == 2);
   }
 }
 
@@ -110,7 +112,8 @@ BOOST_AUTO_TEST_CASE(random_plans_give_the_plain_result_in_no_more_stages) {
     Random random(seed);
     std::vector<Plan> plans = {source(random), source(random)};
     for (int step = 0; step < 7; ++step)
-      plans.push_back(grown(random, plans[plans.size() - 1 - random.skewed(plans.size())], plans[random.below(plans.size())]));
+      plans.push_back(
+          grown(random, plans[plans.size() - 1 - random.skewed(plans.size())], plans[random.below(plans.size())]));
     EngineOptions options = {.memory = seed % 3 == 0 ? 20000U : 0U, .partitions = seed % 2 == 0 ? 1U : 4U};
     Engine optimized(options);
     options.optimize = false;
@@ -123,7 +126,8 @@ BOOST_AUTO_TEST_CASE(random_plans_give_the_plain_result_in_no_more_stages) {
 
 BOOST_AUTO_TEST_CASE(work_on_an_unchanged_key_takes_no_new_shuffle) {
   const auto sums = many(100, 10).sum_by_key().map_values([](int sum) { return sum / 2; });
-  const std::string plan = Engine().explain(sums.group().join(many(50, 10).sum_by_key().group()).group().size().collect());
+  const std::string plan =
+      Engine().explain(sums.group().join(many(50, 10).sum_by_key().group()).group().size().collect());
   BOOST_TEST(count_of(plan, "shuffle by key") == 2U, plan);
 }
 
@@ -156,7 +160,8 @@ BOOST_AUTO_TEST_CASE(a_shared_branch_is_computed_once) {
 }
 
 BOOST_AUTO_TEST_CASE(a_plan_is_drawn_for_graphviz) {
-  const std::string graph = Engine().explain(many(9, 3).named("say \"hi\"").sum_by_key().collect(), PlanFormat::graphviz);
+  const std::string graph =
+      Engine().explain(many(9, 3).named("say \"hi\"").sum_by_key().collect(), PlanFormat::graphviz);
   BOOST_TEST(graph.starts_with("digraph plan {"));
   BOOST_TEST(contains(graph, R"(label="say \"hi\")"));
   BOOST_TEST(contains(graph, "stage_1 -> step_"));

@@ -25,7 +25,8 @@ std::vector<Reading> random_readings(int count) {
   Random random(40);
   std::vector<Reading> all;
   for (int i = 0; i < count; ++i) {
-    all.push_back({random.text("ab #=,;\t\"\n'", 6), random.real() - 0.5, random.text("-x ", 2), random.bits(), i % 2 == 0});
+    all.push_back(
+        {random.text("ab #=,;\t\"\n'", 6), random.real() - 0.5, random.text("-x ", 2), random.bits(), i % 2 == 0});
     if (i % 5 == 0) all.back().level.reset();
     if (i % 7 == 0) all.back().note.reset();
   }
@@ -63,12 +64,15 @@ BOOST_AUTO_TEST_CASE(what_is_written_reads_back) {
       BOOST_TEST((engine.run(read_records<Reading>(scratch.path(name)).collect()) == all), name);
     }
     engine.run(pipe.write_parts(scratch.path("parts"), {.header = {"a", "b", "c", "d", "e"}, .extension = ".csv"}));
-    BOOST_CHECK(engine.run(read_records<Reading>(InputPath(scratch.path("parts")).completed(), {.header = true}).collect()) == all);
+    BOOST_CHECK(
+        engine.run(read_records<Reading>(InputPath(scratch.path("parts")).completed(), {.header = true}).collect()) ==
+        all);
     engine.run(pipe.write_binary(scratch.path("out.bin")));
     BOOST_CHECK(engine.run(read_binary<Reading>(scratch.path("out.bin")).collect()) == all);
     const auto places = pipe.map(std::mem_fn(&Reading::place)).concat(from_values<std::string>({"#", "a b", "%"}));
     engine.run(places.write(scratch.path("one.tsv")));
-    BOOST_CHECK(engine.run(read_records<std::string>(scratch.path("one.tsv")).collect()) == engine.run(places.collect()));
+    BOOST_CHECK(engine.run(read_records<std::string>(scratch.path("one.tsv")).collect()) ==
+                engine.run(places.collect()));
   });
 }
 
@@ -76,26 +80,33 @@ BOOST_AUTO_TEST_CASE(a_file_as_a_spreadsheet_saves_it_gives_the_same_records) {
   const Scratch scratch;
   const std::string file = scratch.file("in.csv", "\xEF\xBB\xBFName;Count\r\n tea ; 2\r\n\r\n# a note\r\n\"jam\";3");
   BOOST_CHECK(gives(read_records<Count>(file), {{"tea", 2}, {"jam", 3}}));
-  BOOST_CHECK(gives(read_records<std::pair<int, std::string>>(file, {.fields = {"count", "name"}}), {{2, "tea"}, {3, "jam"}}));
-  BOOST_CHECK(gives(read_records<std::pair<std::string, double>>(scratch.file("de.csv", "tea;2,5\njam;3\n")), {{"tea", 2.5}, {"jam", 3}}));
-  BOOST_TEST(contains(error_of([&] { Engine().run(read_records<Count>(scratch.file("wide.tsv", "a\t1\t2\n")).collect()); }), "3 fields"));
+  BOOST_CHECK(
+      gives(read_records<std::pair<int, std::string>>(file, {.fields = {"count", "name"}}), {{2, "tea"}, {3, "jam"}}));
+  BOOST_CHECK(gives(read_records<std::pair<std::string, double>>(scratch.file("de.csv", "tea;2,5\njam;3\n")),
+                    {{"tea", 2.5}, {"jam", 3}}));
+  BOOST_TEST(
+      contains(error_of([&] { Engine().run(read_records<Count>(scratch.file("wide.tsv", "a\t1\t2\n")).collect()); }),
+               "3 fields"));
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_line_is_an_error_unless_it_is_trapped) {
   const Scratch scratch;
   std::string text;
-  for (int line = 1; line <= 20000; ++line) text += line == 15000 ? "a\t1.5\n" : line == 15001 ? "a\n" : line == 19000 ? "a\t3000000000\n" : "a\t1\n";
+  for (int line = 1; line <= 20000; ++line)
+    text += line == 15000 ? "a\t1.5\n" : line == 15001 ? "a\n" : line == 19000 ? "a\t3000000000\n" : "a\t1\n";
   const std::string file = scratch.file("in.tsv", text);
   const auto trapped = try_read_records<Count>(file);
   on_every_engine([&](Engine& engine) {
-    BOOST_TEST(contains(error_of([&] { engine.run(read_records<Count>(file).size()); }), "in.tsv:15000: field 2 is \"1.5\", not a whole number"));
+    BOOST_TEST(contains(error_of([&] { engine.run(read_records<Count>(file).size()); }),
+                        "in.tsv:15000: field 2 is \"1.5\", not a whole number"));
     BOOST_TEST(engine.run(trapped.tolerate(3).size()) == 19997);
     BOOST_TEST(contains(error_of([&] { engine.run(trapped.tolerate(2).size()); }), "3 records failed"));
     const auto failed = engine.run(trapped.failed.collect());
     BOOST_TEST(failed.at(1).record == "a");
     BOOST_TEST(contains(failed.at(2).error, "in.tsv:19000:"));
   });
-  const auto numbers = from_values<std::string>({"1", "x"}).try_map([](const std::string& digits) { return std::stoi(digits); });
+  const auto numbers =
+      from_values<std::string>({"1", "x"}).try_map([](const std::string& digits) { return std::stoi(digits); });
   BOOST_CHECK(gives(numbers.passed, {1}));
   BOOST_TEST(Engine().run(numbers.failed.collect()).at(0).record == "x");
 }
@@ -104,7 +115,8 @@ BOOST_AUTO_TEST_CASE(a_binary_file_of_version_1_opens_and_damage_is_found) {
   const Scratch scratch;
   const std::string whole = content_of(TRIVET_SOURCE "/tests/data/records_1.bin");
   BOOST_CHECK(gives(read_binary<Count>(scratch.file("whole", whole)), {{"tea", 2}, {"jam", -3}}));
-  BOOST_TEST(contains(error_of([&] { Engine().run(read_binary<Reading>(scratch.path("whole")).collect()); }), "its records are"));
+  BOOST_TEST(contains(error_of([&] { Engine().run(read_binary<Reading>(scratch.path("whole")).collect()); }),
+                      "its records are"));
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string flipped = whole;
     flipped[at] ^= 1;
@@ -115,7 +127,8 @@ BOOST_AUTO_TEST_CASE(a_binary_file_of_version_1_opens_and_damage_is_found) {
 
 BOOST_AUTO_TEST_CASE(any_key_names_a_folder_inside_the_output) {
   const Scratch scratch;
-  const std::vector<std::pair<Count, int>> all = {{{"..", 1}, 1}, {{"a/b=c", 2}, 2}, {{"", 1}, 3}, {{"_x", -1}, 4}, {{"..", 1}, 5}};
+  const std::vector<std::pair<Count, int>> all = {
+      {{"..", 1}, 1}, {{"a/b=c", 2}, 2}, {{"", 1}, 3}, {{"_x", -1}, 4}, {{"..", 1}, 5}};
   for (const std::vector<std::string>& names : {std::vector<std::string>(), {"item", "year"}}) {
     Engine().run(from_values(all).write_partitioned(scratch.path("out"), names));
     BOOST_CHECK(gives(read_partitioned<Count, int>(scratch.path("out")), all));
@@ -129,27 +142,36 @@ BOOST_AUTO_TEST_CASE(a_folder_is_replaced_whole_and_only_if_a_run_made_it) {
   const auto numbers = from_values<int>({1, 2});
   Engine engine;
   engine.run(numbers.write_parts(scratch.path("out")));
-  BOOST_CHECK_THROW(engine.run(numbers.map([](int) -> int { throw Error("no"); }).write_parts(scratch.path("out"))), Error);
+  BOOST_CHECK_THROW(engine.run(numbers.map([](int) -> int { throw Error("no"); }).write_parts(scratch.path("out"))),
+                    Error);
   BOOST_TEST(content_of(scratch.path("out/part-00000")) == "1\n2\n");
   const std::string own = scratch.file("out/notes.txt", "mine");
   BOOST_TEST(contains(error_of([&] { engine.run(numbers.write_parts(scratch.path("out"))); }), "notes.txt"));
   BOOST_TEST(content_of(own) == "mine");
   std::filesystem::remove(scratch.path("out/_SUCCESS"));
-  BOOST_TEST(contains(error_of([&] { engine.run(read_lines(InputPath(scratch.path("out")).completed()).collect()); }), "_SUCCESS"));
+  BOOST_TEST(contains(error_of([&] { engine.run(read_lines(InputPath(scratch.path("out")).completed()).collect()); }),
+                      "_SUCCESS"));
 }
 
 BOOST_AUTO_TEST_CASE(a_range_of_dates_names_each_period) {
   const Scratch scratch;
-  for (const char* name : {"02-28", "02-29", "03-01", "03-31T01", "03-31T03"}) static_cast<void>(scratch.file(name, name));
-  const auto read = [&](const char* pattern, const DateRange& range) { return read_lines(dated_paths(scratch.path(pattern), range)); };
+  for (const char* name : {"02-28", "02-29", "03-01", "03-31T01", "03-31T03"})
+    static_cast<void>(scratch.file(name, name));
+  const auto read = [&](const char* pattern, const DateRange& range) {
+    return read_lines(dated_paths(scratch.path(pattern), range));
+  };
   BOOST_CHECK(gives(read("%m-%d", date_range("2024-02-28", "2024-03-01")), {"02-28", "02-29", "03-01"}));
-  BOOST_CHECK(gives(read("%m-%dT%H", date_range("2024-03-31T01", "2024-03-31 03", "Europe/Paris")), {"03-31T01", "03-31T03"}));
-  BOOST_TEST(contains(error_of([&] { Engine().run(read("%m-%d", date_range("2024-03", "2024-03")).collect()); }), "03-02"));
-  for (const char* bad : {"2023-02-29", "9/3/2024", "2025"}) BOOST_CHECK_THROW(static_cast<void>(date_range(bad, "2024")), UsageError);
+  BOOST_CHECK(
+      gives(read("%m-%dT%H", date_range("2024-03-31T01", "2024-03-31 03", "Europe/Paris")), {"03-31T01", "03-31T03"}));
+  BOOST_TEST(
+      contains(error_of([&] { Engine().run(read("%m-%d", date_range("2024-03", "2024-03")).collect()); }), "03-02"));
+  for (const char* bad : {"2023-02-29", "9/3/2024", "2025"})
+    BOOST_CHECK_THROW(static_cast<void>(date_range(bad, "2024")), UsageError);
 }
 
 BOOST_AUTO_TEST_CASE(a_users_source_and_sink_get_each_task_once) {
-  const auto source = from_source<int>("squares", 5, [](std::size_t task, Emit<int>& emit) { emit(static_cast<int>(task * task)); });
+  const auto source =
+      from_source<int>("squares", 5, [](std::size_t task, Emit<int>& emit) { emit(static_cast<int>(task * task)); });
   struct Adder {
     std::atomic<int>* total;
     int own = 0;
@@ -158,7 +180,9 @@ BOOST_AUTO_TEST_CASE(a_users_source_and_sink_get_each_task_once) {
   };
   std::atomic<int> total = 0;
   on_every_engine([&](Engine& engine) {
-    engine.run(source.write_to("adder", [&](std::size_t) { return Adder{&total}; }).zip(source.for_each([&](int value) { total += value; })));
+    engine.run(source.write_to("adder", [&](std::size_t) { return Adder{&total}; }).zip(source.for_each([&](int value) {
+      total += value;
+    })));
     BOOST_TEST(total.exchange(0) == 60);
   });
 }
@@ -180,25 +204,38 @@ BOOST_AUTO_TEST_CASE(a_job_is_tested_without_files) {
 
 BOOST_AUTO_TEST_CASE(named_fields) {
   const Scratch scratch;
-  const Table sales = Engine().run(open_table(scratch.file("in.csv", "shop,item,n\na,tea,2\na,jam,\nb,tea,-4.5\na,tea,9007199254740993\n")));
+  const Table sales = Engine().run(
+      open_table(scratch.file("in.csv", "shop,item,n\na,tea,2\na,jam,\nb,tea,-4.5\na,tea,9007199254740993\n")));
   const Table places = read_table(scratch.file("places.tsv", "a\tnorth\nc\teast\n"), {"shop", "place"});
   using Row = Table::Row;
-  BOOST_TEST(text_of(sales.group_by("shop", {{Reduction::size, ""}, {Reduction::sum, "n"}, {Reduction::min, "n", "least"},
-                                             {Reduction::concatenation, "item", "items", "+"}, {Reduction::last, "item"}})) ==
+  BOOST_TEST(text_of(sales.group_by("shop", {{Reduction::size, ""},
+                                             {Reduction::sum, "n"},
+                                             {Reduction::min, "n", "least"},
+                                             {Reduction::concatenation, "item", "items", "+"},
+                                             {Reduction::last, "item"}})) ==
              "shop size n least items item / a 3 9007199254740995 2 tea+jam+tea tea / b 1 -4.5 -4.5 tea tea");
-  BOOST_TEST(text_of(sales.take(3).group_by("item", {{Reduction::mean, "n"}, {Reduction::deviation, "n", "d"}})) == "item n d / jam   / tea -1.25 3.25");
-  BOOST_TEST(text_of(sales.unique("shop").join(places, "shop", JoinKind::outer)) == "shop place / a north / b  / c east");
-  BOOST_TEST(text_of(places.discard("shop").cross(sales.unique("shop")).filter([](const Row& row) { return row["place"] == "east"; })) ==
-             "place shop / east a / east b");
-  const auto halves = [](const Row& row) { return std::vector{std::pair(row["place"].substr(0, 2), 1), std::pair(row["place"].substr(2), 2)}; };
-  BOOST_TEST(text_of(places.take(1).flat_map({"place", "half"}, halves).insert("x", "y")) == "shop place half x / a no 1 y / a rth 2 y");
+  BOOST_TEST(text_of(sales.take(3).group_by("item", {{Reduction::mean, "n"}, {Reduction::deviation, "n", "d"}})) ==
+             "item n d / jam   / tea -1.25 3.25");
+  BOOST_TEST(text_of(sales.unique("shop").join(places, "shop", JoinKind::outer)) ==
+             "shop place / a north / b  / c east");
+  BOOST_TEST(text_of(places.discard("shop").cross(sales.unique("shop")).filter([](const Row& row) {
+               return row["place"] == "east";
+             })) == "place shop / east a / east b");
+  const auto halves = [](const Row& row) {
+    return std::vector{std::pair(row["place"].substr(0, 2), 1), std::pair(row["place"].substr(2), 2)};
+  };
+  BOOST_TEST(text_of(places.take(1).flat_map({"place", "half"}, halves).insert("x", "y")) ==
+             "shop place half x / a no 1 y / a rth 2 y");
   const Table wide = sales.take(3).pivot("item", "n", {"tea", "jam"}, "0");
   BOOST_TEST(text_of(wide) == "shop tea jam / a 2  / b -4.5 0");
-  BOOST_TEST(text_of(wide.unpivot({"tea", "jam"}, "item", "n")) == "shop item n / a jam  / a tea 2 / b jam 0 / b tea -4.5");
-  BOOST_TEST(text_of(Table(from_values<Count>({{"west", 7}}), {"place", "shop"}).concat(places).rename("shop", "id")) == "place id / east c / north a / west 7");
+  BOOST_TEST(text_of(wide.unpivot({"tea", "jam"}, "item", "n")) ==
+             "shop item n / a jam  / a tea 2 / b jam 0 / b tea -4.5");
+  BOOST_TEST(text_of(Table(from_values<Count>({{"west", 7}}), {"place", "shop"}).concat(places).rename("shop", "id")) ==
+             "place id / east c / north a / west 7");
 
   BOOST_TEST(contains(error_of([&] { text_of(sales.pivot("item", "n", {"tea", "jam"})); }), "two rows"));
-  BOOST_TEST(contains(error_of([&] { Engine().run(sales.records<Count>({"item", "n"}).collect()); }), "\"n\" is empty"));
+  BOOST_TEST(
+      contains(error_of([&] { Engine().run(sales.records<Count>({"item", "n"}).collect()); }), "\"n\" is empty"));
   BOOST_TEST(contains(error_of([&] { static_cast<void>(sales.project("price")); }), "\"shop\" \"item\" \"n\""));
   BOOST_CHECK_THROW(static_cast<void>(sales.join(sales, "shop")), UsageError);
   Engine().run(sales.take(3).project("n").write(scratch.path("out.csv")));

@@ -21,8 +21,8 @@ BOOST_AUTO_TEST_CASE(each_sketch_keeps_its_bound) {
     for (const int value : values) sum += std::pow(value - mean, power) / size;
     return sum;
   };
-  const auto all = from_values(values).aggregate(
-      agg::zip(agg::moments(), agg::approximate_distinct(), agg::quantiles(), agg::heavy_hitters(0.01), agg::count_min()));
+  const auto all = from_values(values).aggregate(agg::zip(agg::moments(), agg::approximate_distinct(), agg::quantiles(),
+                                                          agg::heavy_hitters(0.01), agg::count_min()));
   const std::vector<int> sorted = in_order(values);
 
   on_every_engine([&](Engine& engine) {
@@ -40,7 +40,8 @@ BOOST_AUTO_TEST_CASE(each_sketch_keeps_its_bound) {
     std::size_t too_high = 0;
     for (const auto& [value, count] : counts) {
       if (count >= 600) BOOST_TEST(found.contains(value));
-      if (found.contains(value)) BOOST_TEST((count >= 540 && found.at(value) <= count && found.at(value) >= count - 60));
+      if (found.contains(value))
+        BOOST_TEST((count >= 540 && found.at(value) <= count && found.at(value) >= count - 60));
       BOOST_REQUIRE(frequencies.estimate(std::int64_t{value}) >= count);
       too_high += frequencies.estimate(value) > count + 80 ? 1 : 0;
     }

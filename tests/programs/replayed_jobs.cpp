@@ -69,7 +69,8 @@ void survive_kills(Job& job) {
       if (number == 4 && is_first(mark)) ::kill(whom(), SIGKILL), ::pause();
     };
   };
-  const auto stored = job.run(numbers().inspect([seen](int) { seen.add(); }).inspect(kill_once("killed-task", ::getpid)).materialize());
+  const auto stored =
+      job.run(numbers().inspect([seen](int) { seen.add(); }).inspect(kill_once("killed-task", ::getpid)).materialize());
   const int sum = job.run(stored.inspect(kill_once("killed-executor", ::getppid)).sum());
   job.run(stored.inspect(kill_once("killed-writer", ::getpid)).write_parts("parts"));
   std::cout << sum << ' ' << job.engine().counters().at(seen.name()) << '\n';
@@ -78,7 +79,8 @@ void survive_kills(Job& job) {
 /// Long enough for Spark's lineage to be cut.
 void loop(Job& job) {
   auto number = numbers().sum().pipe();
-  for (int step = 0; step < 70; ++step) number = job.run(number.take(1).map([](int last) { return last + 1; }).materialize());
+  for (int step = 0; step < 70; ++step)
+    number = job.run(number.take(1).map([](int last) { return last + 1; }).materialize());
   std::cout << job.run(number.sum()) << '\n';
 }
 
@@ -105,7 +107,11 @@ int main(int argc, char** argv) {
                                                         {"results", build_on_results},
                                                         {"differ", differ_on_replay},
                                                         {"throw", throw_in_task},
-                                                        {"die", die_in_task}, {"survive", survive_kills}, {"loop", loop}, {"errors", print_errors}, {"hang", hang}};
+                                                        {"die", die_in_task},
+                                                        {"survive", survive_kills},
+                                                        {"loop", loop},
+                                                        {"errors", print_errors},
+                                                        {"hang", hang}};
     for (const std::string& name : job.args().list("job")) jobs.at(name)(job);
   });
 }

@@ -26,12 +26,17 @@ void trail(std::string_view user, Values<std::pair<std::string, std::string>> vi
 JobConf configure(const Args& args) {
   const std::string job = args.required("job");
   if (job == "number") return {.mapper = mapper<FieldList>(Numbering{args.optional("tag").value_or("")})};
-  if (job == "trail") return {.reducer = reducer<std::string, std::pair<std::string, std::string>>(trail), .sort_fields = 2};
-  if (job == "double") return {.mapper = mapper<std::pair<std::string, int>>([](const auto& pair, Collector& out) { out(pair.first, 2 * pair.second); })};
+  if (job == "trail")
+    return {.reducer = reducer<std::string, std::pair<std::string, std::string>>(trail), .sort_fields = 2};
+  if (job == "double")
+    return {.mapper = mapper<std::pair<std::string, int>>(
+                [](const auto& pair, Collector& out) { out(pair.first, 2 * pair.second); })};
   if (job == "field") return {.mapper = mapper([](std::string_view line, Collector& out) { out(line); })};
   return {};
 }
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_script(argc, argv, {"", {{"job", "NAME", ""}, {"tag", "TEXT", ""}}}, configure); }
+int main(int argc, char** argv) {
+  return run_script(argc, argv, {"", {{"job", "NAME", ""}, {"tag", "TEXT", ""}}}, configure);
+}

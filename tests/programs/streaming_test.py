@@ -49,13 +49,17 @@ class StreamingTest(ProgramTest):
             mark, *parts = sorted((self.folder / "out").iterdir())
             self.assertEqual((mark.name, parts[0].name), ("_SUCCESS", "part-00000"))
             self.assertEqual("".join(part.read_text() for part in parts), counts_of(text))
-        self.assertEqual(self.program("streaming_word_count", "--run=local", "-", "-", stdin=b"b a b").stdout, "a\t1\nb\t2\n")
+        self.assertEqual(
+            self.program("streaming_word_count", "--run=local", "-", "-", stdin=b"b a b").stdout, "a\t1\nb\t2\n"
+        )
         self.assertEqual(self.program("streaming_word_count", "--run=local", "-", "-").stdout, "")
 
     def test_a_secondary_sort(self):
         lines, trails = random_visits(5000)
         self.assertEqual(self.script("trail", "--run", "local", self.file("in.tsv", lines), "-").stdout, trails)
-        self.assertIn("would not come together", self.script("trail", "--map", "--partition-fields", 2, status=2).stderr)
+        self.assertIn(
+            "would not come together", self.script("trail", "--map", "--partition-fields", 2, status=2).stderr
+        )
 
     def test_a_job_with_no_reducer_keeps_the_order(self):
         text = random_text(40000)
@@ -65,7 +69,9 @@ class StreamingTest(ProgramTest):
         self.assertEqual(self.script("number", "--run", "local", "in.txt", "-").stdout, numbered)
 
     def test_each_line_is_passed_on_while_the_input_is_open(self):
-        with subprocess.Popen([BIN / "scripts", "--job=same", "--map"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as mapper:
+        with subprocess.Popen(
+            [BIN / "scripts", "--job=same", "--map"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+        ) as mapper:
             for sent, passed in ((b"one\ntw", b"one\n"), (b"o\n", b"two\n")):
                 mapper.stdin.write(sent)
                 self.assertEqual(mapper.stdout.readline(), passed)
@@ -77,8 +83,13 @@ class StreamingTest(ProgramTest):
 
     def test_a_bad_line_is_named(self):
         text = "a\t1\n" * 300000 + "b\tx\n"
-        self.assertIn('standard input:300001: field 2 is "x"', self.script("double", "--map", stdin=text, status=1).stderr)
-        self.assertIn("in.tsv:300001: ", self.script("double", "--run", "local", self.file("in.tsv", text), "out", status=1).stderr)
+        self.assertIn(
+            'standard input:300001: field 2 is "x"', self.script("double", "--map", stdin=text, status=1).stderr
+        )
+        self.assertIn(
+            "in.tsv:300001: ",
+            self.script("double", "--run", "local", self.file("in.tsv", text), "out", status=1).stderr,
+        )
         self.assertEqual(os.listdir(self.folder), ["in.tsv"])
         self.assertIn("has a tab", self.script("field", "--map", stdin="a\tb\n", status=1).stderr)
 
@@ -92,7 +103,9 @@ class StreamingTest(ProgramTest):
 
     def test_options_reach_a_task_as_text(self):
         tag = "a b'\"$(touch x) ${user.name} 100% é"
-        printed = self.script("number", "--run", "hadoop", "in put", "out", "--tag", tag, "--dry-run", env={"HADOOP_HOME": ""})
+        printed = self.script(
+            "number", "--run", "hadoop", "in put", "out", "--tag", tag, "--dry-run", env={"HADOOP_HOME": ""}
+        )
         words = shlex.split(printed.stdout)
         self.assertEqual(words[:2], ["mapred", "streaming"])
         self.assertIn("mapreduce.job.reduces=0", words)
@@ -105,7 +118,9 @@ class StreamingTest(ProgramTest):
         log = ROOT / "examples/data/access.log"
         done = self.program("parse_log", "--run", "local", log, "-", "--under", "/docs/")
         self.assert_lines(done, "192.0.2.7 /docs/start 200 / 192.0.2.9 /docs/gone 404")
-        self.assertEqual(done.stderr, 'bad record "restarting": not a request\nTrivet: bad records: 1\nrequests: failed: 1\n')
+        self.assertEqual(
+            done.stderr, 'bad record "restarting": not a request\nTrivet: bad records: 1\nrequests: failed: 1\n'
+        )
 
 
 if __name__ == "__main__":

@@ -35,7 +35,10 @@ class TutorialTest(ProgramTest):
         self.assertIn("group by key", self.program(*arguments, "--explain").stdout)
 
     def test_executions(self):
-        self.assertEqual(sorted(self.program("tutorial_4_executions").stdout.splitlines()), ["1", "2", "20 in 5", "3", "4", "a default"])
+        self.assertEqual(
+            sorted(self.program("tutorial_4_executions").stdout.splitlines()),
+            ["1", "2", "20 in 5", "3", "4", "a default"],
+        )
 
     def test_matrices(self):
         self.program("tutorial_5_matrices", "--follows", DATA / "follows.tsv", "--likes", DATA / "likes.tsv")

@@ -35,7 +35,8 @@ struct Codec;
 class Encoder {
  public:
   /// In a key, -0 is written as 0, so that equal keys have equal bytes.
-  explicit Encoder(detail::Buffer<char>& out, bool is_key = false, detail::Shelf* shelf = nullptr) : out_(&out), is_key_(is_key), shelf_(shelf) {}
+  explicit Encoder(detail::Buffer<char>& out, bool is_key = false, detail::Shelf* shelf = nullptr)
+      : out_(&out), is_key_(is_key), shelf_(shelf) {}
 
   [[nodiscard]] bool is_key() const { return is_key_; }
   /// Null unless a block is being spilled.

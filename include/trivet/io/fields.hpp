@@ -75,7 +75,8 @@ constexpr std::optional<std::uint32_t> first_number() {
       return found;
     }(std::type_identity<MemberTypes<T>>{});
   } else {
-    const bool is_number = (std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char>) || std::is_enum_v<T>;
+    const bool is_number =
+        (std::is_arithmetic_v<T> && !std::same_as<T, bool> && !std::same_as<T, char>) || std::is_enum_v<T>;
     return is_number ? std::optional(0U) : std::nullopt;
   }
 }
@@ -83,14 +84,16 @@ constexpr std::optional<std::uint32_t> first_number() {
 /// Converts one field of some records, from `first` on, and gives each number to `use(i, value)`.
 template <class T, class Use>
 void parse_numbers(const FieldBatch& batch, std::size_t field, std::size_t first, std::size_t count, const Use& use) {
-  using Wide = std::conditional_t<std::floating_point<T>, double,
-                                  std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 8, std::uint64_t, std::int64_t>>;
+  using Wide =
+      std::conditional_t<std::floating_point<T>, double,
+                         std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 8, std::uint64_t, std::int64_t>>;
   std::array<Wide, FieldBatch::capacity> wide;
   const std::size_t good = parse_numbers(batch[field].subspan(first, count), batch.decimal, wide.data());
   for (std::size_t i = 0; i < good; ++i) {
     const auto value = static_cast<T>(wide[i]);
-    const bool overflows = std::floating_point<T> ? value - value != 0 && wide[i] - wide[i] == 0  // NOLINT(misc-redundant-expression)
-                                                  : static_cast<Wide>(value) != wide[i];
+    const bool overflows = std::floating_point<T>
+                               ? value - value != 0 && wide[i] - wide[i] == 0  // NOLINT(misc-redundant-expression)
+                               : static_cast<Wide>(value) != wide[i];
     if (overflows) throw BadField{first + i, field, "within the range of its type"};
     use(first + i, value);
   }
@@ -112,16 +115,20 @@ void parse_members(const FieldBatch& batch, std::size_t field, std::size_t first
       bool is_absent = count_fields<Inner>() == 1 && !TextField<Inner> && looks_missing(text);
       if (!is_absent) {
         is_absent = true;
-        for (std::size_t k = 0; k < count_fields<Inner>(); ++k) is_absent &= batch.fields[field + k][i].data() == nullptr;
+        for (std::size_t k = 0; k < count_fields<Inner>(); ++k)
+          is_absent &= batch.fields[field + k][i].data() == nullptr;
       }
       member_at(i).reset();
-      if (!is_absent) parse_members<Inner>(batch, field, i, 1, [&held = member_at(i).emplace()](std::size_t) -> Inner& { return held; });
+      if (!is_absent)
+        parse_members<Inner>(batch, field, i, 1,
+                             [&held = member_at(i).emplace()](std::size_t) -> Inner& { return held; });
     });
   } else if constexpr (Composite<T>) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       [[maybe_unused]] const auto parse_one = [&]<std::size_t J>(std::integral_constant<std::size_t, J>) {
         using M = std::remove_reference_t<std::tuple_element_t<J, MemberTypes<T>>>;
-        parse_members<M>(batch, field, first, count, [&](std::size_t i) -> M& { return std::get<J>(members(member_at(i))); });
+        parse_members<M>(batch, field, first, count,
+                         [&](std::size_t i) -> M& { return std::get<J>(members(member_at(i))); });
         field += count_fields<M>();
       };
       (parse_one(std::integral_constant<std::size_t, I>{}), ...);
@@ -138,7 +145,8 @@ void parse_members(const FieldBatch& batch, std::size_t field, std::size_t first
       member_at(i) = text[0];
     });
   } else if constexpr (std::is_enum_v<T>) {
-    parse_numbers<std::underlying_type_t<T>>(batch, field, first, count, [&](std::size_t i, auto value) { member_at(i) = static_cast<T>(value); });
+    parse_numbers<std::underlying_type_t<T>>(batch, field, first, count,
+                                             [&](std::size_t i, auto value) { member_at(i) = static_cast<T>(value); });
   } else {
     parse_numbers<T>(batch, field, first, count, [&](std::size_t i, T value) { member_at(i) = value; });
   }

@@ -29,8 +29,6 @@ char* write_number(char* out, std::uint64_t value);
 template <class T>
 concept TextLike = std::convertible_to<const T&, std::string_view>;
 
-
-
 template <class T>
 inline constexpr bool is_complex = false;
 template <class T>
@@ -63,7 +61,9 @@ class LineWriter {
   /// would run as a formula gets an apostrophe in front.
   void put_text(std::string_view text) {
     char* out = out_.room(text.size() + 1);
-    std::uint8_t kinds = text.empty() || (starts_line_ && (kinds_of_bytes[static_cast<unsigned char>(text[0])] & signature) != 0) ? other : 0;
+    std::uint8_t kinds =
+        text.empty() || (starts_line_ && (kinds_of_bytes[static_cast<unsigned char>(text[0])] & signature) != 0) ? other
+                                                                                                                 : 0;
     for (const char c : text) kinds |= kinds_of_bytes[static_cast<unsigned char>(*out++ = c)];
     *out = separator_;
     if ((kinds & (is_bare_ ? control : other)) != 0) return put_special_text(text);
@@ -114,7 +114,7 @@ class LineWriter {
     starts_line_ = true;
   }
 
-  private:
+ private:
   // Most text is a plain name, which no rule is about, unless it starts a line as the signature of some format does.
   static constexpr std::uint8_t other = 1;
   static constexpr std::uint8_t control = 2;

@@ -18,8 +18,8 @@ struct DateRange {
 /// `2024-03-09`, `2024-03-09T17`. `zone` is a name such as `Europe/Paris`. Throws `UsageError`.
 [[nodiscard]] DateRange date_range(const std::string& first, const std::string& last, const std::string& zone = "UTC");
 
-/// The path for each period of the range, in order. `%Y`, `%m`, `%d` and `%H` in `pattern` stand for its year, month, day
-/// and hour. Reading a period that is missing is an error. A range covers at most 200 years.
+/// The path for each period of the range, in order. `%Y`, `%m`, `%d` and `%H` in `pattern` stand for its year, month,
+/// day and hour. Reading a period that is missing is an error. A range covers at most 200 years.
 [[nodiscard]] InputPath dated_paths(const std::string& pattern, const DateRange& range);
 
 }  // namespace trivet

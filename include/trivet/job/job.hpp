@@ -70,8 +70,9 @@ class Job {
   bool explaining_;
 };
 
-/// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--spark`, `--explain`, `--stats` and `--help`,
-/// calls `function`, and reports what that throws, and the counters. Returns 0, 1 for bad data or I/O, or 2 for wrong usage.
+/// The whole of a job's `main`. It takes `--threads`, `--memory`, `--temp-dir`, `--spark`, `--explain`, `--stats` and
+/// `--help`, calls `function`, and reports what that throws, and the counters. Returns 0, 1 for bad data or I/O, or 2
+/// for wrong usage.
 int run_job(int argc, char** argv, const JobFunction& function);
 
 /// The same, for a program that declares its own options.

@@ -10,7 +10,8 @@ namespace trivet {
 /// it would write is kept here, and the job can read it back. Sources and sinks go by their paths or names.
 class JobTest {
  public:
-  explicit JobTest(JobFunction function, EngineOptions options = {}) : function_(std::move(function)), options_(std::move(options)) {}
+  explicit JobTest(JobFunction function, EngineOptions options = {})
+      : function_(std::move(function)), options_(std::move(options)) {}
 
   /// As `--name value...`.
   JobTest& arg(const std::string& name, const std::vector<std::string>& values = {});
@@ -21,7 +22,8 @@ class JobTest {
   JobTest& source(const std::string& path, std::vector<T> records) {
     const Pipe<T> pipe = from_values(std::move(records));
     detail::Format format = nullptr;
-    if constexpr (detail::is_writable<T>()) format = std::same_as<T, std::string> ? &detail::format_lines : &detail::format_records<T>;
+    if constexpr (detail::is_writable<T>())
+      format = std::same_as<T, std::string> ? &detail::format_lines : &detail::format_records<T>;
     add_source(path, detail::flow_of<T>(pipe.node()), format);
     return *this;
   }

@@ -83,7 +83,9 @@ class KeyRuns {
   [[nodiscard]] std::size_t key_fields() const { return key_fields_; }
 
   [[nodiscard]] bool done() const { return !in_run_; }
-  [[nodiscard]] std::string_view value() const { return lines_.line().substr(std::min(lines_.line().size(), key_.size() + 1)); }
+  [[nodiscard]] std::string_view value() const {
+    return lines_.line().substr(std::min(lines_.line().size(), key_.size() + 1));
+  }
   void advance() {
     has_line_ = lines_.next();
     const std::string_view line = lines_.line();
@@ -202,17 +204,20 @@ using Taken = std::conditional_t<TakesView<F, T, More...>, std::string_view, T>;
 template <class Record = std::string, class F>
 Phase mapper(F f) {
   using Taken = detail::Taken<F, Record, Collector&>;
-  return detail::make_phase(std::move(f), 1, std::is_invocable_v<const F&, Taken, Collector&>, [](F& own, detail::LineInput& in, Collector& out) {
-    if constexpr (std::same_as<Record, FieldList>) {
-      for (std::vector<std::string_view> fields; in.next(); own(FieldList(fields), out)) detail::split_at_tabs(in.line(), fields);
-    } else {
-      while (in.next()) own(Taken(detail::parse_fields<Record>(in.line())), out);
-    }
-  });
+  return detail::make_phase(std::move(f), 1, std::is_invocable_v<const F&, Taken, Collector&>,
+                            [](F& own, detail::LineInput& in, Collector& out) {
+                              if constexpr (std::same_as<Record, FieldList>) {
+                                for (std::vector<std::string_view> fields; in.next(); own(FieldList(fields), out))
+                                  detail::split_at_tabs(in.line(), fields);
+                              } else {
+                                while (in.next()) own(Taken(detail::parse_fields<Record>(in.line())), out);
+                              }
+                            });
 }
 
-/// `f(key, Values<V>, Collector&)` for each run of lines that start with the same fields of a `K`. The rest of a line is
-/// a `V`. As a combiner, it runs any number of times, also on its own output, so it must emit lines of that same form.
+/// `f(key, Values<V>, Collector&)` for each run of lines that start with the same fields of a `K`. The rest of a line
+/// is a `V`. As a combiner, it runs any number of times, also on its own output, so it must emit lines of that same
+/// form.
 template <class K, class V, class F>
 Phase reducer(F f) {
   using Taken = detail::Taken<F, K, Values<V>&, Collector&>;

@@ -19,7 +19,8 @@ struct JobConf {
   std::size_t reduce_tasks = 0;
 
   /// Runs it on an engine. `output` is a folder for parts, or `-`.
-  Execution<void> run(InputPath input, std::string output, std::source_location where = std::source_location::current()) const;
+  Execution<void> run(InputPath input, std::string output,
+                      std::source_location where = std::source_location::current()) const;
 };
 
 /// The whole of a script's `main`: `--map`, `--combine` or `--reduce` from standard input to standard output, or

@@ -75,7 +75,8 @@ auto zip(A... each) {
                 [=](auto& states, const auto& value) { (each.add_value(std::get<I>(states), value), ...); },
                 [=](auto& states, const auto& later) { (each.merge(std::get<I>(states), std::get<I>(later)), ...); },
                 [=](const auto& states) {
-                  return std::tuple<detail::Owned<decltype(each.finish(std::get<I>(states)))>...>(each.finish(std::get<I>(states))...);
+                  return std::tuple<detail::Owned<decltype(each.finish(std::get<I>(states)))>...>(
+                      each.finish(std::get<I>(states))...);
                 });
   }(std::index_sequence_for<A...>{});
 }
@@ -85,9 +86,10 @@ auto zip(A... each) {
 template <class Start, class Add, class Merge, class Finish>
 template <class F>
 auto Aggregator<Start, Add, Merge, Finish>::of(F f) const {
-  return agg::make([self = *this, f](const auto& value) { return self.first_state(f(detail::as_taken<F>(value))); },
-                   [self = *this, f](auto& state, const auto& value) { self.add_value(state, f(detail::as_taken<F>(value))); },
-                   merge, finish);
+  return agg::make(
+      [self = *this, f](const auto& value) { return self.first_state(f(detail::as_taken<F>(value))); },
+      [self = *this, f](auto& state, const auto& value) { self.add_value(state, f(detail::as_taken<F>(value))); },
+      merge, finish);
 }
 
 template <class Start, class Add, class Merge, class Finish>
@@ -226,9 +228,9 @@ auto all(F test) {
   return any([test](const auto& value) { return !test(detail::as_taken<F>(value)); }).then(std::logical_not<>());
 }
 inline auto mean() {
-  return sum()
-      .of([](double value) { return std::tuple(value, std::int64_t{1}); })
-      .then([](const auto& total) { return std::get<0>(total) / static_cast<double>(std::get<1>(total)); });
+  return sum().of([](double value) { return std::tuple(value, std::int64_t{1}); }).then([](const auto& total) {
+    return std::get<0>(total) / static_cast<double>(std::get<1>(total));
+  });
 }
 
 inline auto first() {

@@ -57,7 +57,8 @@ class Batch final : public Records {
   void append(const Records& from) override { column.append(of(from)); }
   void append(const Records& from, Positions positions) override { gather(column, of(from), positions); }
   void scatter(const std::uint8_t* destinations, std::span<Records* const> to) const override {
-    for (std::size_t i = 0, count = size(); i < count; ++i) static_cast<Batch*>(to[destinations[i]])->column.copy(column, i);
+    for (std::size_t i = 0, count = size(); i < count; ++i)
+      static_cast<Batch*>(to[destinations[i]])->column.copy(column, i);
   }
 };
 

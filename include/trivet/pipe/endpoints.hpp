@@ -33,13 +33,15 @@ namespace detail {
 using RangeFunction = std::function<void(std::size_t begin, std::size_t end, BlockSink)>;
 
 /// A source of `count` records of about `bytes` each, which `produce` makes by position.
-[[nodiscard]] NodePtr range_node(std::size_t count, std::size_t bytes, Where where, Decode decode, RangeFunction produce);
+[[nodiscard]] NodePtr range_node(std::size_t count, std::size_t bytes, Where where, Decode decode,
+                                 RangeFunction produce);
 [[nodiscard]] NodePtr source_node(std::string name, std::size_t partitions, Where where, Decode decode,
                                   std::function<void(std::size_t, BlockSink)> produce);
 [[nodiscard]] NodePtr lines_node(InputPath path, std::string encoding, bool with_offsets, Where where);
 /// Passes on so many records that were encoded one by one.
 using DecodeRecords = void (*)(Decoder&, std::size_t count, BlockSink);
-[[nodiscard]] NodePtr binary_node(InputPath path, std::string shape, Decode decode, DecodeRecords decode_records, Where where);
+[[nodiscard]] NodePtr binary_node(InputPath path, std::string shape, Decode decode, DecodeRecords decode_records,
+                                  Where where);
 
 /// What the reader of delimited text needs to know of a record type.
 struct RecordType {
@@ -97,7 +99,8 @@ struct Subfolders {
 };
 [[nodiscard]] Execution<void> write_folder(const Flow& records, std::string path, TextFormat options, Format format,
                                            Where where, std::optional<Subfolders> subfolders = {});
-[[nodiscard]] Execution<void> write_binary(const Flow& records, std::string path, std::string shape, Format format, Where where);
+[[nodiscard]] Execution<void> write_binary(const Flow& records, std::string path, std::string shape, Format format,
+                                           Where where);
 /// Runs `use` in each task, with its number and its blocks.
 [[nodiscard]] Execution<void> drain(const Flow& records, std::string name, Where where,
                                     std::function<void(std::size_t, FunctionRef<void(BlockSink)>)> use);

@@ -44,7 +44,8 @@ class FoldCombiner final : public Combiner {
 
 template <class V, class State, class Start, class Fold>
 MakeCombiner fold_with(Start start, Fold fold) {
-  return [=]() -> std::unique_ptr<Combiner> { return std::make_unique<FoldCombiner<V, State, Start, Fold>>(start, fold); };
+  return
+      [=]() -> std::unique_ptr<Combiner> { return std::make_unique<FoldCombiner<V, State, Start, Fold>>(start, fold); };
 }
 
 /// Each key with `finish(value)`.
@@ -80,7 +81,8 @@ Pipe<std::pair<K, U>> each_group(std::vector<Flow> inputs, const char* name, Whe
     for (; groups.next(); add_keys(emit.waiting())) visit(groups, emit);
     emit.flush();
   };
-  return finished_pairs<K, U>(cogroup_flow(std::move(inputs), name, where, &Keyed::decode<U>, loop), where, std::identity{});
+  return finished_pairs<K, U>(cogroup_flow(std::move(inputs), name, where, &Keyed::decode<U>, loop), where,
+                              std::identity{});
 }
 
 /// One side of some matches. `Side` is `V`, or an optional of it where a partner may be missing.

@@ -31,7 +31,8 @@ class Grouped {
     const auto decode = [](const detail::BlockPtr& block, detail::BlockSink out) {
       out(detail::Batch<K>::with(detail::decoded_keys<K>(detail::Keyed::of(*block).keys)));
     };
-    return Pipe<K>(detail::map_node(detail::distinct_keys(flow_, where).node, "keys", where, &detail::Batch<K>::decode, decode));
+    return Pipe<K>(
+        detail::map_node(detail::distinct_keys(flow_, where).node, "keys", where, &detail::Batch<K>::decode, decode));
   }
 
   // Reductions, which fold what they can before the shuffle. Each gives a pair for each key.
@@ -40,13 +41,15 @@ class Grouped {
   [[nodiscard]] auto aggregate(A aggregator, Where where = Where::current()) const {
     using State = decltype(aggregator.first_state(std::declval<Ref>()));
     using Later = detail::Ref<State>;
-    const auto partial = detail::fold_with<V, State>([aggregator](Ref value) { return aggregator.first_state(value); },
-                                                     [aggregator](State& state, Ref value) { aggregator.add_value(state, value); });
-    const auto merge = detail::fold_with<State, State>(
-        [](Later state) { return State(state); },
-        [merge = aggregator.merge](State& state, Later later) { merge(state, static_cast<detail::Argument<State>>(later)); });
-    return detail::finished_pairs<K, State>(detail::combine_flow(flow_, where, &detail::Keyed::decode<State>, partial, merge),
-                                            where, aggregator.finish);
+    const auto partial =
+        detail::fold_with<V, State>([aggregator](Ref value) { return aggregator.first_state(value); },
+                                    [aggregator](State& state, Ref value) { aggregator.add_value(state, value); });
+    const auto merge = detail::fold_with<State, State>([](Later state) { return State(state); },
+                                                       [merge = aggregator.merge](State& state, Later later) {
+                                                         merge(state, static_cast<detail::Argument<State>>(later));
+                                                       });
+    return detail::finished_pairs<K, State>(
+        detail::combine_flow(flow_, where, &detail::Keyed::decode<State>, partial, merge), where, aggregator.finish);
   }
 
   // Each of these is `aggregate` with the aggregator of the same name.
@@ -59,17 +62,29 @@ class Grouped {
   [[nodiscard]] auto to_vector(Where where = Where::current()) const { return aggregate(agg::to_vector(), where); }
   [[nodiscard]] auto to_set(Where where = Where::current()) const { return aggregate(agg::to_set(), where); }
   template <class F>
-  [[nodiscard]] auto reduce(F f, Where where = Where::current()) const { return aggregate(agg::reduce(f), where); }
+  [[nodiscard]] auto reduce(F f, Where where = Where::current()) const {
+    return aggregate(agg::reduce(f), where);
+  }
   template <class F>
-  [[nodiscard]] auto count(F test, Where where = Where::current()) const { return aggregate(agg::count(test), where); }
+  [[nodiscard]] auto count(F test, Where where = Where::current()) const {
+    return aggregate(agg::count(test), where);
+  }
   template <class F>
-  [[nodiscard]] auto any(F test, Where where = Where::current()) const { return aggregate(agg::any(test), where); }
+  [[nodiscard]] auto any(F test, Where where = Where::current()) const {
+    return aggregate(agg::any(test), where);
+  }
   template <class F>
-  [[nodiscard]] auto all(F test, Where where = Where::current()) const { return aggregate(agg::all(test), where); }
+  [[nodiscard]] auto all(F test, Where where = Where::current()) const {
+    return aggregate(agg::all(test), where);
+  }
   template <class F = std::identity>
-  [[nodiscard]] auto min(F key = {}, Where where = Where::current()) const { return aggregate(agg::min(key), where); }
+  [[nodiscard]] auto min(F key = {}, Where where = Where::current()) const {
+    return aggregate(agg::min(key), where);
+  }
   template <class F = std::identity>
-  [[nodiscard]] auto max(F key = {}, Where where = Where::current()) const { return aggregate(agg::max(key), where); }
+  [[nodiscard]] auto max(F key = {}, Where where = Where::current()) const {
+    return aggregate(agg::max(key), where);
+  }
   template <class F = std::identity>
   [[nodiscard]] auto least(std::size_t k, F key = {}, Where where = Where::current()) const {
     return aggregate(agg::least(k, key), where);
@@ -92,19 +107,23 @@ class Grouped {
   [[nodiscard]] SortedGrouped<K, V> sort_by(F rank, Where where = Where::current()) const {
     const auto loop = [rank](const detail::BlockPtr& block, detail::BlockSink out) {
       const detail::Keyed& keyed = detail::Keyed::of(*block);
-      out(keyed.with(std::make_shared<detail::Keyed>(detail::keys_of<true>(detail::Batch<V>::of(*keyed.values), rank), keyed.values)));
+      out(keyed.with(std::make_shared<detail::Keyed>(detail::keys_of<true>(detail::Batch<V>::of(*keyed.values), rank),
+                                                     keyed.values)));
     };
-    return {detail::map_flow(flow_, "rank", where, &detail::Keyed::decode_ranked<V>, true, detail::Keys::kept, loop), where};
+    return {detail::map_flow(flow_, "rank", where, &detail::Keyed::decode_ranked<V>, true, detail::Keys::kept, loop),
+            where};
   }
   [[nodiscard]] auto sorted(Where where = Where::current()) const { return sort_by(std::identity{}, where); }
   /// The same by a comparison. It holds one key's values in memory.
   template <class F>
   [[nodiscard]] Grouped sort_with(F less, Where where = Where::current()) const {
-    return stream<V>("sort_with", where, [less](Stream<V> values, Emit<V>& emit) {
-             std::vector<V> held = values.to_vector();
-             std::stable_sort(held.begin(), held.end(), less);
-             detail::use_each(held, emit);
-           }).group(where);
+    return stream<V>("sort_with", where,
+                     [less](Stream<V> values, Emit<V>& emit) {
+                       std::vector<V> held = values.to_vector();
+                       std::stable_sort(held.begin(), held.end(), less);
+                       detail::use_each(held, emit);
+                     })
+        .group(where);
   }
 
   /// Calls `f(key, Stream<V>, Emit<U>&)` for each key, and pairs the key with what that emits. With several inputs,
@@ -184,7 +203,8 @@ class Grouped {
     return joined<V, std::optional<W>>(other, detail::JoinMethod::skewed, where);
   }
 
-  /// Calls `f(key, Stream<V>, Stream<W>, Emit<U>&)` for each key of either side, and pairs the key with what that emits.
+  /// Calls `f(key, Stream<V>, Stream<W>, Emit<U>&)` for each key of either side, and pairs the key with what that
+  /// emits.
   template <class W, class F>
   [[nodiscard]] auto cogroup(const Grouped<K, W>& other, F f, Where where = Where::current()) const {
     return cogroup(std::tuple<Grouped<K, W>>(other), std::move(f), where);
@@ -219,15 +239,17 @@ class Grouped {
 
   template <class U, class Visit>
   Pipe<std::pair<K, U>> stream(const char* name, Where where, Visit visit) const {
-    return detail::each_group<K, U>({flow_}, name, where,
-                                    [visit](detail::Groups& groups, Emit<U>& emit) { visit(Stream<V>(groups.side(0)), emit); });
+    return detail::each_group<K, U>({flow_}, name, where, [visit](detail::Groups& groups, Emit<U>& emit) {
+      visit(Stream<V>(groups.side(0)), emit);
+    });
   }
 
   template <class F, std::size_t... I, class... W>
   static auto streams(std::vector<detail::Flow> inputs, const char* name, Where where, F f, std::index_sequence<I...>,
                       std::tuple<std::type_identity<W>...>) {
-    static_assert(requires { typename detail::Emitted<F>; },
-                  "This function takes a key, a Stream of each input and an Emit<U>&. Spell out their types: auto hides U");
+    static_assert(
+        requires { typename detail::Emitted<F>; },
+        "This function takes a key, a Stream of each input and an Emit<U>&. Spell out their types: auto hides U");
     using U = detail::Emitted<F>;
     return detail::each_group<K, U>(std::move(inputs), name, where, [f](detail::Groups& groups, Emit<U>& emit) {
       Stream<V> own(groups.side(0));
@@ -250,11 +272,14 @@ class Grouped {
   }
 
   template <class Left, class Right, class W>
-  Pipe<std::pair<K, std::pair<Left, Right>>> joined(const Grouped<K, W>& other, detail::JoinMethod method, Where where) const {
+  Pipe<std::pair<K, std::pair<Left, Right>>> joined(const Grouped<K, W>& other, detail::JoinMethod method,
+                                                    Where where) const {
     using Joined = std::pair<K, std::pair<Left, Right>>;
     return Pipe<Joined>(detail::join_node(flow_, other.flow_, where,
-                                          {{!std::same_as<Right, W>, !std::same_as<Left, V>}, method,
-                                           &detail::Batch<Joined>::decode, &detail::pair_up<K, V, W, Left, Right>}));
+                                          {{!std::same_as<Right, W>, !std::same_as<Left, V>},
+                                           method,
+                                           &detail::Batch<Joined>::decode,
+                                           &detail::pair_up<K, V, W, Left, Right>}));
   }
 
   detail::Flow flow_;
@@ -270,7 +295,9 @@ class SortedGrouped : public Grouped<K, V> {
       : Grouped<K, V>(detail::order_groups(ranked, where, &detail::Keyed::decode<V>)), ranked_(std::move(ranked)) {}
 
   /// The opposite order. Ties still keep the pipe's.
-  [[nodiscard]] SortedGrouped reverse(Where where = Where::current()) const { return {detail::reverse_ranks(ranked_, where), where}; }
+  [[nodiscard]] SortedGrouped reverse(Where where = Where::current()) const {
+    return {detail::reverse_ranks(ranked_, where), where};
+  }
 
   /// The first `count` of each key. Most others are dropped before the shuffle.
   [[nodiscard]] Pipe<std::pair<K, V>> take(std::size_t count, Where where = Where::current()) const {
@@ -286,14 +313,17 @@ namespace detail {
 /// Joins each of `others` in turn to tuples, by `join(tuples, other)`.
 template <class K, class Tuple, class Join, class Other, class... Others>
 auto join_each(const Pipe<std::pair<K, Tuple>>& tuples, const Join& join, const Other& other, const Others&... others) {
-  const auto wider = join(tuples.group({}), other).map_values([](const auto& pair) {
-    const std::tuple<Owned<decltype(pair.second)>> last(pair.second);
-    if constexpr (is_optional<Owned<decltype(pair.first)>>) {
-      return std::tuple_cat(pair.first.value_or(Tuple{}), last);
-    } else {
-      return std::tuple_cat(pair.first, last);
-    }
-  }, {});
+  const auto wider = join(tuples.group({}), other)
+                         .map_values(
+                             [](const auto& pair) {
+                               const std::tuple<Owned<decltype(pair.second)>> last(pair.second);
+                               if constexpr (is_optional<Owned<decltype(pair.first)>>) {
+                                 return std::tuple_cat(pair.first.value_or(Tuple{}), last);
+                               } else {
+                                 return std::tuple_cat(pair.first, last);
+                               }
+                             },
+                             {});
   if constexpr (sizeof...(Others) == 0) {
     return wider;
   } else {
@@ -312,16 +342,19 @@ auto as_tuples(const Grouped<K, V>& first) {
 
 template <class K, class V, class... W>
 [[nodiscard]] auto join_all(const Grouped<K, V>& first, const Grouped<K, W>&... others) {
-  return detail::join_each(detail::as_tuples<V>(first), [](const auto& a, const auto& b) { return a.join(b, {}); }, others...);
+  return detail::join_each(
+      detail::as_tuples<V>(first), [](const auto& a, const auto& b) { return a.join(b, {}); }, others...);
 }
 template <class K, class V, class... W>
 [[nodiscard]] auto left_join_all(const Grouped<K, V>& first, const Grouped<K, W>&... others) {
-  return detail::join_each(detail::as_tuples<V>(first), [](const auto& a, const auto& b) { return a.left_join(b, {}); }, others...);
+  return detail::join_each(
+      detail::as_tuples<V>(first), [](const auto& a, const auto& b) { return a.left_join(b, {}); }, others...);
 }
 template <class K, class V, class... W>
 [[nodiscard]] auto outer_join_all(const Grouped<K, V>& first, const Grouped<K, W>&... others) {
-  return detail::join_each(detail::as_tuples<std::optional<V>>(first),
-                           [](const auto& a, const auto& b) { return a.outer_join(b, {}); }, others...);
+  return detail::join_each(
+      detail::as_tuples<std::optional<V>>(first), [](const auto& a, const auto& b) { return a.outer_join(b, {}); },
+      others...);
 }
 
 }  // namespace trivet

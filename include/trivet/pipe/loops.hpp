@@ -34,8 +34,9 @@ void visit_each(const Block& block, BlockSink out, const Visit& visit) {
 
 template <class T, class U, class Visit>
 NodePtr each(NodePtr input, const char* name, Where where, Keys keys, Visit visit) {
-  return map_flow(flow_of<T>(std::move(input)), name, where, &Batch<U>::decode, false, keys,
-                  [visit = std::move(visit)](const BlockPtr& block, BlockSink out) { visit_each<T, U>(*block, out, visit); })
+  return map_flow(
+             flow_of<T>(std::move(input)), name, where, &Batch<U>::decode, false, keys,
+             [visit = std::move(visit)](const BlockPtr& block, BlockSink out) { visit_each<T, U>(*block, out, visit); })
       .node;
 }
 

@@ -36,7 +36,8 @@ struct Flow {
 [[nodiscard]] Flow map_flow(const Flow& input, std::string name, Where where, Decode decode, bool is_keyed, Keys keys,
                             BlockFunction transform);
 /// The same blocks, each of which is shown to `look`.
-[[nodiscard]] NodePtr inspect_node(const Flow& input, std::string name, Where where, std::function<void(const Records&)> look);
+[[nodiscard]] NodePtr inspect_node(const Flow& input, std::string name, Where where,
+                                   std::function<void(const Records&)> look);
 /// The records at the positions that `choose` appends.
 [[nodiscard]] Flow filter_flow(const Flow& input, const char* name, Where where,
                                std::function<void(const Records&, Buffer<std::uint32_t>&)> choose);
@@ -74,7 +75,8 @@ class Combiner {
 using MakeCombiner = std::function<std::unique_ptr<Combiner>()>;
 
 /// Folds by key: with `partial` before the shuffle, and with `merge` on the partial states after it.
-[[nodiscard]] Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner partial, MakeCombiner merge);
+[[nodiscard]] Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner partial,
+                                MakeCombiner merge);
 
 /// The first `limit` values of each key of a ranked flow, together and in order, without their ranks.
 [[nodiscard]] Flow order_groups(const Flow& ranked, Where where, Decode plain, std::size_t limit = SIZE_MAX);

@@ -114,7 +114,8 @@ class Pipe {
       }
       out(std::make_shared<detail::Sifted>(passed, failed));
     };
-    return Trapped<U, T>(detail::map_node(node_, "try_map", where, &detail::Sifted::decode<U, Failure<T>>, sift), where);
+    return Trapped<U, T>(detail::map_node(node_, "try_map", where, &detail::Sifted::decode<U, Failure<T>>, sift),
+                         where);
   }
 
   /// The same records, each of which is shown to `f` as it passes.
@@ -159,7 +160,8 @@ class Pipe {
     using V = typename T::second_type;
     return each<std::pair<typename T::first_type, detail::Owned<detail::Result<F, V>>>>(
         "map_values", where,
-        [f](Ref pair, auto& emit) { emit(detail::both(pair.first, f(detail::argument<F, V>(pair.second)))); }, Keys::kept);
+        [f](Ref pair, auto& emit) { emit(detail::both(pair.first, f(detail::argument<F, V>(pair.second)))); },
+        Keys::kept);
   }
   /// The key with each element of the range that `f(value)` returns.
   template <class F>
@@ -167,16 +169,20 @@ class Pipe {
   [[nodiscard]] auto flat_map_values(F f, Where where = Where::current()) const {
     using V = typename T::second_type;
     const auto visit = [f](Ref pair, auto& emit) {
-      detail::use_each(f(detail::argument<F, V>(pair.second)), [&](const auto& value) { emit(detail::both(pair.first, value)); });
+      detail::use_each(f(detail::argument<F, V>(pair.second)),
+                       [&](const auto& value) { emit(detail::both(pair.first, value)); });
     };
-    return each<std::pair<typename T::first_type, detail::ElementOf<detail::Result<F, V>>>>("flat_map_values", where, visit, Keys::kept);
+    return each<std::pair<typename T::first_type, detail::ElementOf<detail::Result<F, V>>>>("flat_map_values", where,
+                                                                                            visit, Keys::kept);
   }
   /// The pairs whose key passes the test. The planner moves it before any shuffle of those keys.
   template <class F>
     requires detail::is_pair<T>
   [[nodiscard]] Pipe filter_keys(F keep, Where where = Where::current()) const {
     using K = typename T::first_type;
-    const auto test = [keep](std::string_view key) -> bool { return keep(detail::argument<F, K>(detail::decode_key<K>(key))); };
+    const auto test = [keep](std::string_view key) -> bool {
+      return keep(detail::argument<F, K>(detail::decode_key<K>(key)));
+    };
     const auto choose = [keep](const detail::Records& records, detail::Buffer<std::uint32_t>& positions) {
       detail::choose_positions(detail::Batch<T>::of(records).first, keep, positions);
     };
@@ -213,8 +219,11 @@ class Pipe {
   }
   /// Each record with each value that it has as a key of `table`, or with none. Every task holds all of `table`.
   template <class V>
-  [[nodiscard]] Pipe<std::pair<T, std::optional<V>>> lookup(const Grouped<T, V>& table, Where where = Where::current()) const {
-    return as_keys(where).broadcast_left_join(table, where).map_values([](const auto& found) { return found.second; }, where);
+  [[nodiscard]] Pipe<std::pair<T, std::optional<V>>> lookup(const Grouped<T, V>& table,
+                                                            Where where = Where::current()) const {
+    return as_keys(where)
+        .broadcast_left_join(table, where)
+        .map_values([](const auto& found) { return found.second; }, where);
   }
 
   // The whole pipe as one value.
@@ -225,9 +234,13 @@ class Pipe {
     const auto one = group_all(where).aggregate(std::move(aggregator), where).values(where);
     return Single<typename decltype(one)::value_type>(one);
   }
-  [[nodiscard]] auto size(Where where = Where::current()) const { return aggregate(agg::size(), where).or_else(0, where); }
+  [[nodiscard]] auto size(Where where = Where::current()) const {
+    return aggregate(agg::size(), where).or_else(0, where);
+  }
   /// As `agg::sum`; `T{}` for an empty pipe.
-  [[nodiscard]] auto sum(Where where = Where::current()) const { return aggregate(agg::sum(), where).or_else(T{}, where); }
+  [[nodiscard]] auto sum(Where where = Where::current()) const {
+    return aggregate(agg::sum(), where).or_else(T{}, where);
+  }
 
   // With another pipe.
 
@@ -252,7 +265,8 @@ class Pipe {
   /// Each record with the value, if there is one.
   template <class U>
   [[nodiscard]] auto left_cross(const Single<U>& value, Where where = Where::current()) const {
-    return cross(value.map([](detail::Ref<U> held) { return std::optional<U>(held); }, where).or_else({}, where).pipe(), where);
+    return cross(value.map([](detail::Ref<U> held) { return std::optional<U>(held); }, where).or_else({}, where).pipe(),
+                 where);
   }
   /// `f(record, value)` for each record. It is an error if there is a record and no value.
   template <class U, class F>
@@ -263,11 +277,13 @@ class Pipe {
   template <class U, class F>
   [[nodiscard]] auto flat_map_with(const Single<U>& value, F f, Where where = Where::current()) const {
     using R = detail::ElementOf<std::invoke_result_t<const F&, const T&, const U&>>;
-    return with<R>(value, "flat_map_with", where, f, [](Ref, auto&& range, Emit<R>& emit) { detail::use_each(range, emit); });
+    return with<R>(value, "flat_map_with", where, f,
+                   [](Ref, auto&& range, Emit<R>& emit) { detail::use_each(range, emit); });
   }
   template <class U, class F>
   [[nodiscard]] Pipe filter_with(const Single<U>& value, F keep, Where where = Where::current()) const {
-    return with<T>(value, "filter_with", where, keep, [](Ref record, bool kept, Emit<T>& emit) { kept ? emit(record) : void(); });
+    return with<T>(value, "filter_with", where, keep,
+                   [](Ref record, bool kept, Emit<T>& emit) { kept ? emit(record) : void(); });
   }
 
   // Order and choice.
@@ -295,7 +311,9 @@ class Pipe {
   // Results.
 
   /// The same pipe, computed when a run first needs it and then kept, in memory or on disk, while a handle lives.
-  [[nodiscard]] Pipe persist(Where where = Where::current()) const { return Pipe(detail::persisted_node(node_, where)); }
+  [[nodiscard]] Pipe persist(Where where = Where::current()) const {
+    return Pipe(detail::persisted_node(node_, where));
+  }
 
   /// Computes the pipe now, and gives a pipe on the stored result.
   Execution<Pipe> materialize() const {
@@ -344,8 +362,9 @@ class Pipe {
       for (std::size_t i = 0; i < pairs.size(); ++i) detail::push_cells(cells, pairs.first[i]);
       out(std::make_shared<detail::Keyed>(std::move(cells), detail::batch_of(pairs.second)));
     };
-    return detail::write_folder(flow(), std::move(folder), std::move(format), &detail::format_records<V>, where,
-                                {{place, &detail::Keyed::decode<V>, detail::count_fields<typename T::first_type>(), std::move(names)}});
+    return detail::write_folder(
+        flow(), std::move(folder), std::move(format), &detail::format_records<V>, where,
+        {{place, &detail::Keyed::decode<V>, detail::count_fields<typename T::first_type>(), std::move(names)}});
   }
   /// Writes records of any type, for `read_binary`.
   Execution<void> write_binary(std::string path, Where where = Where::current()) const {
@@ -356,25 +375,27 @@ class Pipe {
   /// calls its `finish()` if it has one. On a cluster, a task that fails is run again.
   template <class Open>
   Execution<void> write_to(std::string name, Open open, Where where = Where::current()) const {
-    return detail::drain(flow(), std::move(name), where, [open](std::size_t task, detail::FunctionRef<void(detail::BlockSink)> read) {
-      auto sink = open(task);
-      read([&](const detail::BlockPtr& block) {
-        const auto& records = detail::Batch<T>::of(*block);
-        for (std::size_t i = 0; i < records.size(); ++i) {
-          if constexpr (requires { sink(records[i]); }) {
-            sink(records[i]);
-          } else {
-            sink(T(records[i]));
-          }
-        }
-      });
-      if constexpr (requires { sink.finish(); }) sink.finish();
-    });
+    return detail::drain(flow(), std::move(name), where,
+                         [open](std::size_t task, detail::FunctionRef<void(detail::BlockSink)> read) {
+                           auto sink = open(task);
+                           read([&](const detail::BlockPtr& block) {
+                             const auto& records = detail::Batch<T>::of(*block);
+                             for (std::size_t i = 0; i < records.size(); ++i) {
+                               if constexpr (requires { sink(records[i]); }) {
+                                 sink(records[i]);
+                               } else {
+                                 sink(T(records[i]));
+                               }
+                             }
+                           });
+                           if constexpr (requires { sink.finish(); }) sink.finish();
+                         });
   }
   /// Calls `f` with each record, concurrently.
   template <class F>
   Execution<void> for_each(F f, Where where = Where::current()) const {
-    return write_to("for_each", [f](std::size_t) { return [&f](Ref record) { f(detail::argument<F, T>(record)); }; }, where);
+    return write_to(
+        "for_each", [f](std::size_t) { return [&f](Ref record) { f(detail::argument<F, T>(record)); }; }, where);
   }
 
   [[nodiscard]] const detail::NodePtr& node() const { return node_; }

@@ -38,7 +38,8 @@ class Single {
 
   /// Brings the value, if there is one, to the caller.
   Execution<std::optional<T>> get() const {
-    return pipe_.collect().map([](std::vector<T> all) { return all.empty() ? std::nullopt : std::optional<T>(std::move(all[0])); });
+    return pipe_.collect().map(
+        [](std::vector<T> all) { return all.empty() ? std::nullopt : std::optional<T>(std::move(all[0])); });
   }
   [[nodiscard]] const Pipe<T>& pipe() const { return pipe_; }
 

@@ -142,8 +142,9 @@ auto sketching(Empty empty) {
     sketch.add(value);
     return sketch;
   };
-  return agg::make(start, [](auto& sketch, const auto& value) { sketch.add(value); },
-                   [](auto& sketch, const auto& later) { add_to(sketch, later); });
+  return agg::make(
+      start, [](auto& sketch, const auto& value) { sketch.add(value); },
+      [](auto& sketch, const auto& later) { add_to(sketch, later); });
 }
 
 }  // namespace detail

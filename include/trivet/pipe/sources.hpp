@@ -60,13 +60,15 @@ template <class T>
 /// Each line behind its offset in its file, which counts bytes after any decompression and conversion.
 [[nodiscard]] inline Pipe<std::pair<std::int64_t, std::string>> read_lines_with_offsets(
     InputPath path, std::string encoding = {}, detail::Where where = detail::Where::current()) {
-  return Pipe<std::pair<std::int64_t, std::string>>(detail::lines_node(std::move(path), std::move(encoding), true, where));
+  return Pipe<std::pair<std::int64_t, std::string>>(
+      detail::lines_node(std::move(path), std::move(encoding), true, where));
 }
 
 /// A record for each line of delimited text, with a field for each number and text in `T`. An optional may be empty.
 /// A line that does not fit is an error.
 template <class T>
-[[nodiscard]] Pipe<T> read_records(InputPath path, TextOptions options = {}, detail::Where where = detail::Where::current()) {
+[[nodiscard]] Pipe<T> read_records(InputPath path, TextOptions options = {},
+                                   detail::Where where = detail::Where::current()) {
   return Pipe<T>(detail::records_node(std::move(path), detail::record_type<T>(), std::move(options), {}, where));
 }
 
@@ -84,7 +86,8 @@ template <class K, class V>
 [[nodiscard]] Pipe<std::pair<K, V>> read_partitioned(InputPath path, TextOptions options = {},
                                                      detail::Where where = detail::Where::current()) {
   using Pair = std::pair<K, V>;
-  return Pipe<Pair>(detail::records_node(std::move(path), detail::record_type<Pair, V>(), std::move(options), {}, where));
+  return Pipe<Pair>(
+      detail::records_node(std::move(path), detail::record_type<Pair, V>(), std::move(options), {}, where));
 }
 
 /// What `write_binary` wrote. Records with other members, and a damaged file, are errors.
@@ -100,7 +103,8 @@ template <class T>
 
 /// A source of your own: `produce(task, emit)` gives the records of each of `tasks`, the same each time it is asked.
 template <class T, class F>
-[[nodiscard]] Pipe<T> from_source(std::string name, std::size_t tasks, F produce, detail::Where where = detail::Where::current()) {
+[[nodiscard]] Pipe<T> from_source(std::string name, std::size_t tasks, F produce,
+                                  detail::Where where = detail::Where::current()) {
   return Pipe<T>(detail::source_node(std::move(name), tasks, where, &detail::Batch<T>::decode,
                                      [produce](std::size_t task, detail::BlockSink out) {
                                        Emit<T> emit(out);

@@ -19,8 +19,8 @@ class Names {
   std::vector<std::string> all_;
 };
 
-/// One result of `Table::group_by`: `{Reduction::sum, "price", "total"}`. Empty fields are passed over, as in SQL, and a
-/// result of no values is empty.
+/// One result of `Table::group_by`: `{Reduction::sum, "price", "total"}`. Empty fields are passed over, as in SQL, and
+/// a result of no values is empty.
 struct Reduction {
   enum Kind : std::uint8_t {
     size,  ///< of the group, if no field is named
@@ -50,7 +50,8 @@ class Table {
   /// What a function sees of one row. It and its views are valid for that call.
   class Row {
    public:
-    Row(const std::vector<std::string>& names, std::span<const std::string_view> cells) : names_(&names), cells_(cells) {}
+    Row(const std::vector<std::string>& names, std::span<const std::string_view> cells)
+        : names_(&names), cells_(cells) {}
 
     [[nodiscard]] std::string_view operator[](std::string_view name) const;
     // Both throw `Error` if the field is something else.
@@ -66,7 +67,8 @@ class Table {
   template <class T>
   Table(const Pipe<T>& records, const Names& names, Where where = Where::current())
       : Table(counted(names, detail::count_fields<T>()).all(),
-              Pipe<std::string>(detail::map_node(records.node(), "name the fields", where, &detail::Batch<std::string>::decode, &to_cells<T>))) {}
+              Pipe<std::string>(detail::map_node(records.node(), "name the fields", where,
+                                                 &detail::Batch<std::string>::decode, &to_cells<T>))) {}
 
   [[nodiscard]] const std::vector<std::string>& names() const { return *names_; }
 
@@ -79,14 +81,14 @@ class Table {
   /// Sets fields to `f(row)`: a number or text for one, a tuple for several. New fields go to the end.
   template <class F>
   [[nodiscard]] Table map(const Names& results, F f, Where where = Where::current()) const {
-    return extended(counted(results, detail::count_fields<detail::Owned<std::invoke_result_t<const F&, Row>>>()), "map", where,
-                    [f](const Row& row, detail::Texts& out) { detail::push_cells(out, f(row)); });
+    return extended(counted(results, detail::count_fields<detail::Owned<std::invoke_result_t<const F&, Row>>>()), "map",
+                    where, [f](const Row& row, detail::Texts& out) { detail::push_cells(out, f(row)); });
   }
   /// The same, with a row for each element of the range that `f` returns.
   template <class F>
   [[nodiscard]] Table flat_map(const Names& results, F f, Where where = Where::current()) const {
-    return extended(counted(results, detail::count_fields<detail::ElementOf<std::invoke_result_t<const F&, Row>>>()), "flat_map", where,
-                    [f](const Row& row, detail::Texts& out) {
+    return extended(counted(results, detail::count_fields<detail::ElementOf<std::invoke_result_t<const F&, Row>>>()),
+                    "flat_map", where, [f](const Row& row, detail::Texts& out) {
                       detail::use_each(f(row), [&](const auto& result) { detail::push_cells(out, result); });
                     });
   }
@@ -95,20 +97,23 @@ class Table {
   /// The distinct combinations of these fields.
   [[nodiscard]] Table unique(const Names& fields, Where where = Where::current()) const;
   /// A row for each combination of the keys, with them and the reductions, in one pass.
-  [[nodiscard]] Table group_by(const Names& keys, const std::vector<Reduction>& reductions, Where where = Where::current()) const;
+  [[nodiscard]] Table group_by(const Names& keys, const std::vector<Reduction>& reductions,
+                               Where where = Where::current()) const;
   /// Rows whose keys are the same text; an empty one matches an empty one. The result has the keys, then the other
   /// fields from here, then those of `other`. A missing side is empty.
-  [[nodiscard]] Table join(const Table& other, const Names& keys, JoinKind kind = JoinKind::inner, Where where = Where::current()) const;
+  [[nodiscard]] Table join(const Table& other, const Names& keys, JoinKind kind = JoinKind::inner,
+                           Where where = Where::current()) const;
   /// Every row with every row of `small`, which every task holds.
   [[nodiscard]] Table cross(const Table& small, Where where = Where::current()) const;
   /// The rows of `other` behind these. It has the same fields, in any order.
   [[nodiscard]] Table concat(const Table& other, Where where = Where::current()) const;
 
   /// A row for each of `fields` of each row: the other fields, then its name as `name` and its text as `value`.
-  [[nodiscard]] Table unpivot(const Names& fields, const std::string& name, const std::string& value, Where where = Where::current()) const;
+  [[nodiscard]] Table unpivot(const Names& fields, const std::string& name, const std::string& value,
+                              Where where = Where::current()) const;
   /// The way back, with `gap` where a row is missing. A name outside `fields`, or one that comes twice, is an error.
-  [[nodiscard]] Table pivot(const std::string& name, const std::string& value, const Names& fields, std::string gap = {},
-                            Where where = Where::current()) const;
+  [[nodiscard]] Table pivot(const std::string& name, const std::string& value, const Names& fields,
+                            std::string gap = {}, Where where = Where::current()) const;
 
   /// As `Pipe::sort_by`, with a function of a `Row`.
   template <class F>
@@ -118,7 +123,9 @@ class Table {
     };
     return {*names_, rows_.sort_by(key_of, where)};
   }
-  [[nodiscard]] Table take(std::size_t count, Where where = Where::current()) const { return {*names_, rows_.take(count, where)}; }
+  [[nodiscard]] Table take(std::size_t count, Where where = Where::current()) const {
+    return {*names_, rows_.take(count, where)};
+  }
 
   /// These fields as typed records. With three, `to_matrix` takes the result.
   template <class T>
@@ -152,7 +159,8 @@ class Table {
 };
 
 /// Delimited text without a header, whose fields get these names. `options` can pick fields, or say that it has one.
-[[nodiscard]] Table read_table(InputPath path, const Names& names, TextOptions options = {}, detail::Where where = detail::Where::current());
+[[nodiscard]] Table read_table(InputPath path, const Names& names, TextOptions options = {},
+                               detail::Where where = detail::Where::current());
 
 /// Reads the header of the first file, and gives a table with those names. Other files must have the same fields.
 Execution<Table> open_table(InputPath path, TextOptions options = {}, detail::Where where = detail::Where::current());

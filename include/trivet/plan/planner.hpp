@@ -92,7 +92,7 @@ class Planner {
     }
   }
 
- [[nodiscard]] CounterValues counters(bool reset) {
+  [[nodiscard]] CounterValues counters(bool reset) {
     return once([&] { return backend_.counters(reset && !is_dry()); });
   }
 

@@ -108,7 +108,8 @@ struct Step {
 [[nodiscard]] StepPtr shuffled(StepPtr input, const char* name, std::size_t partitions, Router route);
 
 /// The partitions of an input that a task reads: the first, and how many.
-[[nodiscard]] std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t input, std::size_t partition);
+[[nodiscard]] std::pair<std::size_t, std::size_t> share_of(const Step& reader, std::size_t input,
+                                                           std::size_t partition);
 
 /// What a step reads from files and stored results: a guess at its size before it has run.
 [[nodiscard]] std::uint64_t input_bytes(const Step& step);

@@ -27,7 +27,8 @@ void Assembly::emit(Task& task, Tile sorted) const {
   task.emit(std::make_shared<Tiles>(Cell{0, 0}, std::vector{std::move(sorted)}));
 }
 
-TilePipe Assembly::into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes, std::function<Tile(Task&, const Tile&)> finish) const {
+TilePipe Assembly::into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes,
+                              std::function<Tile(Task&, const Tile&)> finish) const {
   const auto combined = [self = *this, finish = std::move(finish)](Task& task, FunctionRef<Tile()> combine) {
     const Tile cell = self.refusing_repeats(combine);
     task.count("cells", cell.entries());
@@ -51,8 +52,11 @@ TilePipe Assembly::lower(Planner& planner, StepPtr source, Counters& counted) co
   Measures measures = planner.measure(pieces.step(), "the grid, shown here as for a small matrix");
   counted.merge(measures.counters);
   const Assembly self = *this;
-  if (!undirected) return into_cells(planner, pieces, measures.bytes, [self](Task& task, const Tile& cell) { return self.finish_cell(task, cell); });
-  const TilePipe cells = into_cells(planner, pieces, measures.bytes, [](Task&, const Tile& cell) { return cell; }).stored();
+  if (!undirected)
+    return into_cells(planner, pieces, measures.bytes,
+                      [self](Task& task, const Tile& cell) { return self.finish_cell(task, cell); });
+  const TilePipe cells =
+      into_cells(planner, pieces, measures.bytes, [](Task&, const Tile& cell) { return cell; }).stored();
   counted.merge(planner.measure(cells.step()).counters);
   return cells.join_cells(
       "join with the transpose", {lower_transpose(cells), by_cell(cells.grid())},

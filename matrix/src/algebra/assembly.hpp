@@ -20,7 +20,8 @@ struct Assembly {
 
  private:
   [[nodiscard]] Tile refusing_repeats(FunctionRef<Tile()> combine) const;
-  [[nodiscard]] TilePipe into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes, std::function<Tile(Task&, const Tile&)> finish) const;
+  [[nodiscard]] TilePipe into_cells(Planner& planner, const TilePipe& pieces, std::uint64_t bytes,
+                                    std::function<Tile(Task&, const Tile&)> finish) const;
   [[nodiscard]] Tile finish_cell(Task& task, const Tile& cell) const;
 };
 

@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::uint32_t most_bands = 32;  // a product has the cube of this in tasks
 
-
 std::size_t cells_of(Grid grid) { return std::size_t{grid[0]} * grid[1]; }
 
 /// One cell while the matrix leaves room for the few copies that operations make.
@@ -20,7 +19,9 @@ bool fits_one_cell(const Resources& resources, std::uint64_t bytes) { return byt
 /// Then a cell is no larger than that, and whatever grows with a whole band fits a task's share of memory.
 std::uint32_t bands_for(const Resources& resources, std::uint64_t in_cells, std::uint64_t in_bands) {
   std::uint32_t bands = std::max(2U, least_bands(resources, in_cells));
-  while (bands < most_bands && (!fits_one_cell(resources, in_cells / bands / bands) || in_bands / bands > resources.share())) bands *= 2;
+  while (bands < most_bands &&
+         (!fits_one_cell(resources, in_cells / bands / bands) || in_bands / bands > resources.share()))
+    bands *= 2;
   return bands;
 }
 
@@ -46,7 +47,8 @@ Census take_census(Planner& planner, const TilePipe& pieces) {
     task.emit(Batch<Census>::with({{1, census}}));
   };
   Census total;
-  for (const BlockPtr& block : planner.collect(apply(pieces.step(), "count the keys", pieces.step()->where, &Batch<Census>::decode, count)))
+  for (const BlockPtr& block :
+       planner.collect(apply(pieces.step(), "count the keys", pieces.step()->where, &Batch<Census>::decode, count)))
     add_to(total, Batch<Census>::of(*block)[0]);
   return total;
 }
@@ -112,7 +114,7 @@ void number_keys(Task& task) {
     task.emit(run);
   }
   const auto last = std::make_shared<KeyRun>();
-  
+
   last->dictionary = numbering.dictionary;
   task.emit(last);
 }
@@ -123,9 +125,11 @@ void send_keys(Task& task, Grid grid, const Kernels& kernels) {
   const auto slot = static_cast<std::uint32_t>(task.partition());
   const bool are_rows = slot < grid[row_axis];
   const DictionaryPtr none = Dictionary::of({}).dictionary;
-  const Tile tile = dense_tile(are_rows ? keys : none, are_rows ? none : keys, kernels.zero().type->gather(kernels.zero(), {}));
+  const Tile tile =
+      dense_tile(are_rows ? keys : none, are_rows ? none : keys, kernels.zero().type->gather(kernels.zero(), {}));
   for (std::uint32_t other = 0; other < grid[are_rows ? col_axis : row_axis]; ++other)
-    task.emit(std::make_shared<Tiles>(are_rows ? Cell{slot, other} : Cell{other, slot - grid[row_axis]}, std::vector{tile}));
+    task.emit(
+        std::make_shared<Tiles>(are_rows ? Cell{slot, other} : Cell{other, slot - grid[row_axis]}, std::vector{tile}));
 }
 
 /// Input 1 has the ids for each tile from the first slot, then those from the second, and so on.
@@ -153,11 +157,13 @@ void deal_by_answers(Task& task, Grid grid, const Kernels& kernels) {
 }
 
 /// From loose entries and the keys of the bands.
-TilePipe into_cells(const TilePipe& model, std::vector<StepPtr> inputs, Grid grid, std::function<Tile(Task&, const Tile&)> finish) {
+TilePipe into_cells(const TilePipe& model, std::vector<StepPtr> inputs, Grid grid,
+                    std::function<Tile(Task&, const Tile&)> finish) {
   const Router route = [grid](const BlockPtr& block, RoutedSink send) {
     send(std::size_t{Tiles::of(*block).cell[0]} * grid[1] + Tiles::of(*block).cell[1], block);
   };
-  const Operator build = [grid, count = inputs.size(), zero = model.kernels().zero(), finish = std::move(finish)](Task& task) {
+  const Operator build = [grid, count = inputs.size(), zero = model.kernels().zero(),
+                          finish = std::move(finish)](Task& task) {
     std::vector<Triples> parts = {{{}, {}, zero}};
     std::array<DictionaryPtr, 2> keys;
     for (std::size_t input = 0; input < count; ++input) {
@@ -174,7 +180,8 @@ TilePipe into_cells(const TilePipe& model, std::vector<StepPtr> inputs, Grid gri
   };
   const Where where = model.step()->where;
   StepPtr step = source_step("group by cell, sort", where, cells_of(grid), 0, model.step()->decode, build);
-  for (StepPtr& input : inputs) step->inputs.push_back(shuffled(std::move(input), "shuffle by cell", cells_of(grid), route));
+  for (StepPtr& input : inputs)
+    step->inputs.push_back(shuffled(std::move(input), "shuffle by cell", cells_of(grid), route));
   step->layout = {grid, by_cell(grid).strides};
   return {step, model.kernels(), where};
 }
@@ -198,10 +205,12 @@ GridChoice choose_grid(Planner& planner, const TilePipe& pieces, std::array<bool
   for (const Axis axis : {row_axis, col_axis}) {
     const std::int64_t distinct = census.distinct[axis].estimate();
     keys += distinct;
-    key_bytes = std::max<std::uint64_t>(key_bytes, distinct * census.key_bytes[axis] / std::max<std::int64_t>(census.keys[axis], 1));
+    key_bytes = std::max<std::uint64_t>(
+        key_bytes, distinct * census.key_bytes[axis] / std::max<std::int64_t>(census.keys[axis], 1));
   }
   constexpr std::uint64_t most_keys_per_entry = 16;  // counted once for each cell that has them
-  const std::uint32_t shared = bands_for(resources, entries * (sizeof(std::uint32_t) + pieces.kernels().zero().type->size), 2 * key_bytes);
+  const std::uint32_t shared =
+      bands_for(resources, entries * (sizeof(std::uint32_t) + pieces.kernels().zero().type->size), 2 * key_bytes);
   if (keys * shared <= most_keys_per_entry * entries) return {{shared, shared}, true};
   const std::uint32_t bands = bands_for(resources, 2 * bytes, bytes / 4);
   return {{bands, bands}, false};
@@ -211,18 +220,24 @@ TilePipe into_shared_bands(const TilePipe& pieces, Grid grid, std::function<Tile
   const StepPtr& tiles = pieces.step();
   const Where where = tiles->where;
   const Kernels* const kernels = &pieces.kernels();
-  StepPtr runs = apply(tiles, "cut the keys into bands", where, &KeyRun::decode, [grid](Task& task) { cut_keys(task, grid); });
-  runs = shuffled(std::move(runs), "shuffle keys by band", grid[0] + grid[1], [](const BlockPtr& run, RoutedSink send) { send(KeyRun::of(*run).slot, run); });
-  const StepPtr numbered = stored(apply(std::move(runs), "number the keys of each band", where, &KeyRun::decode, &number_keys));
+  StepPtr runs =
+      apply(tiles, "cut the keys into bands", where, &KeyRun::decode, [grid](Task& task) { cut_keys(task, grid); });
+  runs = shuffled(std::move(runs), "shuffle keys by band", grid[0] + grid[1],
+                  [](const BlockPtr& run, RoutedSink send) { send(KeyRun::of(*run).slot, run); });
+  const StepPtr numbered =
+      stored(apply(std::move(runs), "number the keys of each band", where, &KeyRun::decode, &number_keys));
 
-  const StepPtr answers = shuffled(apply(numbered, "take the ids", where, &KeyRun::decode, [](Task& task) { task.read(0, [&](const BlockPtr& run) { task.emit(run); }); }),
-                                   "shuffle ids back", tiles->partitions, [](const BlockPtr& run, RoutedSink send) {
-                                     if (!KeyRun::of(*run).dictionary) send(KeyRun::of(*run).origin, run);
-                                   });
-  StepPtr entries = apply(tiles, "deal the entries to cells", where, tiles->decode, [grid, kernels](Task& task) { deal_by_answers(task, grid, *kernels); });
+  const StepPtr answers =
+      shuffled(apply(numbered, "take the ids", where, &KeyRun::decode,
+                     [](Task& task) { task.read(0, [&](const BlockPtr& run) { task.emit(run); }); }),
+               "shuffle ids back", tiles->partitions, [](const BlockPtr& run, RoutedSink send) {
+                 if (!KeyRun::of(*run).dictionary) send(KeyRun::of(*run).origin, run);
+               });
+  StepPtr entries = apply(tiles, "deal the entries to cells", where, tiles->decode,
+                          [grid, kernels](Task& task) { deal_by_answers(task, grid, *kernels); });
   entries->inputs.push_back(answers);
-  StepPtr keys = apply(numbered, "take the keys", where, tiles->decode, [grid, kernels](Task& task) {
-    send_keys(task, grid, *kernels);});
+  StepPtr keys = apply(numbered, "take the keys", where, tiles->decode,
+                       [grid, kernels](Task& task) { send_keys(task, grid, *kernels); });
   return into_cells(pieces, {std::move(entries), std::move(keys)}, grid, std::move(finish));
 }
 
@@ -253,15 +268,20 @@ TilePipe gathered(Planner& planner, const TilePipe& pieces, std::uint64_t bytes,
 
 std::optional<TilePipe> on_finer_grid(Planner& planner, const TilePipe& parts) {
   const std::uint64_t bytes = planner.measure(parts.step(), "whether the product needs a finer grid").bytes;
-  if (fits_one_cell(planner.resources(), bytes / cells_of(parts.grid())) || parts.grid() == Grid{most_bands, most_bands}) return std::nullopt;
+  if (fits_one_cell(planner.resources(), bytes / cells_of(parts.grid())) ||
+      parts.grid() == Grid{most_bands, most_bands})
+    return std::nullopt;
   const Kernels* const kernels = &parts.kernels();
   const auto whole = [kernels](const BlockPtr& run, BlockSink out) {
     out(std::make_shared<Tiles>(Cell{0, 0}, std::vector{kernels->compressed(concatenate(Tiles::of(*run).strips))}));
   };
   const Where where = parts.step()->where;
-  const TilePipe pieces(map_blocks(parts.step(), "join the strips", where, parts.step()->decode, whole), *kernels, where);
+  const TilePipe pieces(map_blocks(parts.step(), "join the strips", where, parts.step()->decode, whole), *kernels,
+                        where);
   pieces.step()->layout = {};
-  return gathered(planner, pieces, bytes, {{false, false}, Repeats::plus, [kernels](Task&, FunctionRef<Tile()> sum) { return kernels->without_zeros(sum()); }});
+  return gathered(planner, pieces, bytes, {{false, false}, Repeats::plus, [kernels](Task&, FunctionRef<Tile()> sum) {
+                                             return kernels->without_zeros(sum());
+                                           }});
 }
 
 TilePipe fitted(Planner& planner, const TilePipe& matrix) {

@@ -2,9 +2,9 @@
 
 #include "algebra/tile_pipe.hpp"
 
-// Putting entries on a grid. Where they can, its cells share a dictionary for each band. Entries then travel as ids, the keys of a band spill once, and
-// work that needs only ids never reads them. That pays unless there are nearly as many keys as entries; then each cell
-// has just the keys that it uses (see `TilePipe::cut`).
+// Putting entries on a grid. Where they can, its cells share a dictionary for each band. Entries then travel as ids,
+// the keys of a band spill once, and work that needs only ids never reads them. That pays unless there are nearly as
+// many keys as entries; then each cell has just the keys that it uses (see `TilePipe::cut`).
 
 namespace trivet::detail {
 

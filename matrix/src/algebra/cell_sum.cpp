@@ -12,7 +12,8 @@ bool continues(const Tile& last, const Tile& next) {
 
 /// What merging takes for a tile, in round figures.
 std::size_t working_bytes(const Tile& tile) {
-  return tile.entries() * (2 * sizeof(std::uint32_t) + tile.values.type->size) + tile.rows->memory() + tile.cols->memory();
+  return tile.entries() * (2 * sizeof(std::uint32_t) + tile.values.type->size) + tile.rows->memory() +
+         tile.cols->memory();
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ TilePipe scaled(TilePipe matrix, std::span<const Values> constants) {
 }
 
 /// `vector` times a factor, or the factor times it.
-TilePipe pass_through(Planner& planner, const TilePipe& vector, bool is_row, const TilePipe& factor, const FactorFacts& facts) {
+TilePipe pass_through(Planner& planner, const TilePipe& vector, bool is_row, const TilePipe& factor,
+                      const FactorFacts& facts) {
   const auto product = [&](const TilePipe& x, bool row, const TilePipe& a) {
     return row ? lower_product(planner, x, a) : lower_product(planner, a, x);
   };
@@ -137,20 +138,23 @@ ChainOrder choose_order(Planner& planner, std::span<const TilePipe> stored, std:
 /// The products of an order, as steps. The constants go to the smaller side of the last product.
 class OrderLowering {
  public:
-  OrderLowering(Planner& planner, ChainOrder order, std::span<const TilePipe> factors, std::span<const Values> constants, bool has_vectors, ChainUse use)
- : planner_(planner), parts_(std::move(order.parts)), constants_(constants), uses_(parts_.size()) {
+  OrderLowering(Planner& planner, ChainOrder order, std::span<const TilePipe> factors,
+                std::span<const Values> constants, bool has_vectors, ChainUse use)
+      : planner_(planner), parts_(std::move(order.parts)), constants_(constants), uses_(parts_.size()) {
     for (const ChainOrder::Part& part : parts_) {
       if (part.right == ChainOrder::none) continue;
       ++uses_[part.left];
       ++uses_[part.right];
     }
-    const std::size_t skipped = use == ChainUse::diagonal ? larger_side() : ChainOrder::none;  // only its masked cells are formed
+    const std::size_t skipped =
+        use == ChainUse::diagonal ? larger_side() : ChainOrder::none;  // only its masked cells are formed
     for (const ChainOrder::Part& part : std::span(parts_).first(parts_.size() - 1)) {
       if (part.right != ChainOrder::none && made_.size() == skipped && uses_[skipped] == 1) {
         made_.push_back(factors[0]);
         continue;
       }
-      TilePipe pipe = part.right == ChainOrder::none ? factors[part.left] : lower_product(planner_, made_[part.left], made_[part.right]);
+      TilePipe pipe = part.right == ChainOrder::none ? factors[part.left]
+                                                     : lower_product(planner_, made_[part.left], made_[part.right]);
       if (!has_vectors) pipe = fitted(planner, pipe);
       made_.push_back(uses_[made_.size()] > 1 ? pipe.stored() : pipe);
     }
@@ -237,8 +241,11 @@ Formula multiply_in_best_order(const Chain& chain, std::vector<Formula> upright,
                                                                  : ChainUse::stored;
   const auto lower = [=, ending = wanted.ending, facts = facts_of(chain), constants = chain.constants](Planner& planner,
                                                                                                        auto in) {
-    const bool has_vectors = std::ranges::any_of(facts, [](const FactorFacts& factor) { return factor.type.has_unit(); });
-    const OrderLowering steps(planner, choose_order(planner, in.subspan(count, surveyed), facts, identities, use, where), in.first(count), constants, has_vectors, use);
+    const bool has_vectors =
+        std::ranges::any_of(facts, [](const FactorFacts& factor) { return factor.type.has_unit(); });
+    const OrderLowering steps(planner,
+                              choose_order(planner, in.subspan(count, surveyed), facts, identities, use, where),
+                              in.first(count), constants, has_vectors, use);
     return use == ChainUse::diagonal ? steps.diagonal()
                                      : steps.product(ending, in.size() > count + surveyed ? &in.back() : nullptr);
   };

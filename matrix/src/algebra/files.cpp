@@ -71,9 +71,10 @@ class FileReading {
 
   void from_text(Step& source) {
     const Resources& resources = planner_.resources();
-    const ReadLimits limits{resources.budget,
-                            std::clamp(resources.share(), PieceReader::usual_piece, most_text_per_tile),
-                            std::max<std::size_t>(least_bands(resources), std::min(resources.workers, resources.least_tasks(text_size(files_))))};
+    const ReadLimits limits{
+        resources.budget, std::clamp(resources.share(), PieceReader::usual_piece, most_text_per_tile),
+        std::max<std::size_t>(least_bands(resources),
+                              std::min(resources.workers, resources.least_tasks(text_size(files_))))};
     text_ = std::make_shared<const TextMatrix>(
         planner_.once([&] { return inspect_texts(files_, assembly_.type, options_, limits); }), assembly_.type,
         options_, limits);

@@ -40,7 +40,8 @@ TilePipe lower_rounds(Planner& planner, const Formula& start, Formula graph, Edg
   const Where where = start.where;
   const MatrixType type = start.type;
   const Formula all_nodes = materialize(planner, transpose(nodes(graph, type, where), where));
-  graph = with_keys(with_keys(graph, row_axis, all_nodes, where), col_axis, all_nodes, where);  // so no round aligns keys
+  graph =
+      with_keys(with_keys(graph, row_axis, all_nodes, where), col_axis, all_nodes, where);  // so no round aligns keys
   if (edges == Edges::both_ways) graph = add(graph, transpose(graph, where), Repeats::plus);
   const auto square = [](Planner&, auto in) {
     const std::uint32_t bands = std::ranges::max(in[0].grid());

@@ -17,8 +17,8 @@ struct ProductEnding {
 };
 
 /// With a mask, only the cells that it has.
-[[nodiscard]] TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right, const ProductEnding& ending = {},
-                                     const TilePipe* mask = nullptr);
+[[nodiscard]] TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right,
+                                     const ProductEnding& ending = {}, const TilePipe* mask = nullptr);
 [[nodiscard]] TilePipe lower_transpose(const TilePipe& matrix);
 [[nodiscard]] TilePipe lower_scale(const TilePipe& matrix, const Values& factor, bool from_left);
 [[nodiscard]] TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& column);

@@ -22,7 +22,8 @@ Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Wher
     uses.emplace_back(operand.type.kernels, !streams && !operand.type.has_unit());
     nodes.push_back(operand.node);
   }
-  auto lowering = [uses = std::move(uses), where, lower = std::move(lower)](Planner& planner, std::vector<StepPtr> inputs) {
+  auto lowering = [uses = std::move(uses), where, lower = std::move(lower)](Planner& planner,
+                                                                            std::vector<StepPtr> inputs) {
     std::vector<TilePipe> pipes;
     pipes.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -19,16 +19,23 @@ void key_by_place(Task& task, const Kernels& kernels, const Kernels& of_numbers)
   read_strips(task, 0, [&](const Tile& strip) {
     const Tile tile = with_entry_values(kernels.compressed(strip));
     std::array<Values, 2> places;
-    for (const Axis axis : {row_axis, col_axis}) places[axis] = values_for(numbers[axis].values, *numbers[axis].rows, *tile.keys(axis), 0.0);
+    for (const Axis axis : {row_axis, col_axis})
+      places[axis] = values_for(numbers[axis].values, *numbers[axis].rows, *tile.keys(axis), 0.0);
     const Buffer<std::uint32_t> rows = row_ids(tile);
     const Words words = tile.values.type->number->to_words(tile.values);
     for (std::size_t first = 0; first < rows.size(); first += light_grain) {
       const std::size_t count = std::min(light_grain, rows.size() - first);
-      const auto place = [&](Axis axis, std::uint32_t id) { return static_cast<std::uint64_t>(places[axis].as<double>()[id]) - 1; };
+      const auto place = [&](Axis axis, std::uint32_t id) {
+        return static_cast<std::uint64_t>(places[axis].as<double>()[id]) - 1;
+      };
       Texts keys;
-      encode_keys<std::uint64_t>(count, [&](std::size_t i) { return place(row_axis, rows[first + i]) << 32 | place(col_axis, tile.ids[first + i]); }, keys);
+      encode_keys<std::uint64_t>(
+          count,
+          [&](std::size_t i) { return place(row_axis, rows[first + i]) << 32 | place(col_axis, tile.ids[first + i]); },
+          keys);
       const auto parts = std::make_shared<Parts>();
-      for (std::size_t at = first; at < first + count; ++at) parts->column.push(std::pair(words.real[at].bits, words.imaginary.empty() ? 0 : words.imaginary[at].bits));
+      for (std::size_t at = first; at < first + count; ++at)
+        parts->column.push(std::pair(words.real[at].bits, words.imaginary.empty() ? 0 : words.imaginary[at].bits));
       task.emit(std::make_shared<Keyed>(std::move(keys), parts));
     }
     task.count(entry_counter, rows.size());
@@ -38,7 +45,8 @@ void key_by_place(Task& task, const Kernels& kernels, const Kernels& of_numbers)
 /// Makes strips of sorted entries, and holds back the row that may go on.
 class StripMaker {
  public:
-  StripMaker(std::array<DictionaryPtr, 2> keys, const NumberType& number, StripUse use) : keys_(std::move(keys)), number_(number), use_(use) {}
+  StripMaker(std::array<DictionaryPtr, 2> keys, const NumberType& number, StripUse use)
+      : keys_(std::move(keys)), number_(number), use_(use) {}
 
   void add(const Keyed& entries) {
     constexpr std::size_t strip_entries = std::size_t{1} << 18;
@@ -55,8 +63,9 @@ class StripMaker {
 
   void end_before(std::size_t row) {
     while (next_row() <= row) offsets_.push_back(ids_.size());
-    use_({keys_[row_axis], keys_[col_axis], std::exchange(first_row_, static_cast<std::uint32_t>(row)), std::exchange(offsets_, {}),
-          std::exchange(ids_, {}), Spread::by_entry, number_.from_words(std::exchange(words_, {}))});
+    use_({keys_[row_axis], keys_[col_axis], std::exchange(first_row_, static_cast<std::uint32_t>(row)),
+          std::exchange(offsets_, {}), std::exchange(ids_, {}), Spread::by_entry,
+          number_.from_words(std::exchange(words_, {}))});
   }
 
  private:
@@ -71,10 +80,12 @@ class StripMaker {
   Words words_;
 };
 
-void deliver_whole(Planner& planner, const TilePipe& matrix, const std::string& action, FunctionRef<void(const OrderedMatrix&)> use) {
-  const TilePipe tile = matrix.sum_by("group into one cell", {1, 1}).map_cells("join the strips", [kernels = &matrix.kernels()](const Tile& all) {
-    return kernels->compressed(all);
-  });
+void deliver_whole(Planner& planner, const TilePipe& matrix, const std::string& action,
+                   FunctionRef<void(const OrderedMatrix&)> use) {
+  const TilePipe tile = matrix.sum_by("group into one cell", {1, 1})
+                            .map_cells("join the strips", [kernels = &matrix.kernels()](const Tile& all) {
+                              return kernels->compressed(all);
+                            });
   planner.deliver(tile.step(), action, [&](BlockStream stream) {
     stream([&](const BlockPtr& block) {
       const Tile& all = Tiles::of(*block).strips[0];
@@ -85,7 +96,8 @@ void deliver_whole(Planner& planner, const TilePipe& matrix, const std::string& 
 
 }  // namespace
 
-void deliver_in_order(Planner& planner, const Formula& a, const std::string& action, FunctionRef<void(const OrderedMatrix&)> use) {
+void deliver_in_order(Planner& planner, const Formula& a, const std::string& action,
+                      FunctionRef<void(const OrderedMatrix&)> use) {
   const Where where = a.where;
   const NumberType* const number = a.type.values().number;
   TilePipe matrix = plan_tiles(planner, a);
@@ -101,7 +113,8 @@ void deliver_in_order(Planner& planner, const Formula& a, const std::string& act
     sides.push_back(beside_bands(matrix, axis, plan_tiles(planner, materialize(planner, numbers))).second);
   }
   const Operator run = [kernels = a.type.kernels](Task& task) { key_by_place(task, *kernels, *real_type().kernels); };
-  const StepPtr placed = TilePipe::joined("join on both bands, key by place", sides, std::size_t{matrix.grid()[0]} * matrix.grid()[1], matrix.grid(), run)
+  const StepPtr placed = TilePipe::joined("join on both bands, key by place", sides,
+                                          std::size_t{matrix.grid()[0]} * matrix.grid()[1], matrix.grid(), run)
                              .yielding(&Keyed::decode<std::pair<std::uint64_t, std::uint64_t>>)
                              .stored()
                              .step();

@@ -7,6 +7,7 @@ namespace trivet::detail {
 
 /// Gives a matrix to `use` in the driver. That holds all its keys, but on a grid only a few of its rows at a time.
 /// `action` is for `explain`.
-void deliver_in_order(Planner& planner, const Formula& a, const std::string& action, FunctionRef<void(const OrderedMatrix&)> use);
+void deliver_in_order(Planner& planner, const Formula& a, const std::string& action,
+                      FunctionRef<void(const OrderedMatrix&)> use);
 
 }  // namespace trivet::detail

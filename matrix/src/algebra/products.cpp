@@ -45,7 +45,8 @@ TilePipe sum_of_parts(Planner& planner, const TilePipe& parts) {
 /// Task (i, k, j) multiplies cell (i, k) by cell (k, j). So a left tile goes to every j, a right tile to every i, and a
 /// mask's tile to every k. With one band on an outer axis, as for a vector, the other factor stays where it is; with
 /// one inner band, nothing is left to add up.
-TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right, const ProductEnding& ending, const TilePipe* mask) {
+TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right, const ProductEnding& ending,
+                       const TilePipe* mask) {
   const bool may_be_large = left.grid()[0] > 1 && right.grid()[1] > 1 && mask == nullptr;
   // Two cells of each factor fit a task, and are less to move than the parts of the product.
   const bool whole_sums = ending.whole_sums || (may_be_large && std::max(left.grid()[1], right.grid()[0]) == 2);
@@ -75,7 +76,9 @@ TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& r
                                      : multiplying(&b.kernels(), fused ? ending.maps : std::vector<StripMap>()));
   TilePipe product = fused ? parts.as(ending.maps.back().result) : parts.like(b);
   product = may_be_large && inner > 1 ? sum_of_parts(planner, product) : product.sum_by(summing, {rows, cols});
-  product.step()->layout.may_outgrow = mask == nullptr && inner == 1 && std::ranges::none_of(ending.maps, [](const StripMap& map) { return map.best.count > 0; });
+  product.step()->layout.may_outgrow =
+      mask == nullptr && inner == 1 &&
+      std::ranges::none_of(ending.maps, [](const StripMap& map) { return map.best.count > 0; });
   for (std::size_t i = 0; !fused && i < ending.maps.size(); ++i)
     product = product.map(ending.maps[i].name, ending.maps[i].transform).as(ending.maps[i].result);
   return product;
@@ -100,7 +103,8 @@ TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& co
 
 Formula multiply(const Formula& a, const Formula& b) {
   return make_formula({a, b}, product_type(a, b), a.where,
-                      [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); }, {Operation::product});
+                      [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); },
+                      {Operation::product});
 }
 
 Formula propagate(const Formula& pattern, const Formula& b, Where where) {

@@ -20,7 +20,8 @@ constexpr Decode decode_lines = &Keyed::decode<std::string>;
 
 StepPtr merge_lines(StepPtr keyed) { return merge_sorted(std::move(keyed), &Batch<std::string>::decode); }
 
-Execution<void> write_ordered(const Formula& a, std::string path, std::function<void(const OrderedMatrix&, const Resources&)> write) {
+Execution<void> write_ordered(const Formula& a, std::string path,
+                              std::function<void(const OrderedMatrix&, const Resources&)> write) {
   return Execution<void>([a, path = std::move(path), write = std::move(write)](Planner& planner) {
     if (Mocks* const mocks = planner.resources().mocks) {  // a test gets the entries as text
       detail::write(a, "", {}).run_on(planner);
@@ -28,7 +29,8 @@ Execution<void> write_ordered(const Formula& a, std::string path, std::function<
       return;
     }
     check_output(planner, path);
-    deliver_in_order(planner, a, "write " + path, [&](const OrderedMatrix& matrix) { write(matrix, planner.resources()); });
+    deliver_in_order(planner, a, "write " + path,
+                     [&](const OrderedMatrix& matrix) { write(matrix, planner.resources()); });
   });
 }
 
@@ -68,19 +70,22 @@ std::optional<Execution<void>> write_other_format(const Formula& a, const std::s
   if (is_market) {
     if (number == nullptr) throw UsageError(path + ": Matrix Market holds only numbers as values");
     static_cast<void>(banner_for(*number, options.market));
-    return write_ordered(a, path,
-                       [=](const OrderedMatrix& matrix, const Resources&) { write_market(path, matrix, types, options.market); });
+    return write_ordered(a, path, [=](const OrderedMatrix& matrix, const Resources&) {
+      write_market(path, matrix, types, options.market);
+    });
   }
   check_text_form(a, path);
   if (!options.wide) return std::nullopt;
-  return write_ordered(a, path, [=](const OrderedMatrix& matrix, const Resources&) { write_wide(path, matrix, types); });
+  return write_ordered(a, path,
+                       [=](const OrderedMatrix& matrix, const Resources&) { write_wide(path, matrix, types); });
 }
 
 using StyleOf = std::function<TextStyle(const Tile&)>;
 
 /// The row bands of a matrix, and a way to ask of a strip how its lines are to be written. That depends on all row
 /// keys, so where there are several bands, their stage is run to see.
-std::pair<TilePipe, StyleOf> row_bands(Planner& planner, const TilePipe& tiles, const Formula& a, const std::string& path) {
+std::pair<TilePipe, StyleOf> row_bands(Planner& planner, const TilePipe& tiles, const Formula& a,
+                                       const std::string& path) {
   const auto style_of = [separator = separator_for(path), keys = a.type.keys[row_axis]](const Tile& strip) {
     return TextStyle{separator, has_integer(*keys, *strip.rows)};
   };
@@ -102,13 +107,14 @@ std::pair<TilePipe, StyleOf> row_bands(Planner& planner, const TilePipe& tiles, 
 }
 
 StepPtr format_rows(const TilePipe& tiles, const Formula& a, StyleOf style_of, const WriteOptions& options) {
-  return apply(tiles.step(), "format rows", a.where, decode_lines, [type = a.type, style_of = std::move(style_of), options](Task& task) {
-    std::optional<RowFormatter> formatter;
-    task.read(0, [&](const BlockPtr& block) {
-      if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]), options);
-      formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
-    });
-  });
+  return apply(tiles.step(), "format rows", a.where, decode_lines,
+               [type = a.type, style_of = std::move(style_of), options](Task& task) {
+                 std::optional<RowFormatter> formatter;
+                 task.read(0, [&](const BlockPtr& block) {
+                   if (!formatter) formatter.emplace(type, style_of(Tiles::of(*block).strips[0]), options);
+                   formatter->format(Tiles::of(*block).strips, [&](const BlockPtr& out) { task.emit(out); });
+                 });
+               });
 }
 
 /// Emits the key of a line for about every `gap` bytes of lines and their keys, and counts the cells with integer rows.
@@ -132,18 +138,23 @@ void sample_lines(Task& task, const MatrixType& type, std::size_t gap) {
 }
 
 /// No task holds more than a cell or a range, so even one row may be larger than memory.
-StepPtr lines_by_range(Planner& planner, const TilePipe& cells, const Formula& a, const std::string& path, const WriteOptions& options) {
+StepPtr lines_by_range(Planner& planner, const TilePipe& cells, const Formula& a, const std::string& path,
+                       const WriteOptions& options) {
   constexpr std::size_t samples_per_range = 24;
   constexpr std::size_t least_range = std::size_t{1} << 16;
   constexpr std::size_t usual_range = std::size_t{64} << 20;
   const std::size_t gap = std::clamp(planner.resources().share() * 3 / 4, least_range, usual_range) / samples_per_range;
   const StepPtr sampled = stored(apply(cells.step(), "sample the lines", a.where, &Batch<std::string>::decode,
                                        [gap, type = a.type](Task& task) { sample_lines(task, type, gap); }));
-  const TextStyle style = {separator_for(path), planner.measure(sampled, "into how many ranges the lines are cut").counters["integers"] > 0, true, true};
+  const TextStyle style = {separator_for(path),
+                           planner.measure(sampled, "into how many ranges the lines are cut").counters["integers"] > 0,
+                           true, true};
   const std::vector<std::string> sample = sorted_texts(planner, sampled);
   std::vector<std::string> starts;
   for (std::size_t i = samples_per_range; i < sample.size(); i += samples_per_range) starts.push_back(sample[i]);
-  return sort_from(format_rows(cells, a, [style](const Tile&) { return style; }, options), std::move(starts), &Batch<std::string>::decode);
+  return sort_from(format_rows(
+                       cells, a, [style](const Tile&) { return style; }, options),
+                   std::move(starts), &Batch<std::string>::decode);
 }
 
 StepPtr sorted_lines(Planner& planner, const Formula& a, const std::string& path, const WriteOptions& options) {
@@ -203,7 +214,8 @@ Execution<void> write(const Formula& a, std::string path, WriteOptions options) 
   const Formula upright = a.type.is_unit(row_axis) ? transpose(a, a.where) : a;
   return Execution<void>([upright, path = std::move(path), options = std::move(options)](Planner& planner) {
     check_output(planner, path);
-    write_text_file(planner, sorted_lines(planner, upright, path, options), path, header_line(options.header, separator_for(path)));
+    write_text_file(planner, sorted_lines(planner, upright, path, options), path,
+                    header_line(options.header, separator_for(path)));
   });
 }
 
@@ -233,7 +245,8 @@ Execution<void> write_table(const ResultTable& table, std::string path, WriteOpt
     };
     const StepPtr lines = merge_lines(
         apply(dense.step(), listing.order ? "sort by value, format" : "format", where, decode_lines, format));
-    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path, header_line(options.header, separator_for(path)));
+    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path,
+                    header_line(options.header, separator_for(path)));
   });
 }
 

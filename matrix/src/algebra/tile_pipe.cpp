@@ -140,10 +140,10 @@ TilePipe TilePipe::joined(std::string name, std::span<const Side> sides, std::si
   std::vector<StepPtr> inputs;
   for (const Side& side : sides) inputs.push_back(side.pipe.placed(side.placement, tasks));
   const auto stays = [&](std::size_t i) { return i >= sides.size() || inputs[i] == sides[i].pipe.step_; };
-  const char* const remark = stays(0) && stays(1) ? no_shuffle
-                             : stays(0)           ? "the left side stays in place"
+  const char* const remark = stays(0) && stays(1)           ? no_shuffle
+                             : stays(0)                     ? "the left side stays in place"
                              : stays(1) && sides.size() > 1 ? "the right side stays in place"
-                                                  : "";
+                                                            : "";
   const TilePipe& first = sides[0].pipe;
   return first.with(std::make_shared<Step>(Step{.name = std::move(name),
                                                 .remark = remark,
@@ -183,11 +183,12 @@ TilePipe TilePipe::join_strips(const char* name, std::vector<Side> others,
   for (const Side& side : others) kernels.push_back(side.pipe.kernels_);
   others.insert(others.begin(), {*this, by_cell(own)});
   const TilePipe result = joined(name, others, std::size_t{own[0]} * own[1], own,
-                [kernels = std::move(kernels), prepare = std::move(prepare)](Task& task) {
-                  std::vector<Tile> tiles(kernels.size());
-                  for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i] = read_cell(task, i + 1, *kernels[i]).tile;
-                  map_strips(task, [&](const Tile& first) { return prepare(first, tiles); });
- });
+                                 [kernels = std::move(kernels), prepare = std::move(prepare)](Task& task) {
+                                   std::vector<Tile> tiles(kernels.size());
+                                   for (std::size_t i = 0; i < tiles.size(); ++i)
+                                     tiles[i] = read_cell(task, i + 1, *kernels[i]).tile;
+                                   map_strips(task, [&](const Tile& first) { return prepare(first, tiles); });
+                                 });
   result.step_->layout.may_outgrow = step_->layout.may_outgrow;
   return result;
 }

@@ -57,22 +57,19 @@ void Tiles::encode(Encoder& out) const {
 
 BlockPtr Tiles::decode_with(Decoder& in, const ValueType& values) {
   const auto cell = in.get<Cell>();
-  if (in.get<bool>()) return std::make_shared<Tiles>(cell, Triples{get_array<std::uint32_t>(in), get_array<std::uint32_t>(in), values.decode(in)});
+  if (in.get<bool>())
+    return std::make_shared<Tiles>(
+        cell, Triples{get_array<std::uint32_t>(in), get_array<std::uint32_t>(in), values.decode(in)});
   std::vector<Tile> strips(in.get<std::size_t>());
   std::array<DictionaryPtr, 2> keys;
   for (Tile& strip : strips) {
     for (DictionaryPtr& some : keys) {
       const auto source = in.get<Source>();
-      if (source != Source::previous_strip)
-        some = source == Source::rows ? keys[row_axis] : Dictionary::decode(in);
+      if (source != Source::previous_strip) some = source == Source::rows ? keys[row_axis] : Dictionary::decode(in);
     }
-    strip = {keys[row_axis],
-             keys[col_axis],
-             in.get<std::uint32_t>(),
-             get_ascending(in),
-             get_array<std::uint32_t>(in),
-             in.get<Spread>(),
-             values.decode(in)};
+    strip = {
+        keys[row_axis],   keys[col_axis],   in.get<std::uint32_t>(), get_ascending(in), get_array<std::uint32_t>(in),
+        in.get<Spread>(), values.decode(in)};
   }
   return std::make_shared<Tiles>(cell, std::move(strips));
 }

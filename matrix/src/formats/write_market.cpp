@@ -45,7 +45,7 @@ Places listed_positions(const OrderedMatrix& matrix, const TileTypes& types) {
     const Array<std::uint32_t> ids = keys.ids_in(together ? *all : keys);
     positions.of_key[axis].append(ids.data(), ids.size());
     positions.shape[axis] = together ? all->size() : keys.size();
-    }
+  }
   positions.are_listed = true;
   return positions;
 }
@@ -56,7 +56,8 @@ void list_keys(TextOutput& output, const OrderedMatrix& matrix, const TileTypes&
     for (std::size_t id = 0; id < keys.size(); ++id) {
       const std::string key = types.keys[axis]->spell(keys[id]);
       const auto stays = [valid = is_text(key)](unsigned char byte) { return byte > ' ' && (valid || byte < 0x80); };
-      output.write(fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col", positions.of_key[axis][id] + 1, percent_encoded(key, stays)));
+      output.write(fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col",
+                               positions.of_key[axis][id] + 1, percent_encoded(key, stays)));
     }
   }
 }
@@ -193,7 +194,8 @@ Banner banner_for(const NumberType& number, std::string_view words) {
   return banner;
 }
 
-void write_market(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, std::string_view words) {
+void write_market(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types,
+                  std::string_view words) {
   const Banner banner = banner_for(*types.values().number, words);
   std::optional<Places> own = own_positions(matrix, types);
   Places positions = own ? *std::move(own) : listed_positions(matrix, types);
@@ -228,7 +230,8 @@ void write_market(const std::string& path, const OrderedMatrix& matrix, const Ti
     Tile tile = rename(concatenate(std::exchange(strips, {})), numbering(row_axis), numbering(col_axis));
     if (banner.symmetry != Symmetry::general) tile = lower_triangle(tile, banner, types, path);
     write_head(tile.entries());
-    banner.is_array ? write_array(output, tile, types, banner) : write_coordinates(output, tile, types, nullptr, banner);
+    banner.is_array ? write_array(output, tile, types, banner)
+                    : write_coordinates(output, tile, types, nullptr, banner);
   }
   output.commit();
 }

@@ -179,7 +179,8 @@ Texts line_keys(const Tile& tile, std::size_t begin, std::size_t end, bool best_
   const std::size_t entries = tile.offsets[end] - first;
   Buffer<std::uint64_t> ranks;
   if (best_first) {
-    const auto positions = tabulate<std::uint64_t>(entries, [&](std::size_t i) { return tile.value_index(0, first + i); });
+    const auto positions =
+        tabulate<std::uint64_t>(entries, [&](std::size_t i) { return tile.value_index(0, first + i); });
     ranks = tile.values.type->number->best_first(tile.values.type->gather(tile.values, positions));
   }
   Texts cols;
@@ -191,7 +192,8 @@ Texts line_keys(const Tile& tile, std::size_t begin, std::size_t end, bool best_
     for (const std::size_t own = i, last = tile.offsets[row + 1] - first; i < last; ++i) {
       if (i == own || best_first) {
         start.clear();
-        push_line_key(start, tile.rows->keys()[tile.first_row + row], best_first ? std::optional(ranks[i]) : std::nullopt, {});
+        push_line_key(start, tile.rows->keys()[tile.first_row + row],
+                      best_first ? std::optional(ranks[i]) : std::nullopt, {});
       }
       Buffer<char>& bytes = keys.open();
       bytes.end_at(copy_padded(cols[i], copy_padded(start[0], bytes.room(start[0].size() + cols[i].size()))));
@@ -252,7 +254,8 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
   std::vector<Rows> blocks;
   for (std::size_t i = 0; i < strips.size(); ++i) {
     tiles[i] = types_.kernels->compressed(strips[i]);
-    if (tiles[i].spread == Spread::by_col || options_.labels || options_.best_first) tiles[i] = with_entry_values(tiles[i]);
+    if (tiles[i].spread == Spread::by_col || options_.labels || options_.best_first)
+      tiles[i] = with_entry_values(tiles[i]);
     if (options_.best_first) tiles[i] = with_best_first(tiles[i]);
     const Buffer<std::uint32_t> cuts = cut_rows(tiles[i].offsets, lines_per_block);
     for (std::size_t cut = 1; cut < cuts.size(); ++cut) blocks.push_back({&tiles[i], cuts[cut - 1], cuts[cut]});

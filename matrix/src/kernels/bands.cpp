@@ -5,13 +5,13 @@
 #include "base/hash.hpp"
 #include "base/radix_sort.hpp"
 
-
 namespace trivet::detail {
 namespace {
 
 Buffer<std::uint32_t> bands_of(const Dictionary& keys, BandRange range) {
-  return tabulate<std::uint32_t>(keys.size(),
-                                 [range, &texts = keys.keys()](std::size_t id) { return part_of(texts[id], range.total) - range.first; });
+  return tabulate<std::uint32_t>(keys.size(), [range, &texts = keys.keys()](std::size_t id) {
+    return part_of(texts[id], range.total) - range.first;
+  });
 }
 
 /// Every piece of a vector keeps the one key of its short side.
@@ -62,7 +62,8 @@ std::vector<Buffer<std::uint32_t>> ids_by_band(const Dictionary& keys, std::uint
   return ids;
 }
 
-std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places, std::array<std::uint32_t, 2> bands) {
+std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places,
+                                  std::array<std::uint32_t, 2> bands) {
   const bool has_one_value = tile.spread == Spread::one;
   std::vector<std::size_t> counts(std::size_t{bands[0]} * bands[1]);
   const auto for_each_entry = [&](const auto& use) {
@@ -83,7 +84,8 @@ std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<Band
   std::vector<Hand> hands;
   hands.reserve(counts.size());
   for (std::size_t& count : counts) {
-    hands.push_back({Buffer<std::uint32_t>(count), Buffer<std::uint32_t>(count), Buffer<std::uint64_t>(has_one_value ? 0 : count)});
+    hands.push_back(
+        {Buffer<std::uint32_t>(count), Buffer<std::uint32_t>(count), Buffer<std::uint64_t>(has_one_value ? 0 : count)});
     count = 0;
   }
   for_each_entry([&](std::size_t cell, std::uint32_t row_id, std::uint32_t col_id, std::size_t row, std::size_t at) {
@@ -95,8 +97,9 @@ std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<Band
   std::vector<Triples> dealt;
   dealt.reserve(hands.size());
   for (Hand& hand : hands) {
-    dealt.push_back({std::move(hand.rows), std::move(hand.cols),
-                     has_one_value ? tile.values : tile.values.type->gather(tile.values, std::exchange(hand.positions, {}))});
+    dealt.push_back(
+        {std::move(hand.rows), std::move(hand.cols),
+         has_one_value ? tile.values : tile.values.type->gather(tile.values, std::exchange(hand.positions, {}))});
   }
   return dealt;
 }

@@ -78,7 +78,8 @@ Dictionary::Numbering of_unsorted(const Texts& keys) {
 
 }  // namespace
 
-Dictionary::Dictionary(Texts sorted_keys) : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()) {
+Dictionary::Dictionary(Texts sorted_keys)
+    : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()) {
   check_size(size());
   const std::string_view ends(reinterpret_cast<const char*>(keys_.ends().data()), size() * sizeof(std::uint64_t));
   const XXH128_hash_t hash = XXH3_128bits_withSeed(keys_.joined().data(), keys_.joined().size(), hash_bytes(ends));
@@ -127,7 +128,8 @@ void Dictionary::encode(Encoder& out) const {
 DictionaryPtr Dictionary::decode(Decoder& in) {
   const std::shared_ptr<Dictionary> all(new Dictionary);
   bool is_shelved = false;
-  std::tie(all->fingerprint_, all->size_, all->memory_, is_shelved) = in.get<std::tuple<Fingerprint, std::size_t, std::size_t, bool>>();
+  std::tie(all->fingerprint_, all->size_, all->memory_, is_shelved) =
+      in.get<std::tuple<Fingerprint, std::size_t, std::size_t, bool>>();
   all->is_loaded_ = !is_shelved;
   if (is_shelved) {
     all->shelved_ = in.shelf()->get(all->fingerprint_);

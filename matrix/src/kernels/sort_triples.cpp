@@ -73,9 +73,7 @@ class Sorter {
     for (const Triples& part : parts_) {
       if (!part.rows.empty()) values.push_back(part.values);
     }
-    const auto like_first = [&](const Values& some) {
-      return some.count == 1 && is_same_value(some, values[0]);
-    };
+    const auto like_first = [&](const Values& some) { return some.count == 1 && is_same_value(some, values[0]); };
     const bool all_equal = !values.empty() && std::ranges::all_of(values, like_first);
     cargo_ = all_equal ? Cargo::none : type.is_word ? Cargo::value : Cargo::position;
     tile_.spread = all_equal ? Spread::one : Spread::by_entry;

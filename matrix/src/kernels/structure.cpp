@@ -96,8 +96,9 @@ Tile concatenate(std::span<const Tile> strips) {
   if (strips.size() == 1 && first.is_whole()) return first;
   std::vector<std::uint64_t> starts = {0};
   for (const Tile& strip : strips) starts.push_back(starts.back() + strip.entries());
-  const bool one_value = std::ranges::all_of(
-      strips, [&](const Tile& strip) { return strip.spread == Spread::one && first.spread == Spread::one && is_same_value(strip.values, first.values); });
+  const bool one_value = std::ranges::all_of(strips, [&](const Tile& strip) {
+    return strip.spread == Spread::one && first.spread == Spread::one && is_same_value(strip.values, first.values);
+  });
   Buffer<std::uint64_t> offsets(first.rows->size() + 1);
   std::fill_n(offsets.data(), first.first_row, 0);
   Buffer<std::uint32_t> ids(starts.back());

@@ -252,7 +252,10 @@ public final class Driver {
     conf.setIfMissing("spark.serializer", "org.apache.spark.serializer.KryoSerializer");
     conf.setIfMissing("spark.shuffle.compress", "false");
     conf.setIfMissing("spark.shuffle.spill.compress", "false");
-    conf.setIfMissing("spark.shuffle.checksum.algorithm", "CRC32C");
+    conf.setIfMissing("spark.shuffle.checksum.enabled", "false"); // they only help to diagnose a fault
+    conf.setIfMissing("spark.shuffle.file.buffer", "256k");
+    // Java only moves bytes here, so its optimizing compiler would just take cores from the tasks.
+    conf.setIfMissing("spark.executor.defaultJavaOptions", "-XX:TieredStopAtLevel=1");
     conf.setIfMissing("spark.locality.wait", "0");
     conf.setIfMissing("spark.driver.maxResultSize", "0");
     conf.setIfMissing("spark.cleaner.referenceTracking.cleanCheckpoints", "true");

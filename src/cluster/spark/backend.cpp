@@ -19,7 +19,8 @@ void SparkBackend::request(Frame::Kind kind, Step& last, std::size_t outputs) {
     if (is_gone) session_.send(Frame::Kind::release, {}, known.first);
     return is_gone;
   });
-  for (; entries_sent_ < log_.entries().size(); ++entries_sent_) session_.send(Frame::Kind::log, log_.entries()[entries_sent_]);
+  for (; entries_sent_ < log_.entries().size(); ++entries_sent_)
+    session_.send(Frame::Kind::log, log_.entries()[entries_sent_]);
   TaskOrder order = order_for(last, resources_);
   if (kind == Frame::Kind::deliver) order.folder = session_.folder();
   session_.send(Frame::Kind::order, encoded(order));
@@ -50,7 +51,8 @@ Measures SparkBackend::receive_answers(const Step& last, BlockSink consume) {
   std::vector<std::pair<BlockRun::value_type, std::string>> outputs;  // a block, or the name of a file of them
   for (std::size_t ended = 0; ended < last.partitions;) {
     const Frame frame = session_.receive();
-    if (frame.kind == Frame::Kind::block) outputs.emplace_back(blocks().keep(frame.block(last.decode), last.decode), "");
+    if (frame.kind == Frame::Kind::block)
+      outputs.emplace_back(blocks().keep(frame.block(last.decode), last.decode), "");
     if (frame.kind == Frame::Kind::file) outputs.emplace_back(nullptr, frame.bytes());
     if (frame.kind != Frame::Kind::end) continue;
     const auto answer = Decoder(frame.bytes()).get<TaskAnswer>();
@@ -80,7 +82,6 @@ Dataset SparkBackend::store(Step& barrier) {
   stored_[next_number_] = dataset.remote;
   return dataset;
 }
-
 
 void SparkBackend::deliver(Step& last, Receiver receive) {
   log_.record(&last, [&] {

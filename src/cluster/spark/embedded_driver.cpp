@@ -2,7 +2,8 @@
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, hicpp-no-assembler)
 asm(".pushsection .rodata\n"
-    "trivet_driver_begin: .incbin \"" TRIVET_DRIVER "\"\n"
+    "trivet_driver_begin: .incbin \"" TRIVET_DRIVER
+    "\"\n"
     "trivet_driver_end: .popsection");
 extern "C" [[gnu::visibility("hidden")]] const char trivet_driver_begin[], trivet_driver_end[];
 // NOLINTEND(modernize-avoid-c-arrays, hicpp-no-assembler)

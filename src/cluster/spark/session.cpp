@@ -35,10 +35,12 @@ std::string find_spark_home() {
   for (const auto folder : std::views::split(path, ':')) {
     const fs::path submit = fs::path(folder.begin(), folder.end()) / "spark-submit";
     if (!home.empty() || ::access(submit.c_str(), X_OK) != 0) continue;
-    home = output_of({"bash", "-c", R"(source "${0%/*}/find-spark-home" && printf %s "$SPARK_HOME")", fs::canonical(submit)});
+    home = output_of(
+        {"bash", "-c", R"(source "${0%/*}/find-spark-home" && printf %s "$SPARK_HOME")", fs::canonical(submit)});
   }
   if (home.empty()) throw Error(fmt::format("--spark needs Apache Spark, and none was found\n  {}", how_to_get_spark));
-  if (!fs::exists(home + "/bin/spark-submit")) throw Error(fmt::format("{}: SPARK_HOME has no bin/spark-submit\n  {}", home, how_to_get_spark));
+  if (!fs::exists(home + "/bin/spark-submit"))
+    throw Error(fmt::format("{}: SPARK_HOME has no bin/spark-submit\n  {}", home, how_to_get_spark));
   return home;
 }
 
@@ -51,13 +53,17 @@ void write_file(const fs::path& path, std::string_view content) {
 /// The C library and its loader belong to each machine.
 std::vector<fs::path> loaded_libraries() {
   std::vector<fs::path> paths;
-  ::dl_iterate_phdr([](dl_phdr_info* info, std::size_t, void* all) {
-    static_cast<std::vector<fs::path>*>(all)->emplace_back(info->dlpi_name);
-    return 0;
-  }, &paths);
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* all) {
+        static_cast<std::vector<fs::path>*>(all)->emplace_back(info->dlpi_name);
+        return 0;
+      },
+      &paths);
   std::erase_if(paths, [](const fs::path& path) {
-    constexpr std::array own = {"ld-", "libc.so", "libm.so", "libmvec.so", "libdl.so", "librt.so", "libpthread.so", "libresolv.so", "libutil.so"};
-    return !path.is_absolute() || std::ranges::any_of(own, [&](const char* start) { return path.filename().native().starts_with(start); });
+    constexpr std::array own = {"ld-",      "libc.so",       "libm.so",      "libmvec.so", "libdl.so",
+                                "librt.so", "libpthread.so", "libresolv.so", "libutil.so"};
+    return !path.is_absolute() ||
+           std::ranges::any_of(own, [&](const char* start) { return path.filename().native().starts_with(start); });
   });
   return paths;
 }
@@ -67,12 +73,15 @@ std::vector<fs::path> loaded_libraries() {
 void gather_program(const fs::path& folder, const std::vector<std::string>& words) {
   fs::create_directory(folder);
   fs::copy_file("/proc/self/exe", folder / "trivet-program");
-  for (const fs::path& library : loaded_libraries()) fs::copy_file(library, folder / library.filename(), fs::copy_options::skip_existing);
+  for (const fs::path& library : loaded_libraries())
+    fs::copy_file(library, folder / library.filename(), fs::copy_options::skip_existing);
   write_file(folder / "trivet-task", fmt::format(R"(here=$(cd "${{0%/*}}" && pwd)
 export LD_LIBRARY_PATH="$here"
 cd {} 2>/dev/null
 exec "$here/trivet-program" {} {}<&0 {}>&1 </dev/null >/dev/null
-)", as_shell_words({fs::current_path()}), as_shell_words({words.begin() + 1, words.end()}), task_in, task_out));
+)",
+                                                 as_shell_words({fs::current_path()}),
+                                                 as_shell_words({words.begin() + 1, words.end()}), task_in, task_out));
 }
 
 std::string prepare_jar(const std::string& folder, const std::string& spark_home) {
@@ -82,11 +91,14 @@ std::string prepare_jar(const std::string& folder, const std::string& spark_home
   if (is_built) return jar;
   const std::string tools = environment("JAVA_HOME").empty() ? "" : environment("JAVA_HOME") + "/bin/";
   try {
-    if (Process({{tools + "javac", "-proc:none", "-nowarn", "-cp", spark_home + "/jars/*", "-d", folder + "/classes", folder + "/Driver.java"}}).wait() &&
+    if (Process({{tools + "javac", "-proc:none", "-nowarn", "-cp", spark_home + "/jars/*", "-d", folder + "/classes",
+                  folder + "/Driver.java"}})
+            .wait() &&
         Process({{tools + "jar", "cf", jar, "-C", folder + "/classes", "."}}).wait())
       return jar;
   } catch (const Error& error) {
-    throw Error(fmt::format("{}\n  this Trivet was built without Spark, so it needs a JDK to compile its driver", error.what()));
+    throw Error(fmt::format("{}\n  this Trivet was built without Spark, so it needs a JDK to compile its driver",
+                            error.what()));
   }
   throw Error(fmt::format("{}: Trivet's driver does not compile with this Spark\n  {}", spark_home, how_to_get_spark));
 }
@@ -94,9 +106,12 @@ std::string prepare_jar(const std::string& folder, const std::string& spark_home
 }  // namespace
 
 SparkSession::Folder::Folder(const SparkSetup& setup) {
-  const fs::path parent = !setup.temp_dir.empty() ? fs::path(setup.temp_dir) : is_on_this_machine(setup) ? fs::temp_directory_path() : ".";
+  const fs::path parent = !setup.temp_dir.empty()     ? fs::path(setup.temp_dir)
+                          : is_on_this_machine(setup) ? fs::temp_directory_path()
+                                                      : ".";
   path = fs::absolute(parent / ".trivet-spark-XXXXXX").lexically_normal();
-  if (::mkdtemp(path.data()) == nullptr) throw_system_error(fmt::format("a folder in {} (--temp-dir picks the place)", parent.native()), "create");
+  if (::mkdtemp(path.data()) == nullptr)
+    throw_system_error(fmt::format("a folder in {} (--temp-dir picks the place)", parent.native()), "create");
 }
 
 SparkSession::Folder::~Folder() {
@@ -104,25 +119,31 @@ SparkSession::Folder::~Folder() {
   fs::remove_all(path, ignored);
 }
 
-SparkSession::SparkSession(const SparkSetup& setup) : spark_home_(find_spark_home()), folder_(setup), log_(File::temporary(folder())) {
+SparkSession::SparkSession(const SparkSetup& setup)
+    : spark_home_(find_spark_home()), folder_(setup), log_(File::temporary(folder())) {
   for (const std::string& setting : setup.settings) {
     if (!setting.starts_with("spark.") || setting.find('=') == std::string::npos)
       throw UsageError(setting + ": this is no setting of Spark's\n  write it like spark.executor.cores=4");
   }
   gather_program(folder() + "/shipped", setup.words);
-  Process::Setup start = {{spark_home_ + "/bin/spark-submit", "--master", setup.master, "--deploy-mode", "client", "--class", "trivet.Driver",
-                           "--name", fs::path(setup.words[0]).filename()}};
+  Process::Setup start = {{spark_home_ + "/bin/spark-submit", "--master", setup.master, "--deploy-mode", "client",
+                           "--class", "trivet.Driver", "--name", fs::path(setup.words[0]).filename()}};
   std::vector<std::string> settings = setup.settings;
   if (is_on_this_machine(setup)) {  // then nothing needs to listen beyond it
-    settings.insert(settings.begin(), {"spark.driver.host=127.0.0.1", "spark.driver.bindAddress=127.0.0.1", "spark.ui.enabled=false"});
+    settings.insert(settings.begin(),
+                    {"spark.driver.host=127.0.0.1", "spark.driver.bindAddress=127.0.0.1", "spark.ui.enabled=false"});
     start.variables = {"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1"};
   }
   start.variables.push_back("SPARK_HOME=" + spark_home_);
+  start.variables.push_back("SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 " +
+                            environment("SPARK_SUBMIT_OPTS"));  // as for executors
   for (const std::string& setting : settings) start.words.insert(start.words.end(), {"--conf", setting});
-  start.words.insert(start.words.end(), {prepare_jar(folder(), spark_home_), folder(), std::to_string(setup.budget >> 20)});
+  start.words.insert(start.words.end(),
+                     {prepare_jar(folder(), spark_home_), folder(), std::to_string(setup.budget >> 20)});
 
   auto [ours, theirs] = socket_pair("Spark", "the driver");
-  start.descriptors = {{STDIN_FILENO, theirs.descriptor()}, {STDOUT_FILENO, log_.descriptor()}, {STDERR_FILENO, log_.descriptor()}};
+  start.descriptors = {
+      {STDIN_FILENO, theirs.descriptor()}, {STDOUT_FILENO, log_.descriptor()}, {STDERR_FILENO, log_.descriptor()}};
   process_.emplace(std::move(start));
   theirs = File();
   channel_.emplace(std::move(ours));
@@ -165,7 +186,8 @@ void SparkSession::fail() {
     const std::string line(range.begin(), range.end());
     if (!line.empty() && line[0] != '\t' && line.find(" INFO ") == std::string::npos) lines.push_back(line);
   }
-  throw Error(fmt::format("Spark has ended; its last words were:\n  {}", fmt::join(lines.end() - std::min(lines_shown, std::ssize(lines)), lines.end(), "\n  ")));
+  throw Error(fmt::format("Spark has ended; its last words were:\n  {}",
+                          fmt::join(lines.end() - std::min(lines_shown, std::ssize(lines)), lines.end(), "\n  ")));
 }
 
 }  // namespace trivet::detail

@@ -30,10 +30,13 @@ Grouped<std::string, std::string> grouped(const Pipe<std::string>& rows, Picks k
     }
     out(std::make_shared<Keyed>(std::move(own_keys), Batch<std::string>::with(std::move(own_values))));
   };
-  return Grouped<std::string, std::string>(map_flow(flow_of<std::string>(rows.node()), "key", where, &Keyed::decode<std::string>, true, Keys::other, loop));
+  return Grouped<std::string, std::string>(
+      map_flow(flow_of<std::string>(rows.node()), "key", where, &Keyed::decode<std::string>, true, Keys::other, loop));
 }
 
-std::string end_to_end(std::pair<std::string_view, std::string_view> halves) { return std::string(halves.first).append(halves.second); }
+std::string end_to_end(std::pair<std::string_view, std::string_view> halves) {
+  return std::string(halves.first).append(halves.second);
+}
 
 /// What one reduction knows of the values so far.
 struct Partial {
@@ -52,7 +55,9 @@ Partial partial_of(const Reduction& reduction, std::string_view cell) {
   return {{1, *number}, *number, parse_integer(cell, '.')};
 }
 
-bool is_less(const Partial& a, const Partial& b) { return a.whole && b.whole ? *a.whole < *b.whole : a.number < b.number; }
+bool is_less(const Partial& a, const Partial& b) {
+  return a.whole && b.whole ? *a.whole < *b.whole : a.number < b.number;
+}
 
 void merge(const Reduction& reduction, Partial& sum, const Partial& later) {
   if (later.moments.count == 0) return;
@@ -84,7 +89,10 @@ auto reducing(const std::vector<Reduction>& all) {
   using Partials = std::vector<Partial>;
   const auto add = [all](Partials& partials, std::string_view cells) {
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const std::string_view cell = all[i].field.empty() ? "row" : cells.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): a zero byte ends it
+      const std::string_view cell =
+          all[i].field.empty()
+              ? "row"
+              : cells.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): a zero byte ends it
       if (!all[i].field.empty()) cells.remove_prefix(cell.size() + 1);
       merge(all[i], partials[i], partial_of(all[i], cell));
     }
@@ -108,7 +116,9 @@ auto reducing(const std::vector<Reduction>& all) {
 
 }  // namespace
 
-Table Table::unique(const Names& fields, Where where) const { return {fields.all(), project(fields, where).rows_.distinct(where)}; }
+Table Table::unique(const Names& fields, Where where) const {
+  return {fields.all(), project(fields, where).rows_.distinct(where)};
+}
 
 Table Table::group_by(const Names& keys, const std::vector<Reduction>& reductions, Where where) const {
   FieldNames results = keys.all();
@@ -117,17 +127,23 @@ Table Table::group_by(const Names& keys, const std::vector<Reduction>& reduction
     if (!each.field.empty() || each.kind != Reduction::size) read.push_back(position_in(names(), each.field));
     results.push_back(!each.as.empty() ? each.as : each.kind == Reduction::size ? "size" : each.field);
   }
-  return {std::move(results), grouped(rows_, positions_in(names(), keys), read, where).aggregate(reducing(reductions), where).map(end_to_end, where)};
+  return {std::move(results), grouped(rows_, positions_in(names(), keys), read, where)
+                                  .aggregate(reducing(reductions), where)
+                                  .map(end_to_end, where)};
 }
 
 Table Table::join(const Table& other, const Names& keys, JoinKind kind, Where where) const {
   const FieldNames ours = all_but(names(), keys);
   const FieldNames theirs = all_but(other.names(), keys);
   const auto left = grouped(rows_, positions_in(names(), keys), positions_in(names(), ours), where);
-  const auto right = grouped(other.rows_, positions_in(other.names(), keys), positions_in(other.names(), theirs), where);
-  const auto to_row = [no_left = std::string(ours.size(), cell_end), no_right = std::string(theirs.size(), cell_end)](const auto& match) {
+  const auto right =
+      grouped(other.rows_, positions_in(other.names(), keys), positions_in(other.names(), theirs), where);
+  const auto to_row = [no_left = std::string(ours.size(), cell_end),
+                       no_right = std::string(theirs.size(), cell_end)](const auto& match) {
     using Side = std::optional<std::string_view>;
-    return std::string(match.first).append(Side(match.second.first).value_or(no_left)).append(Side(match.second.second).value_or(no_right));
+    return std::string(match.first)
+        .append(Side(match.second.first).value_or(no_left))
+        .append(Side(match.second.second).value_or(no_right));
   };
   return {followed_by(followed_by(keys.all(), ours), theirs),
           kind == JoinKind::inner   ? left.join(right, where).map(to_row, where)
@@ -140,7 +156,8 @@ Table Table::cross(const Table& small, Where where) const {
   return {followed_by(names(), small.names()), rows_.cross(small.rows_, where).map(end_to_end, where)};
 }
 
-Table Table::pivot(const std::string& name, const std::string& value, const Names& fields, std::string gap, Where where) const {
+Table Table::pivot(const std::string& name, const std::string& value, const Names& fields, std::string gap,
+                   Where where) const {
   const FieldNames rest = all_but(names(), {name, value});
   std::map<std::string, std::size_t, std::less<>> places;
   for (const std::string& field : fields.all()) places.emplace(field, places.size());
@@ -150,7 +167,9 @@ Table Table::pivot(const std::string& name, const std::string& value, const Name
       const std::vector<std::string_view> cells = split(pair);
       const auto place = places.find(cells[0]);
       if (place == places.end()) refuse_cell(name, cells[0], "one of the pivot's fields");
-      if (row[place->second]) throw Error(fmt::format("two rows fill the same {} of a pivot\n  reduce them first with group_by", in_quotes(cells[0])));
+      if (row[place->second])
+        throw Error(fmt::format("two rows fill the same {} of a pivot\n  reduce them first with group_by",
+                                in_quotes(cells[0])));
       row[place->second] = cells[1];
     }
     Buffer<char> cells;

@@ -20,7 +20,8 @@ void append_rows(const FieldBatch& batch, Records& to) {
   Texts& rows = static_cast<Rows&>(to).column.texts;
   for (std::size_t i = 0; i < batch.size; ++i) {
     for (std::size_t field = 0; field < batch.fields.size(); ++field) {
-      if (batch[field][i].find(cell_end) != std::string_view::npos) throw BadField{i, field, "text without a zero byte"};
+      if (batch[field][i].find(cell_end) != std::string_view::npos)
+        throw BadField{i, field, "text without a zero byte"};
       append_cell(rows.open(), batch[field][i]);
     }
     rows.finish();
@@ -81,7 +82,8 @@ void split_cells(std::string_view row, std::vector<std::string_view>& cells) {
   for (std::size_t at = 0; at < row.size(); at += cells.back().size() + 1) cells.emplace_back(row.data() + at);
 }
 
-Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Where where, std::function<void(Cells, Texts&)> visit) {
+Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Where where,
+                           std::function<void(Cells, Texts&)> visit) {
   const auto loop = [visit = std::move(visit)](const BlockPtr& block, BlockSink out) {
     const Column<std::string>& all = Rows::of(*block);
     std::vector<std::string_view> cells;
@@ -89,7 +91,8 @@ Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Wher
     for (std::size_t i = 0; i < all.size(); ++i) {
       split_cells(all[i], cells);
       visit(cells, made.texts);
-      if (made.size() >= batch_records || (i + 1 == all.size() && made.size() > 0)) out(Rows::with(std::exchange(made, {})));
+      if (made.size() >= batch_records || (i + 1 == all.size() && made.size() > 0))
+        out(Rows::with(std::exchange(made, {})));
     }
   };
   return Pipe<std::string>(map_node(rows.node(), name, where, &Rows::decode, loop));
@@ -120,12 +123,14 @@ Table::Table(std::vector<std::string> names, Pipe<std::string> rows)
     : names_(std::make_shared<const FieldNames>(std::move(names))), rows_(std::move(rows)) {
   std::set<std::string_view> seen;
   for (const std::string& name : *names_) {
-    if (!seen.insert(name).second) throw UsageError(fmt::format("two fields would be named {}\n  rename one, or leave it out", in_quotes(name)));
+    if (!seen.insert(name).second)
+      throw UsageError(fmt::format("two fields would be named {}\n  rename one, or leave it out", in_quotes(name)));
   }
 }
 
 const Names& Table::counted(const Names& names, std::size_t count) {
-  if (names.all().size() != count) throw UsageError(fmt::format("there are {} names for {} fields", names.all().size(), count));
+  if (names.all().size() != count)
+    throw UsageError(fmt::format("there are {} names for {} fields", names.all().size(), count));
   return names;
 }
 
@@ -169,7 +174,8 @@ Table Table::extended(const Names& results, const char* name, Where where, Compu
     compute(Row(*own, cells), computed);
     for (std::size_t i = 0; i < computed.size(); ++i) {
       const std::vector<std::string_view> added = split(computed[i]);
-      for (const std::size_t source : sources) append_cell(out.open(), source < cells.size() ? cells[source] : added[source - cells.size()]);
+      for (const std::size_t source : sources)
+        append_cell(out.open(), source < cells.size() ? cells[source] : added[source - cells.size()]);
       out.finish();
     }
   };
@@ -177,7 +183,8 @@ Table Table::extended(const Names& results, const char* name, Where where, Compu
 }
 
 Table Table::filter(std::function<bool(const Row&)> keep, Where where) const {
-  const auto visit = [own = names_, all = positions_in(names(), names()), keep = std::move(keep)](Cells cells, Texts& out) {
+  const auto visit = [own = names_, all = positions_in(names(), names()), keep = std::move(keep)](Cells cells,
+                                                                                                  Texts& out) {
     if (!keep(Row(*own, cells))) return;
     append_cells(out.open(), cells, all);
     out.finish();
@@ -191,7 +198,8 @@ Table Table::concat(const Table& other, Where where) const {
 
 Table Table::unpivot(const Names& fields, const std::string& name, const std::string& value, Where where) const {
   const FieldNames rest = all_but(names(), fields);
-  const auto visit = [kept = positions_in(names(), rest), turned = positions_in(names(), fields), own = names_](Cells cells, Texts& out) {
+  const auto visit = [kept = positions_in(names(), rest), turned = positions_in(names(), fields), own = names_](
+                         Cells cells, Texts& out) {
     for (const std::size_t field : turned) {
       append_cells(out.open(), cells, kept);
       append_cell(out.open(), (*own)[field]);
@@ -203,42 +211,50 @@ Table Table::unpivot(const Names& fields, const std::string& name, const std::st
 }
 
 NodePtr Table::parsed(const RecordType& type, Where where) const {
-  return map_node(rows_.node(), "parse the fields", where, type.decode, [type, own = names_](const BlockPtr& block, BlockSink out) {
-    const Column<std::string>& rows = Rows::of(*block);
-    const std::shared_ptr<Records> records = type.fresh();
-    std::vector<std::array<std::string_view, FieldBatch::capacity>> columns(type.fields);
-    std::vector<const std::string_view*> fields;
-    for (const auto& column : columns) fields.push_back(column.data());
-    std::vector<std::string_view> cells;
-    for (std::size_t first = 0; first < rows.size(); first += FieldBatch::capacity) {
-      const std::size_t count = std::min(FieldBatch::capacity, rows.size() - first);
-      for (std::size_t i = 0; i < count; ++i) {
-        split_cells(rows[first + i], cells);
-        for (std::size_t field = 0; field < type.fields; ++field) columns[field][i] = cells[field].empty() ? std::string_view() : cells[field];
-      }
-      try {
-        type.parse({fields, count, '.'}, *records);
-      } catch (const BadField& bad) {
-        refuse_cell((*own)[bad.field], columns[bad.field][bad.record], bad.wanted);
-      }
-    }
-    out(records);
-  });
+  return map_node(rows_.node(), "parse the fields", where, type.decode,
+                  [type, own = names_](const BlockPtr& block, BlockSink out) {
+                    const Column<std::string>& rows = Rows::of(*block);
+                    const std::shared_ptr<Records> records = type.fresh();
+                    std::vector<std::array<std::string_view, FieldBatch::capacity>> columns(type.fields);
+                    std::vector<const std::string_view*> fields;
+                    for (const auto& column : columns) fields.push_back(column.data());
+                    std::vector<std::string_view> cells;
+                    for (std::size_t first = 0; first < rows.size(); first += FieldBatch::capacity) {
+                      const std::size_t count = std::min(FieldBatch::capacity, rows.size() - first);
+                      for (std::size_t i = 0; i < count; ++i) {
+                        split_cells(rows[first + i], cells);
+                        for (std::size_t field = 0; field < type.fields; ++field)
+                          columns[field][i] = cells[field].empty() ? std::string_view() : cells[field];
+                      }
+                      try {
+                        type.parse({fields, count, '.'}, *records);
+                      } catch (const BadField& bad) {
+                        refuse_cell((*own)[bad.field], columns[bad.field][bad.record], bad.wanted);
+                      }
+                    }
+                    out(records);
+                  });
 }
 
 Execution<void> Table::write(std::string path, bool header, Where where) const {
-  return write_text(flow_of<std::string>(rows_.node()), std::move(path), {header ? names() : FieldNames()}, &format_rows, true, where);
+  return write_text(flow_of<std::string>(rows_.node()), std::move(path), {header ? names() : FieldNames()},
+                    &format_rows, true, where);
 }
 
 Table read_table(InputPath path, const Names& names, TextOptions options, Where where) {
   // Its own way to decode, so that a test's records of text do not pass for rows.
-  const RecordType type = {names.all().size(), 0, {}, [](Decoder& in) { return Rows::decode(in); },
-                           []() -> std::shared_ptr<Records> { return std::make_shared<Rows>(); }, &append_rows};
+  const RecordType type = {names.all().size(),
+                           0,
+                           {},
+                           [](Decoder& in) { return Rows::decode(in); },
+                           []() -> std::shared_ptr<Records> { return std::make_shared<Rows>(); },
+                           &append_rows};
   return {names.all(), Pipe<std::string>(records_node(std::move(path), type, std::move(options), {}, where))};
 }
 
 Execution<Table> open_table(InputPath path, TextOptions options, Where where) {
-  if (options.header == false) throw UsageError("open_table takes the names from a header\n  give them to read_table instead");
+  if (options.header == false)
+    throw UsageError("open_table takes the names from a header\n  give them to read_table instead");
   options.header = true;
   return Execution<Table>([=](Planner& planner) {
     const TextFiles text(planner, path, options.encoding);
@@ -246,14 +262,18 @@ Execution<Table> open_table(InputPath path, TextOptions options, Where where) {
       FieldNames first;
       for (const InputFile& file : text.files) {
         const std::size_t count = options.fields.size();
-        const FieldNames own = read_head(file, options, {std::max<std::size_t>(count, 1), true, count == 0 ? most_fields : 0}).names;
+        const FieldNames own =
+            read_head(file, options, {std::max<std::size_t>(count, 1), true, count == 0 ? most_fields : 0}).names;
         if (first.empty()) first = own;
         if (!own.empty() && own != first)
-          throw Error(fmt::format("{}: its header differs from that of {}\n  pick the fields that all have with TextOptions::fields", file.name, text.files[0].name));
+          throw Error(fmt::format(
+              "{}: its header differs from that of {}\n  pick the fields that all have with TextOptions::fields",
+              file.name, text.files[0].name));
       }
       return first;
     });
-    if (names.empty()) throw Error(text.name + ": there is no header to take the names from\n  give them to read_table");
+    if (names.empty())
+      throw Error(text.name + ": there is no header to take the names from\n  give them to read_table");
     return read_table(path, names, options, where);
   });
 }

@@ -25,7 +25,8 @@ inline void append_cells(Buffer<char>& out, Cells cells, const Picks& picks) {
 }
 
 /// `visit` gets the cells of each row, and appends any number of rows.
-[[nodiscard]] Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Where where, std::function<void(Cells, Texts&)> visit);
+[[nodiscard]] Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Where where,
+                                         std::function<void(Cells, Texts&)> visit);
 
 /// Throws the `Error` for a field that is not what it should be.
 [[noreturn]] void refuse_cell(std::string_view name, std::string_view text, const char* wanted);

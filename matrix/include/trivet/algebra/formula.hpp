@@ -7,8 +7,8 @@
 
 #include "trivet/algebra/tiles.hpp"
 #include "trivet/formats/options.hpp"
-#include "trivet/kernels/tile_types.hpp"
 #include "trivet/io/input_path.hpp"
+#include "trivet/kernels/tile_types.hpp"
 #include "trivet/pipe/operators.hpp"
 
 // The untyped algebra behind `Matrix`, compiled once. Each function makes a plan node that, when it runs, is lowered to

@@ -22,7 +22,9 @@ struct BandPlace {
   std::uint32_t band, id;
 };
 
-/// The entries of a tile for each of `bands[0] * bands[1]` cells, row by row. `places` has one for each key of each axis.
-[[nodiscard]] std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places, std::array<std::uint32_t, 2> bands);
+/// The entries of a tile for each of `bands[0] * bands[1]` cells, row by row. `places` has one for each key of each
+/// axis.
+[[nodiscard]] std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<BandPlace>, 2>& places,
+                                                std::array<std::uint32_t, 2> bands);
 
 }  // namespace trivet::detail

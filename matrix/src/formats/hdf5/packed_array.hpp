@@ -50,15 +50,18 @@ class PackedArray {
   template <class T>
   void append_indices(std::span<const T> indices, std::uint64_t shift) {
     const auto shifted = [shift](std::uint64_t index) { return index + shift; };
-    if (!indices.empty()) append(indices.size(), [&](std::size_t first, std::size_t size, void* out) {
-      value_bytes_ == 4 ? void(std::ranges::transform(indices.subspan(first, size), static_cast<std::uint32_t*>(out), shifted))
-                        : void(std::ranges::transform(indices.subspan(first, size), static_cast<std::uint64_t*>(out), shifted));
-    });
+    if (!indices.empty())
+      append(indices.size(), [&](std::size_t first, std::size_t size, void* out) {
+        value_bytes_ == 4
+            ? void(std::ranges::transform(indices.subspan(first, size), static_cast<std::uint32_t*>(out), shifted))
+            : void(std::ranges::transform(indices.subspan(first, size), static_cast<std::uint64_t*>(out), shifted));
+      });
   }
   void append_values(const Values& values) {
-    if (values.count > 0) append(values.count, [&](std::size_t first, std::size_t size, char* out) {
-      std::copy_n(values.as<char>() + first * value_bytes_, size * value_bytes_, out);
-    });
+    if (values.count > 0)
+      append(values.count, [&](std::size_t first, std::size_t size, char* out) {
+        std::copy_n(values.as<char>() + first * value_bytes_, size * value_bytes_, out);
+      });
   }
 
   void for_each_chunk(FunctionRef<void(const Buffer<char>&)> use) const {

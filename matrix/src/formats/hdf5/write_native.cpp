@@ -5,15 +5,14 @@
 
 #include "formats/escapes.hpp"
 #include "formats/hdf5/files.hpp"
-#include "formats/hdf5/packed_array.hpp"
 #include "formats/hdf5/library.hpp"
+#include "formats/hdf5/packed_array.hpp"
 #include "io/split_line.hpp"
 #include "io/text_output.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
 namespace {
-
 
 struct FileType {
   hid_t id;
@@ -79,7 +78,8 @@ struct PackedMatrix {
         fill(1, types.values().size, compress, spool) {
     std::uint64_t before = 0;
     matrix.for_each_strip([&](const Tile& strip) {
-      pointers.append_indices(std::span(strip.offsets).first(strip.row_count()), std::exchange(before, before + strip.entries()));
+      pointers.append_indices(std::span(strip.offsets).first(strip.row_count()),
+                              std::exchange(before, before + strip.entries()));
       indices.append_indices(std::span(strip.ids), 0);
       values.append_values(with_entry_values(strip).values);
     });
@@ -143,9 +143,11 @@ void write_keys(hid_t group, const Dictionary& keys, const KeyType& type) {
   constexpr hsize_t batch = 1 << 16;
   const auto is_plain = [&](std::size_t id) { return is_text(type.spell(keys.keys()[id])); };
   const bool may_be_any_bytes = type.kind == KeyType::Kind::text || type.kind == KeyType::Kind::mixed;
-  const bool escaped = may_be_any_bytes && !std::ranges::all_of(std::views::iota(std::size_t{0}, keys.size()), is_plain);
+  const bool escaped =
+      may_be_any_bytes && !std::ranges::all_of(std::views::iota(std::size_t{0}, keys.size()), is_plain);
   const Handle space = space_of(keys.size());
-  Handle dataset = H5Dcreate2(group, "_index", string_type(), space, H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT);
+  Handle dataset =
+      H5Dcreate2(group, "_index", string_type(), space, H5P_DEFAULT, timeless(H5P_DATASET_CREATE), H5P_DEFAULT);
   for (hsize_t first = 0; first < keys.size(); first += batch) {
     const hsize_t count = std::min(batch, keys.size() - first);
     const Buffer<std::string> texts = tabulate<std::string>(count, [&](std::size_t i) {
@@ -154,7 +156,8 @@ void write_keys(hid_t group, const Dictionary& keys, const KeyType& type) {
     });
     const auto pointers = tabulate<const char*>(count, [&](std::size_t i) { return texts[i].c_str(); });
     checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-    checked(H5Dwrite(dataset, string_type(), space_of(count), space, H5P_DEFAULT, static_cast<const void*>(pointers.data())));
+    checked(H5Dwrite(dataset, string_type(), space_of(count), space, H5P_DEFAULT,
+                     static_cast<const void*>(pointers.data())));
   }
   set_encoding(dataset, "string-array", "0.2.0");
   if (const std::int32_t yes = 1; escaped)
@@ -178,7 +181,8 @@ void write_frames(hid_t file, const OrderedMatrix& matrix, const TileTypes& type
 }
 
 /// HDF5 writes the keys on one thread, so the arrays of a matrix in memory are compressed meanwhile.
-void write_contents(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress, const std::string& temp_dir) {
+void write_contents(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress,
+                    const std::string& temp_dir) {
   const File spool = matrix.is_in_memory ? File() : File::temporary(temp_dir);
   std::optional<PackedMatrix> packed;
   if (!matrix.is_in_memory) packed.emplace(matrix, types, compress, spool);
