@@ -5,7 +5,6 @@ the libraries count toward neither. Integer keys serve as indices directly, whic
 """
 
 import csv
-import os
 import sys
 import time
 from collections.abc import Callable

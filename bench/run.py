@@ -11,7 +11,6 @@ from rows import ROWS
 from scale_rows import SCALE_ROWS
 from sides import Bench, Row, Sample
 
-
 QUICK = 3  # seconds
 
 

@@ -29,7 +29,8 @@ class TutorialTest(ProgramTest):
         arguments = ("tutorial_3_named_fields", "--input", DATA / "orders.csv")
         self.assert_lines(
             self.program(*arguments),
-            "shop tea jam pot / north 11 12 0 / south 15 0 20 / north jam 12 / south pot 20 / small tea 3 / large tea 5",
+            "shop tea jam pot / north 11 12 0 / south 15 0 20 / north jam 12 / south pot 20"
+            " / small tea 3 / large tea 5",
         )
         self.assertIn("digraph", self.program(*arguments, "--explain-graph").stdout)
         self.assertIn("group by key", self.program(*arguments, "--explain").stdout)
