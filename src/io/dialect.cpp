@@ -116,11 +116,10 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
     if (named && options.header == false) throw UsageError("with --no-header, give --fields as positions from 1");
     if (options.fields.empty() && options.header != false && shape.keys == 2) refuse_wide_table(file, records, dialect);
     const bool fits = !dialect.exact_width || records[0]->fields.size() == dialect.width;
-    header = options.header
-                 ? *options.header
-                 : named || (fits && (shape.number ? is_header(file, records, {}, fields[*shape.number], true)
-                                                   : is_header(file, records, {fields.data(), shape.keys}, value,
-                                                               shape.reads_value)));
+    header = options.header ? *options.header
+                            : named || (fits && (shape.number ? is_header_of_records(records, fields[*shape.number])
+                                                              : is_header(file, records, {fields.data(), shape.keys},
+                                                                          value, shape.reads_value)));
   }
   if (!shape.reads_value) fields.resize(shape.keys);
   return header;
@@ -186,6 +185,25 @@ void check_options(const TextOptions& options, RecordShape shape) {
                                      : "the fields must be KEY or KEY,VALUE");
 }
 
+/// Nothing but its place marks the header of a table, so what stands above it must be sure to be no header.
+void require_clear_header(std::string_view file, const std::deque<SampleLine>& sample, SampleLines records,
+                          const Dialect& dialect, bool has_title) {
+  for (std::uint32_t field = 0; field < dialect.width && records.size() > 1; ++field) {
+    if (is_header_of_records(records, field)) return;
+  }
+  for (auto line = sample.begin(); line->number < records[0]->number; ++line) {
+    if (line->kind == LineKind::comment && !dialect.comment && dialect.width > 1 &&
+        line->fields.size() == dialect.width)
+      throw line_error(file, line->number,
+                       "this line may be a comment or the header\n  say which marks start a comment with --comment, "
+                       "which may be empty");
+    if (line->kind == LineKind::record && has_title)
+      throw line_error(file, line->number,
+                       "this line may be a title, or the header of a single field\n  pick the fields by name with "
+                       "--fields, or give --separator a tab");
+  }
+}
+
 void count_down_to(const SampleLine& header, const std::deque<SampleLine>& sample, TextAccount& account) {
   account.lines = header.number + header.fields.line_breaks;
   account.continued = header.fields.line_breaks;
@@ -249,7 +267,11 @@ Head read_head(const InputFile& file, const TextOptions& given, RecordShape shap
   if (options.separator) separator = options.separator;
   if (!separator) {
     std::deque<SampleLine> unquoted = start.unquoted_lines(options);
-    separator = elect_separator(file.name, voters(unquoted, options));
+    const std::vector<SampleLine*> lines = voters(unquoted, options);
+    separator = elect_separator(file.name, lines);
+    if (shape.of_pipe && options.header == true && separator == ' ' && !lines.empty() &&
+        lines[0]->text.find_first_of(" \t") == npos)
+      separator = '\t';  // the header names one field
   }
   dialect.separator = *separator;
   std::deque<SampleLine> sample = classified(start, options, shape, dialect);
@@ -261,10 +283,14 @@ Head read_head(const InputFile& file, const TextOptions& given, RecordShape shap
     if (line->fields.size() > most_fields) throw line_error(file.name, line->number, too_many_fields());
   }
   const auto full = std::ranges::find_if(records, [&](const SampleLine* line) {
+    if (shape.of_pipe) return line->fields.size() > 1 || dialect.width <= 1;
     return line->fields.filled() >= shape.keys ||
            (options.wide && (dialect.width <= 2 && line->fields.size() >= dialect.width));
   });
-  if (full != records.end()) records.erase(records.begin(), full);
+  const bool has_title = full != records.end() && full != records.begin();
+  if (has_title) records.erase(records.begin(), full);
+  if (shape.of_pipe && options.header == true && options.fields.empty() && !records.empty())
+    require_clear_header(file.name, sample, records, dialect, has_title);
   if (options.wide) {
     dialect.wide_keys.emplace();
     dialect.fields = shape.reads_value ? std::vector<std::uint32_t>{0, 0, 1} : std::vector<std::uint32_t>{0, 0};

@@ -17,6 +17,7 @@ struct RecordShape {
   std::size_t value_fields = 1;  ///< two for a complex number
   /// For a record of a pipe, all of whose fields count as keys: the first that is a number. Text there means a header.
   std::optional<std::uint32_t> number = {};
+  bool of_pipe = false;  ///< then any field may be empty, so a header is harder to tell from a title or a record
 };
 
 enum class LineKind : std::uint8_t { blank, comment, record };

@@ -23,8 +23,8 @@ bool is_usual_name(std::string_view text) {
 /// Such a value is no name. As data, it gets its own error.
 bool is_damaged_number(std::string_view text) {
   const std::string_view bare = text.substr(std::min(text.find_first_not_of("+-.$"), text.size()));
-  return looks_missing(bare) || std::isdigit(static_cast<unsigned char>(bare.front())) != 0 ||
-         (bare.starts_with('#') && bare.ends_with('!'));
+  return looks_missing(bare) || bare.find_first_not_of('?') == std::string_view::npos ||
+         std::isdigit(static_cast<unsigned char>(bare.front())) != 0 || (bare.starts_with('#') && bare.ends_with('!'));
 }
 
 bool is_integer(std::string_view text) { return plain_integer<std::int64_t>(text).has_value(); }
@@ -71,6 +71,18 @@ bool is_header(std::string_view file, SampleLines records, std::span<const std::
     }
   }
   return true;
+}
+
+// A line that shares a text with a record below is itself a record, with a bad number.
+bool is_header_of_records(SampleLines records, std::uint32_t number) {
+  const SampleLine& first = *records.front();
+  const auto shares_text = [&](const SampleLine* line) {
+    for (std::size_t i = 0; i < first.fields.size() && is_numeric(line->field(number)); ++i) {
+      if (!first.field(i).empty() && first.field(i) == line->field(i)) return true;
+    }
+    return false;
+  };
+  return is_header({}, records, {}, number, true) && std::ranges::none_of(records.subspan(1), shares_text);
 }
 
 }  // namespace trivet::detail

@@ -150,12 +150,20 @@ std::vector<std::string> Input::file_names() const {
 }
 
 std::vector<InputFile> Input::list(const Resources& resources) {
-  if (resources.mocks != nullptr && resources.mocks->contains(path_)) {
-    const std::optional<std::string>& text = resources.mocks->at(path_).text;
-    if (!text) throw UsageError(path_ + ": the test has records of another type there");
-    copies_.push_back(new_copy(resources));
-    copies_.back().write(*text);
-    return {described(path_, path_of(copies_.back(), resources))};
+  const auto is_mocked = [&](const std::string& path) {
+    return resources.mocks != nullptr && resources.mocks->contains(path);
+  };
+  if (is_mocked(path_) || std::ranges::any_of(paths_, is_mocked)) {
+    std::vector<InputFile> files;
+    for (const std::string& path : is_mocked(path_) ? std::vector{path_} : paths_) {
+      if (!is_mocked(path)) throw UsageError(path + ": the test has no source there\n  add one, which may be empty");
+      const std::optional<std::string>& text = resources.mocks->at(path).text;
+      if (!text) throw UsageError(path + ": the test has records of another type there");
+      copies_.push_back(new_copy(resources));
+      copies_.back().write(*text);
+      files.push_back(described(path, path_of(copies_.back(), resources)));
+    }
+    return files;
   }
   const bool standard = path_ == "-";
   const std::string name = standard ? "standard input" : path_;

@@ -15,8 +15,8 @@ bool needs_quotes(std::string_view text, bool starts_line) {
     const std::size_t close = closing_quote(text);
     return close == std::string_view::npos || close + 1 == text.size();
   }
-  return starts_line &&
-         (text.starts_with(byte_order_mark) || is_spaced_comment(text) || has_signature(text) || text == wide_corner);
+  return starts_line && (text.starts_with(byte_order_mark) || is_spaced_comment(text) || has_signature(text) ||
+                         text == wide_corner || text.starts_with("sep="));
 }
 
 /// Any separator in it could win the vote, or split it in a spreadsheet of another country.

@@ -50,6 +50,9 @@ struct Sample {
 [[nodiscard]] bool is_header(std::string_view file, SampleLines records, std::span<const std::uint32_t> keys,
                              std::optional<std::uint32_t> value, bool value_is_read);
 
+/// The same for the records of a pipe, whose field `number` holds numbers.
+[[nodiscard]] bool is_header_of_records(SampleLines records, std::uint32_t number);
+
 /// Whether `text` is a number under either decimal mark.
 [[nodiscard]] bool is_numeric(std::string_view text);
 

@@ -1,5 +1,6 @@
 // The separator is a tab if most lines have one. Otherwise it is the comma, semicolon or pipe that gives most lines one
-// width of two or more, the widest if several do. Otherwise it is a run of spaces.
+// width of two or more, the widest if several do, and then the one that gives it to all. Otherwise it is a run of
+// spaces.
 
 #include <fmt/core.h>
 
@@ -51,7 +52,9 @@ Vote elect(std::string_view file, SampleLines lines) {
     const Vote vote = vote_on(lines, separator);
     if (most(vote.split) && vote.split > ragged.split) ragged = vote;
     if (!most(vote.agree) || vote.width < best.width) continue;
-    rival = vote.width == best.width ? best.separator : '\0';
+    const bool ties = vote.width == best.width;
+    if (ties && best.agree == lines.size() && vote.agree < best.agree) continue;
+    rival = ties && (vote.agree < lines.size() || best.agree == lines.size()) ? best.separator : '\0';
     best = vote;
   }
   if (rival != 0) throw ambiguous(in_quotes({&rival, 1}), in_quotes({&best.separator, 1}));

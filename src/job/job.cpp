@@ -29,6 +29,13 @@ std::string program_name(const std::vector<std::string>& words) {
 
 void print(std::string_view text) { detail::OutputFile("-").write(text); }
 
+/// The readers speak in the options of the `trivet` command.
+bool names_text_option(std::string_view message) {
+  constexpr std::array options = {" --encoding", " --fields", " --separator", " --header",
+                                  " --comment",  " --quote",  " --decimal",   " --wide"};
+  return std::ranges::any_of(options, [&](const char* option) { return message.find(option) != std::string::npos; });
+}
+
 int report_errors(const std::vector<std::string>& words, detail::FunctionRef<void()> program) {
   const auto report = [&](std::string_view message, int status) {
     std::fputs(fmt::format("{}: {}\n", program_name(words), message).c_str(), stderr);
@@ -153,7 +160,15 @@ int detail::JobStarter::start_from_args(int argc, char** argv, const Usage* usag
     if (args.has("help")) return print(help_for(program_name(words), usage == nullptr ? Usage() : *usage));
     if (usage != nullptr) require_known(args, *usage);
     const JobOptions options = job_options_in(args);
-    start(words, options, std::move(args), function);
+    try {
+      start(words, options, std::move(args), function);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (!names_text_option(error.what())) throw;
+      throw Error(fmt::format("{}\n  in a program, that is a member of TextOptions, or an argument of the source",
+                              error.what()));
+    }
   });
 }
 

@@ -11,7 +11,7 @@ JobTest& JobTest::arg(const std::string& name, const std::vector<std::string>& v
 }
 
 void JobTest::add_source(const std::string& path, const detail::Flow& records, detail::Format format) {
-  detail::Mock& mock = mocks_[path] = {records.node, records.decode};
+  detail::Mock& mock = sources_[path] = {records.node, records.decode};
   if (format == nullptr) return;
   detail::Buffer<char> text;
   const Execution<std::vector<detail::BlockPtr>> blocks(
@@ -22,12 +22,13 @@ void JobTest::add_source(const std::string& path, const detail::Flow& records, d
 }
 
 JobTest& JobTest::source_text(const std::string& path, std::string text) {
-  mocks_[path] = {.text = std::move(text)};
+  sources_[path] = {.text = std::move(text)};
   return *this;
 }
 
 JobTest& JobTest::run() {
   Job job(options_, Args(words_), false);
+  mocks_ = sources_;
   job.state().resources.mocks = &mocks_;
   function_(job);
   counters_ = job.engine().counters();

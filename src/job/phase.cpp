@@ -61,6 +61,9 @@ void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collect
   } catch (const BadLine& bad) {
     throw Error(fmt::format("{}: {}\n  mend the line, or take it as text and try parse_record", place(in.number()),
                             bad.what()));
+  } catch (const std::logic_error& error) {  // as from std::stoi or at()
+    throw Error(fmt::format("{}: the job's function threw \"{}\"\n  mend the line, or pass it to bad_record",
+                            place(in.number()), error.what()));
   }
   out.flush();
 }

@@ -26,6 +26,14 @@ class StandardInput {
     if (!std::exchange(is_first_, false)) return lines;
     if (compression_of(lines) != Compression::none)
       throw Error("standard input: this is compressed\n  unpack it on the way in, or use --run local");
+    if (const std::string_view kind = foreign_kind(lines); !kind.empty())
+      throw Error(fmt::format("standard input: this is {}\n  convert it to UTF-8 text on the way in",
+                              kind.substr(0, kind.find('\n'))));
+    if (ended_ && lines.find('\n') + 1 == lines.size() && lines.find('\r') + 2 < lines.size() &&
+        lines.find('\r') != std::string_view::npos)
+      throw Error(
+          "standard input: its lines end with a carriage return alone\n  pass it through tr '\\r' '\\n', or use --run "
+          "local");
     return lines.substr(lines.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   }
 

@@ -165,7 +165,7 @@ StepPtr skewed_join(Planner& planner, std::vector<StepPtr> inputs, const Join& j
 NodePtr join_node(const Flow& left, const Flow& right, Where where, Join join) {
   PipeMeaning meaning = yielding(join.decode, false, true);
   if (!join.keeps_unmatched[0] && !join.keeps_unmatched[1]) meaning.emptied = PipeMeaning::Emptied::by_any_input;
-  const auto lower = [where, join = std::move(join)](Planner& planner, std::vector<StepPtr> inputs) {
+  const auto lower = [where, join](Planner& planner, std::vector<StepPtr> inputs) {
     if (join.method == JoinMethod::broadcast) return broadcast_join(std::move(inputs), 1, join, where);
     return (join.method == JoinMethod::skewed ? skewed_join : measured_join)(planner, std::move(inputs), join, where);
   };

@@ -7,6 +7,7 @@
 #include "io/delimited.hpp"
 #include "io/output_folder.hpp"
 #include "io/record_ends.hpp"
+#include "io/text_output.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/base/parallel.hpp"
 
@@ -17,6 +18,7 @@ struct RecordFile {
   Head head;
   std::vector<std::string> from_path;
   std::vector<Split> splits;
+  bool guessed_header = false;
 };
 
 std::vector<std::string> folder_fields(const InputFile& file, std::size_t count) {
@@ -31,12 +33,12 @@ std::vector<std::string> folder_fields(const InputFile& file, std::size_t count)
 
 RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions options, const TextFiles& all) {
   const std::size_t wanted = type.fields - type.from_path;
-  if (wanted == 1 && options.fields.empty()) options.separator = options.separator.value_or('\t');
+  if (wanted == 1 && options.fields.empty()) options.separator = options.separator.value_or(separator_for(file.name));
   if (!type.number &&
       std::ranges::all_of(options.fields, [](auto& field) { return plain_integer<int>(field).has_value(); }))
     options.header = options.header.value_or(false);  // nothing would tell one from a record
   if (type.number == 0U) options.comment = options.comment.value_or(std::string(comment_marks));
-  Head head = read_head(file, options, {wanted, false, 0, type.number});
+  Head head = read_head(file, options, {wanted, false, 0, type.number, true});
   Dialect& dialect = head.dialect;
   if (head.account.fields_ignored > 0 && options.fields.empty()) {
     throw Error(fmt::format(
@@ -46,7 +48,18 @@ RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions op
   dialect.demands = Demands::may_be_empty;
   dialect.integer_rows = false;
   std::vector<Split> splits = cut_between_records(file, head, all.split_bytes, all.least_splits);
-  return {std::move(head), folder_fields(file, type.from_path), std::move(splits)};
+  const bool guessed = head.account.header && !options.header && options.fields.empty();
+  return {std::move(head), folder_fields(file, type.from_path), std::move(splits), guessed};
+}
+
+void count_passed_over(const char* kind, std::size_t lines) {
+  if (lines > 0) Counter("Trivet", kind).add(static_cast<std::int64_t>(lines));
+}
+
+void count_head(const RecordFile& found) {
+  count_passed_over("comment lines", found.head.account.comments);
+  count_passed_over("title lines", found.head.account.titles.size());
+  count_passed_over("lines taken for a header", found.guessed_header ? 1 : 0);
 }
 
 class RecordReader final : public RecordSink {
@@ -67,15 +80,8 @@ class RecordReader final : public RecordSink {
 
   void run() {
     reader_.read(*this);
-    if (reader_.account().comments > 0)
-      Counter("Trivet", "comment lines").add(static_cast<std::int64_t>(reader_.account().comments));
+    count_passed_over("comment lines", reader_.account().comments);
   }
-
- private:
-  struct Slot {
-    std::shared_ptr<Records> records;
-    std::vector<std::pair<BadRecord, std::string>> refused;
-  };
 
   void begin_piece(std::size_t slot, std::size_t most_records) override {
     Slot& own = slots_[slot];
@@ -92,6 +98,33 @@ class RecordReader final : public RecordSink {
       records.append(*some);
     }
   }
+
+  void refuse(std::size_t slot, const BadRecord& bad, std::string_view text) override {
+    if (!traps_) throw BadRecord(bad);
+    while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+    slots_[slot].refused.emplace_back(bad, text);
+  }
+
+  void end_piece(std::size_t slot) override {
+    Slot& own = slots_[slot];
+    if (!traps_) {
+      if (own.records->size() > 0) task_.emit(own.records);
+      return;
+    }
+    Column<Failure<std::string>> failures;
+    for (auto& [bad, text] : std::exchange(own.refused, {})) {
+      const std::string_view cause = std::string_view(bad.message).substr(0, bad.message.find('\n'));
+      failures.push(
+          Failure<std::string>{std::move(text), line_error(file_.name, reader_.number_of(bad.line), cause).what()});
+    }
+    task_.emit(std::make_shared<Sifted>(own.records, Batch<Failure<std::string>>::with(std::move(failures))));
+  }
+
+ private:
+  struct Slot {
+    std::shared_ptr<Records> records;
+    std::vector<std::pair<BadRecord, std::string>> refused;
+  };
 
   void add_one_by_one(std::size_t slot, const RecordBatch& batch) {
     for (std::size_t i = 0; i < batch.size; ++i) {
@@ -132,27 +165,6 @@ class RecordReader final : public RecordSink {
            "\n  mend the line, make the member an optional or a string, or set such lines aside with try_read_records";
   }
 
-  void refuse(std::size_t slot, const BadRecord& bad, std::string_view text) override {
-    if (!traps_) throw BadRecord(bad);
-    while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
-    slots_[slot].refused.emplace_back(bad, text);
-  }
-
-  void end_piece(std::size_t slot) override {
-    Slot& own = slots_[slot];
-    if (!traps_) {
-      if (own.records->size() > 0) task_.emit(own.records);
-      return;
-    }
-    Column<Failure<std::string>> failures;
-    for (auto& [bad, text] : std::exchange(own.refused, {})) {
-      const std::string_view cause = std::string_view(bad.message).substr(0, bad.message.find('\n'));
-      failures.push(
-          Failure<std::string>{std::move(text), line_error(file_.name, reader_.number_of(bad.line), cause).what()});
-    }
-    task_.emit(std::make_shared<Sifted>(own.records, Batch<Failure<std::string>>::with(std::move(failures))));
-  }
-
   Task& task_;
   const InputFile& file_;
   const Dialect& dialect_;
@@ -173,27 +185,26 @@ NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::
   if (!options.fields.empty() && options.fields.size() != wanted)
     throw UsageError(
         fmt::format("the record has {} fields, and TextOptions::fields names {}", wanted, options.fields.size()));
-  return make_node(
-      {}, where,
-      [=, path = std::move(path), type = std::move(type), options = std::move(options)](Planner& planner, const auto&) {
-        if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
-        const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
-        const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
-          std::vector<RecordFile> all(text->files.size());
-          parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
-          return all;
-        }));
-        std::vector<std::pair<std::size_t, Split>> splits;
-        for (std::size_t i = 0; i < found->size(); ++i) {
-          for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
-        }
-        return source_step(
-            "read records of " + text->name, where, splits.size(), text->bytes, traps.value_or(type.decode),
-            [=](Task& task) {
-              const auto& [file, split] = splits[task.partition()];
-              RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
-            });
-      });
+  return make_node({}, where, [=, path = std::move(path), options = std::move(options)](Planner& planner, const auto&) {
+    if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
+    const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
+    const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
+      std::vector<RecordFile> all(text->files.size());
+      parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
+      return all;
+    }));
+    std::vector<std::pair<std::size_t, Split>> splits;
+    for (std::size_t i = 0; i < found->size(); ++i) {
+      for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
+    }
+    return source_step("read records of " + text->name, where, splits.size(), text->bytes, traps.value_or(type.decode),
+                       [=](Task& task) {
+                         const auto& [file, split] = splits[task.partition()];
+                         if (task.partition() == 0 || splits[task.partition() - 1].first != file)
+                           count_head((*found)[file]);
+                         RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
+                       });
+  });
 }
 
 }  // namespace trivet::detail

@@ -171,7 +171,8 @@ std::optional<std::shared_ptr<Records>> read_at_most(Task& task, std::size_t inp
   for (const BlockRun& run : task.runs(input)) {
     for (const auto& stored : run) {
       const BlockPtr block = stored->load();
-      if ((bytes += block->bytes()) > most_bytes) return std::nullopt;
+      bytes += block->bytes();
+      if (bytes > most_bytes) return std::nullopt;
       count += Records::of(*block).size();
       if (Records::of(*block).size() > 0) blocks.push_back(block);
     }

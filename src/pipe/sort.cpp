@@ -185,7 +185,7 @@ StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values)
     Buffer<std::uint32_t> positions(keys.size());
     std::iota(positions.begin(), positions.end(), 0U);
     for (Positions rest = positions; !rest.empty();) {
-      const auto next = std::upper_bound(starts.begin(), starts.end(), keys[rest[0]]);
+      const auto next = std::ranges::upper_bound(starts, keys[rest[0]], std::less<>());
       const auto end =
           std::ranges::partition_point(rest, [&](std::uint32_t i) { return next == starts.end() || keys[i] < *next; });
       send(static_cast<std::size_t>(next - starts.begin()), Records::of(*block).at({rest.begin(), end}));

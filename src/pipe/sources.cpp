@@ -25,8 +25,11 @@ void read_split(Task& task, const InputFile& file, const Split& split, bool with
       if (with_offsets) offsets.push(static_cast<std::int64_t>(piece.offset) + (line.data() - piece.text.data()));
     });
     if (lines.size() == 0) continue;
-    task.emit(with_offsets ? BlockPtr(Offsets::with({std::move(offsets), std::move(lines)}))
-                           : Batch<std::string>::with(std::move(lines)));
+    if (with_offsets) {
+      task.emit(Offsets::with({std::move(offsets), std::move(lines)}));
+    } else {
+      task.emit(Batch<std::string>::with(std::move(lines)));
+    }
   }
 }
 

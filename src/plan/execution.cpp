@@ -1,6 +1,7 @@
 #include "trivet/plan/execution.hpp"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "trivet/plan/planner.hpp"
 
@@ -8,31 +9,39 @@ namespace trivet {
 namespace detail {
 namespace {
 
-/// Finds the nodes at which the plans of several roots meet.
-class Meetings {
- public:
-  explicit Meetings(const Nodes& roots) {
-    for (std::size_t root = 0; root < roots.size(); ++root) visit(roots[root], root);
-  }
+void list_inputs_first(const NodePtr& node, std::unordered_set<const Node*>& seen, Nodes& list) {
+  if (!seen.insert(node.get()).second) return;
+  for (const NodePtr& input : node->inputs) list_inputs_first(input, seen, list);
+  list.push_back(node);
+}
 
+/// The nodes that several plans read. Each root is a plan, and so is each such meeting.
+Nodes meetings(const Nodes& roots) {
+  constexpr std::size_t several = SIZE_MAX;
+  std::unordered_map<const Node*, std::size_t> plans;
+  const auto read = [&](const NodePtr& node, std::size_t plan) {
+    if (std::size_t& first = plans.try_emplace(node.get(), plan).first->second; first != plan) first = several;
+  };
+  std::unordered_set<const Node*> seen;
+  Nodes all;
+  for (std::size_t root = 0; root < roots.size(); ++root) {
+    read(roots[root], root);
+    list_inputs_first(roots[root], seen, all);
+  }
   Nodes found;
-
- private:
-  /// It stops at what an earlier root has reached. So all below a meeting is read through it, or is one too.
-  void visit(const NodePtr& node, std::size_t root) {
-    const auto [first, is_new] = first_roots_.emplace(node.get(), root);
-    if (!is_new && first->second != root) found.push_back(node);
-    for (std::size_t i = 0; is_new && i < node->inputs.size(); ++i) visit(node->inputs[i], root);
+  for (auto node = all.rbegin(); node != all.rend(); ++node) {
+    const std::size_t own = plans.at(node->get());
+    if (own == several) found.push_back(*node);
+    for (const NodePtr& input : (*node)->inputs) read(input, own == several ? roots.size() + found.size() : own);
   }
-
-  std::unordered_map<const Node*, std::size_t> first_roots_;
-};
+  return found;
+}
 
 }  // namespace
 
 void share_among(Planner& planner, const Nodes& roots, FunctionRef<void()> work) {
   const StandIns outer = planner.stand_ins;
-  for (const NodePtr& node : Meetings(roots).found) {
+  for (const NodePtr& node : meetings(roots)) {
     if (!planner.stand_ins.contains(node)) planner.stand_ins[node] = persisted_node(std::make_shared<Node>(*node), {});
   }
   try {

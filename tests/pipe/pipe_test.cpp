@@ -135,7 +135,7 @@ BOOST_AUTO_TEST_CASE(a_sample_follows_its_seed) {
   };
   BOOST_CHECK(draw(1, 5) == draw(4, 5));
   BOOST_CHECK(draw(1, 5) != draw(1, 6));
-  BOOST_CHECK_CLOSE(static_cast<double>(draw(2, 5).size()), 2000, 8);
+  BOOST_CHECK_CLOSE(static_cast<double>(draw(2, 5).size()), 2000.0, 8.0);
 }
 
 BOOST_AUTO_TEST_CASE(sorting_is_stable_also_past_memory) {

@@ -154,7 +154,10 @@ BOOST_AUTO_TEST_CASE(a_shared_branch_is_computed_once) {
     engine.run(branch.collect().zip(branch.sum_by_key().collect()).zip(branch.swap().collect()));
     BOOST_TEST(engine.run(get_counters(true)).at(seen.name()) == 100);
     const auto twice = branch.collect();
-    engine.run(twice.flat_map([&](const auto&) { return twice; }));
+    engine.run(twice.flat_map([twice](const auto&) { return Execution(twice); }));
+    BOOST_TEST(engine.run(get_counters(true)).at(seen.name()) == 100);
+    const auto swapped = branch.swap();  // the first plan reads the branch through it, and also beside it
+    engine.run(branch.concat(swapped).collect().zip(swapped.collect()));
     BOOST_TEST(engine.counters().at(seen.name()) == 100);
   });
 }

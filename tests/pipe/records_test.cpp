@@ -69,10 +69,12 @@ BOOST_AUTO_TEST_CASE(what_is_written_reads_back) {
         all);
     engine.run(pipe.write_binary(scratch.path("out.bin")));
     BOOST_CHECK(engine.run(read_binary<Reading>(scratch.path("out.bin")).collect()) == all);
-    const auto places = pipe.map(std::mem_fn(&Reading::place)).concat(from_values<std::string>({"#", "a b", "%"}));
-    engine.run(places.write(scratch.path("one.tsv")));
-    BOOST_CHECK(engine.run(read_records<std::string>(scratch.path("one.tsv")).collect()) ==
-                engine.run(places.collect()));
+    const auto places =
+        from_values<std::string>({"sep=;", "@bo", "#", "a b", "%"}).concat(pipe.map(std::mem_fn(&Reading::place)));
+    for (const char* name : {"one.tsv", "one.csv"}) {
+      engine.run(places.write(scratch.path(name)));
+      BOOST_CHECK(engine.run(read_records<std::string>(scratch.path(name)).collect()) == engine.run(places.collect()));
+    }
   });
 }
 
@@ -109,6 +111,39 @@ BOOST_AUTO_TEST_CASE(a_bad_line_is_an_error_unless_it_is_trapped) {
       from_values<std::string>({"1", "x"}).try_map([](const std::string& digits) { return std::stoi(digits); });
   BOOST_CHECK(gives(numbers.passed, {1}));
   BOOST_TEST(Engine().run(numbers.failed.collect()).at(0).record == "x");
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_line_at_the_top_is_not_lost) {
+  const Scratch scratch;
+  const auto failures = [&](const char* text) {
+    return Engine().run(try_read_records<Count>(scratch.file("in.csv", text)).failed.size());
+  };
+  BOOST_TEST(failures("pot,?\ntea,3\njam,4\n") == 1);
+  BOOST_TEST(failures("ERROR\ntea,x\ntea,3\njam,4\n") == 2);
+  Engine engine;
+  engine.run(read_records<Count>(scratch.file("in.csv", "Sales\nitem,n\ntea,3\njam,4\n")).size());
+  BOOST_CHECK(engine.counters() ==
+              CounterValues({{{"Trivet", "lines taken for a header"}, 1}, {{"Trivet", "title lines"}, 1}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_table_loses_no_row_to_its_header) {
+  const Scratch scratch;
+  const auto opened = [&](const char* text) { return text_of(Engine().run(open_table(scratch.file("in.csv", text)))); };
+  BOOST_TEST(opened(",k,v\n0,a,2\n1,a,3\n") == R"("" k v / 0 a 2 / 1 a 3)");
+  BOOST_TEST(opened("k,\na,2\nb,3\n") == R"(k "" / a 2 / b 3)");
+  BOOST_TEST(opened("city\nNew York\nSan Jose\nRome\n") == "city / New York / Rome / San Jose");
+  BOOST_TEST(opened("Title here\nk,v\na,1\nb,2\n") == "k v / a 1 / b 2");
+  BOOST_TEST(opened("k;v\na;1,5\nb;2,5\n") == "k v / a 1,5 / b 2,5");
+  BOOST_TEST(
+      contains(error_of([&] { opened("# of items,name\n1,a\n2,b\n"); }), "in.csv:1: this line may be a comment"));
+  BOOST_TEST(contains(error_of([&] { opened("city\nParis, France\nRome, Italy\n"); }), "may be a title"));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_test_takes_a_source_for_each_path_and_starts_afresh) {
+  JobTest test([](Job& job) { job.run(read_lines(std::vector<std::string>{"a", "b"}).write_lines("a")); });
+  test.source_text("a", "1\n");
+  BOOST_TEST(contains(error_of([&] { test.run(); }), "b: the test has no source"));
+  BOOST_TEST(test.source_text("b", "2\n").run().run().sink_text("a") == "1\n2\n");
 }
 
 BOOST_AUTO_TEST_CASE(a_binary_file_of_version_1_opens_and_damage_is_found) {

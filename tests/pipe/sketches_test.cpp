@@ -55,7 +55,8 @@ BOOST_AUTO_TEST_CASE(a_hyper_log_log_is_exact_while_small_and_unbiased_after) {
   for (int count = 1; count <= 300000; ++count) {
     (count % 2 == 0 ? even : odd).add(count);
     if (count == 2000) BOOST_TEST((even + odd + even).estimate() == count);
-    if (count == 3000 || count % 20000 == 0) BOOST_CHECK_CLOSE(static_cast<double>((even + odd).estimate()), count, 3);
+    if (count == 3000 || count % 20000 == 0)
+      BOOST_CHECK_CLOSE(static_cast<double>((even + odd).estimate()), static_cast<double>(count), 3.0);
   }
 }
 
@@ -66,6 +67,20 @@ BOOST_AUTO_TEST_CASE(quantiles_take_zeros_and_infinities) {
   BOOST_TEST(sketch.at(0.5) == 0);
   BOOST_TEST(sketch.at(0.75) == HUGE_VAL);
   BOOST_CHECK_THROW(sketch.add(std::nan("")), Error);
+}
+
+BOOST_AUTO_TEST_CASE(no_result_depends_on_where_a_nan_stands) {
+  for (std::ptrdiff_t place = 0; place < 4; ++place) {
+    std::vector<double> values = {2, 1, 3};
+    values.insert(values.begin() + place, NAN);
+    const auto pipe = from_values(values);
+    const auto [count, least, greatest] =
+        Engine().run(pipe.aggregate(agg::zip(agg::distinct_count(), agg::min(), agg::max())));
+    BOOST_TEST((count == 4 && least == 1 && std::isnan(greatest)));
+    const auto pairs = pipe.map([](double value) { return std::pair(0, value); });
+    BOOST_TEST(Engine().run(pairs.aggregate(agg::distinct_count())) == 4);
+    BOOST_CHECK_THROW(Engine().run(pipe.aggregate(agg::to_set())), Error);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

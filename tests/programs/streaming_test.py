@@ -93,6 +93,10 @@ class StreamingTest(ProgramTest):
         self.assertEqual(os.listdir(self.folder), ["in.tsv"])
         self.assertIn("has a tab", self.script("field", "--map", stdin="a\tb\n", status=1).stderr)
 
+    def test_standard_input_that_is_not_lines_of_utf8_is_refused(self):
+        for given, cause in {"a b\n".encode("utf-16"): "UTF-16", b"a\rb\r": "carriage return"}.items():
+            self.assertIn(cause, self.program("streaming_word_count", "--map", stdin=given, status=1).stderr)
+
     def test_wrong_usage(self):
         self.assertIn("give one of", self.script("same", status=2).stderr)
         self.assertIn('no option "--tags"', self.script("same", "--map", "--tags", status=2).stderr)

@@ -50,7 +50,8 @@ class JobTest {
   JobFunction function_;
   EngineOptions options_;
   std::vector<std::string> words_;
-  detail::Mocks mocks_;
+  detail::Mocks sources_;
+  detail::Mocks mocks_;  ///< those, and what the last run wrote
   CounterValues counters_;
 };
 

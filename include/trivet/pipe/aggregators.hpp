@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <set>
@@ -133,6 +134,30 @@ auto folding(Add add) {
   return agg::make(std::identity{}, add, add);
 }
 
+/// `<`, but with NaN last, as in a sort. Otherwise a result would depend on where a NaN stands.
+struct Ascending {
+  template <class A, class B>
+  bool operator()(const A& a, const B& b) const {
+    if constexpr (std::floating_point<A>) {
+      return a < b || (std::isnan(b) && !std::isnan(a));
+    } else if constexpr (TupleLike<A> && requires { std::get<0>(a); }) {
+      return [&, this]<std::size_t... I>(std::index_sequence<I...>) {
+        bool is_before = false;
+        static_cast<void>((
+            ((is_before = (*this)(std::get<I>(a), std::get<I>(b))) || (*this)(std::get<I>(b), std::get<I>(a))) || ...));
+        return is_before;
+      }(std::make_index_sequence<std::tuple_size_v<A>>{});
+    } else {
+      return a < b;
+    }
+  }
+};
+
+inline constexpr auto reversed = [](const auto& a, const auto& b) { return Ascending()(b, a); };
+
+template <class T>
+using AnySet = std::set<T, Ascending>;
+
 template <class F, class Less>
 auto comparing(F key, Less less) {
   return [=](const auto& a, const auto& b) -> bool { return less(key(as_taken<F>(a)), key(as_taken<F>(b))); };
@@ -194,7 +219,8 @@ auto collecting() {
 
 }  // namespace detail
 
-/// The stock aggregators. Those that compare use `<`, and ties go to the earlier value.
+/// The stock aggregators. Those that compare use `<`, with NaN as the greatest number, and ties go to the earlier
+/// value.
 namespace agg {
 
 /// Numbers add, and an integer that overflows is an error. A type's own `+=` or `+` is used. Optionals add what they
@@ -243,28 +269,37 @@ inline auto last() {
 /// The value whose `key(value)` is least, or greatest.
 template <class F = std::identity>
 auto min(F key = {}) {
-  return detail::best(detail::comparing(std::move(key), std::less<>()));
+  return detail::best(detail::comparing(std::move(key), detail::Ascending()));
 }
 template <class F = std::identity>
 auto max(F key = {}) {
-  return detail::best(detail::comparing(std::move(key), std::greater<>()));
+  return detail::best(detail::comparing(std::move(key), detail::reversed));
 }
 /// A vector of the `k` such values, the least or the greatest first. It holds at most `2 * k`.
 template <class F = std::identity>
 auto least(std::size_t k, F key = {}) {
-  return detail::best_few(k, detail::comparing(std::move(key), std::less<>()));
+  return detail::best_few(k, detail::comparing(std::move(key), detail::Ascending()));
 }
 template <class F = std::identity>
 auto greatest(std::size_t k, F key = {}) {
-  return detail::best_few(k, detail::comparing(std::move(key), std::greater<>()));
+  return detail::best_few(k, detail::comparing(std::move(key), detail::reversed));
 }
 
 // These hold all values of a key, or all distinct ones, in memory.
 
 inline auto to_vector() { return detail::collecting<std::vector>(); }
-inline auto to_set() { return detail::collecting<std::set>(); }
+/// A NaN is an error, since `std::set` cannot hold one.
+inline auto to_set() {
+  return detail::collecting<detail::AnySet>().then([]<class V>(const detail::AnySet<V>& values) {
+    if constexpr (std::equality_comparable<V>) {
+      if (!std::ranges::equal(values, values)) throw Error("a set cannot hold a NaN\n  filter such values out");
+    }
+    return std::set<V>(values.begin(), values.end());
+  });
+}
 inline auto distinct_count() {
-  return to_set().then([](const auto& values) { return static_cast<std::int64_t>(values.size()); });
+  return detail::collecting<detail::AnySet>().then(
+      [](const auto& values) { return static_cast<std::int64_t>(values.size()); });
 }
 
 }  // namespace agg

@@ -52,7 +52,7 @@ MakeCombiner fold_with(Start start, Fold fold) {
 template <class K, class V, class Finish>
 auto finished_pairs(const Flow& keyed, Where where, Finish finish) {
   using Pair = std::pair<K, Owned<std::invoke_result_t<const Finish&, const V&>>>;
-  const auto loop = [finish](const BlockPtr& block, BlockSink out) {
+  const auto loop = [=](const BlockPtr& block, BlockSink out) {
     const Column<V>& values = Batch<V>::of(*Keyed::of(*block).values);
     Column<Pair> pairs = {decoded_keys<K>(Keyed::of(*block).keys), {}};
     if constexpr (std::same_as<Finish, std::identity>) {

@@ -313,17 +313,17 @@ namespace detail {
 /// Joins each of `others` in turn to tuples, by `join(tuples, other)`.
 template <class K, class Tuple, class Join, class Other, class... Others>
 auto join_each(const Pipe<std::pair<K, Tuple>>& tuples, const Join& join, const Other& other, const Others&... others) {
-  const auto wider = join(tuples.group({}), other)
-                         .map_values(
-                             [](const auto& pair) {
-                               const std::tuple<Owned<decltype(pair.second)>> last(pair.second);
-                               if constexpr (is_optional<Owned<decltype(pair.first)>>) {
-                                 return std::tuple_cat(pair.first.value_or(Tuple{}), last);
-                               } else {
-                                 return std::tuple_cat(pair.first, last);
-                               }
-                             },
-                             {});
+  auto wider = join(tuples.group({}), other)
+                   .map_values(
+                       [](const auto& pair) {
+                         const std::tuple<Owned<decltype(pair.second)>> last(pair.second);
+                         if constexpr (is_optional<Owned<decltype(pair.first)>>) {
+                           return std::tuple_cat(pair.first.value_or(Tuple{}), last);
+                         } else {
+                           return std::tuple_cat(pair.first, last);
+                         }
+                       },
+                       {});
   if constexpr (sizeof...(Others) == 0) {
     return wider;
   } else {

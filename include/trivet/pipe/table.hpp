@@ -27,7 +27,7 @@ struct Reduction {
     sum,   ///< exact while all values are integers
     mean,
     deviation,  ///< of the population
-    min,
+    min,        ///< of numbers, like `max`; for text, use `sort_by` and `first`
     max,
     first,
     last,

@@ -263,7 +263,8 @@ Execution<Table> open_table(InputPath path, TextOptions options, Where where) {
       for (const InputFile& file : text.files) {
         const std::size_t count = options.fields.size();
         const FieldNames own =
-            read_head(file, options, {std::max<std::size_t>(count, 1), true, count == 0 ? most_fields : 0}).names;
+            read_head(file, options, {std::max<std::size_t>(count, 1), true, count == 0 ? most_fields : 0, {}, true})
+                .names;
         if (first.empty()) first = own;
         if (!own.empty() && own != first)
           throw Error(fmt::format(

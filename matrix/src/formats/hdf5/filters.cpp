@@ -44,7 +44,9 @@ std::uint32_t fletcher32(std::string_view bytes) {
 template <std::size_t Size, bool Apart>
 void move_bytes(const char* __restrict from, char* __restrict to, std::size_t count) {
   vectorized([=] {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t byte = 0; byte < Size; ++byte)
         to[Apart ? byte * count + i : i * Size + byte] = from[Apart ? i * Size + byte : byte * count + i];
