@@ -6,7 +6,8 @@ add_executable(spark_side spark_side.cpp)
 target_link_libraries(spark_side PRIVATE trivet::matrix)
 add_executable(ten_operators ten_operators.cpp)
 target_link_libraries(ten_operators PRIVATE trivet::matrix)
+add_custom_target(bench DEPENDS trivet_command trivet_bench identity_script streaming_word_count spark_side)
 
 # The benchmark compiles this one itself, for the processor. The target tells the linters how to read it.
-add_library(eigen_peer OBJECT EXCLUDE_FROM_ALL eigen_peer.cpp)
+add_library(eigen_peer OBJECT EXCLUDE_FROM_ALL peers/with_eigen.cpp)
 target_link_libraries(eigen_peer PRIVATE Eigen3::Eigen)

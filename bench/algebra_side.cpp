@@ -1,4 +1,4 @@
-// The benchmarks of single operations and of the optimizer.
+// The benchmarks of single operations and of the optimizer. The peers have their formulas under the same names.
 
 #include <trivet/eigen.hpp>
 
@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-using Id = std::int64_t;
+using trivet::Norm;
 
 /// Ordinary arithmetic, as a user would write it.
 struct OwnSemiring {
@@ -18,50 +18,62 @@ struct OwnSemiring {
   static double times(double a, double b) { return a * b; }
 };
 
-/// With all nodes on both axes, as the peers' square matrices have them.
-Graph square_graph(const Setting& setting) {
-  const Graph graph = loaded(setting);
-  return stored(setting, graph.with_nodes(graph.nodes()));
+trivet::ColVector<Id> full_vector(const Setting& setting, const trivet::ColVector<Id>& keys) {
+  return stored(setting, keys.map_entries([](Id key, auto, double) { return static_cast<double>(key % 7 + 1); }));
 }
 
-void time_with_transpose(const Setting& setting, Graph (*formula)(const Graph&, const Graph&)) {
-  const Graph a = square_graph(setting);
-  time_matrix(setting, formula(a, stored(setting, a.transpose())));
+/// `x` and `y` are full vectors over the rows and the columns.
+struct Operands {
+  Setting setting;
+  Graph a;
+  trivet::ColVector<Id> x = full_vector(setting, a.row_keys());
+  trivet::ColVector<Id> y = full_vector(setting, a.col_keys().transpose());
+
+  [[nodiscard]] Graph b() const { return stored(setting, a.transpose()); }
+};
+
+template <class Formula>
+Works::mapped_type of(Formula formula) {
+  return [=](const Setting& s) { return time_matrix(s, formula(Operands{s, loaded(s)})); };
 }
 
-/// The values of `dense_values` in peers.py.
+template <class Formula>
+Works::mapped_type of_square(Formula formula) {
+  return [=](const Setting& s) { return time_matrix(s, formula(Operands{s, square(s, loaded(s))})); };
+}
+
+/// The values of `dense_values` in peers/algebra.py.
 Graph dense(const Setting& setting, const std::vector<Id>& rows, Id width) {
   std::vector<Id> cols(static_cast<std::size_t>(width));
   std::iota(cols.begin(), cols.end(), 0);
   const auto value = [&](Eigen::Index row, Eigen::Index col) {
-    return static_cast<double>((rows[static_cast<std::size_t>(row)] * 31 + col * 17) % 101 + 1) / 101;
+    return static_cast<double>((rows[static_cast<std::size_t>(row)] % 101 * 31 + col * 17) % 101 + 1) / 101;
   };
   return stored(setting, trivet::from_eigen(Eigen::MatrixXd::NullaryExpr(std::ssize(rows), width, value), rows, cols));
 }
 
-void time_times_dense(const Setting& setting) {
-  const Graph a = loaded(setting);
-  const auto inner = trivet::Engine(setting.options).run(to_eigen_sparse(a.col_keys())).cols;
-  time_matrix(setting, a * dense(setting, inner, 64));
+Graph times_dense(const Operands& o) {
+  return o.a * dense(o.setting, trivet::Engine(o.setting.options).run(to_eigen_sparse(o.a.col_keys())).cols, 64);
 }
 
-void time_dense_square(const Setting& setting) {
+Sample time_dense_square(const Setting& setting) {
   std::vector<Id> keys(3000);
   std::iota(keys.begin(), keys.end(), 0);
   const Graph a = dense(setting, keys, std::ssize(keys));
-  time_matrix(setting, a * a);
+  return time_matrix(setting, a * a);
 }
 
-void time_own_semiring(const Setting& setting) {
+Sample time_own_semiring(const Setting& setting) {
   const auto a = stored(setting, loaded(setting).map_values<OwnSemiring>(std::identity{}));
-  time_matrix(setting, a * a);
+  return time_matrix(setting, a * a);
 }
 
 /// Keys of text, read twice. Unless they are to share their keys, each factor has a few inner ones that the other
 /// lacks.
-void time_two_files(const Setting& setting, bool share_keys) {
+Sample time_two_files(const Setting& setting, bool share_keys) {
   const auto read = [&](std::int64_t first_extra) {
     std::vector<std::pair<std::string, double>> extra;
+    extra.reserve(1000);
     for (std::int64_t i = 0; i < 1000; ++i) extra.emplace_back(std::to_string(first_extra + 997 * i) + "x", 1);
     return trivet::read_matrix<std::string, std::string>(setting.file)
         .with_nodes(to_vector(trivet::from_values(extra)));
@@ -69,33 +81,59 @@ void time_two_files(const Setting& setting, bool share_keys) {
   const auto a = stored(setting, read(1));
   const auto b = stored(setting, read(2));
   const auto all = a.nodes() + b.nodes();
-  time_matrix(setting, share_keys ? stored(setting, a.with_nodes(all)) * stored(setting, b.with_nodes(all)) : a * b);
+  return time_matrix(setting,
+                     share_keys ? stored(setting, a.with_nodes(all)) * stored(setting, b.with_nodes(all)) : a * b);
 }
 
-void time_chain(Setting setting, bool by_hand) {
-  const Graph a = loaded(setting);
-  const auto v = stored(setting, a.col_sums().transpose());
-  setting.options.optimize = !by_hand;
-  time_matrix(setting, by_hand ? a * (a * (a * v)) : a * a * a * v);
+Sample time_chain_by_hand(Setting setting) {
+  setting.options.optimize = false;
+  return of_square([](const Operands& o) { return o.a * (o.a * (o.a * o.y)); })(setting);
 }
 
 }  // namespace
 
 Works algebra_works() {
+  using O = const Operands&;
+  static constexpr auto larger = [](double x, double y) { return std::max(x, y); };
   return {
-      {"add", [](const Setting& s) { time_with_transpose(s, [](const Graph& a, const Graph& b) { return a + b; }); }},
-      {"hadamard",
-       [](const Setting& s) { time_with_transpose(s, [](const Graph& a, const Graph& b) { return a.hadamard(b); }); }},
-      {"normalize", [](const Setting& s) { time_matrix(s, loaded(s).normalize_rows(trivet::Norm::l2)); }},
-      {"row-sums", [](const Setting& s) { time_matrix(s, loaded(s).row_sums()); }},
-      {"col-sums", [](const Setting& s) { time_matrix(s, loaded(s).col_sums()); }},
-      {"times-dense", time_times_dense},
+      {"square", of([](O o) { return o.a * o.a; })},
+      {"gram", of([](O o) { return o.a.transpose() * o.a; })},
+      {"times-vector", of([](O o) { return o.a * o.y; })},
+      {"vector-times", of([](O o) { return o.x.transpose() * o.a; })},
+      {"cube-vector", of_square([](O o) { return o.a * o.a * o.a * o.y; })},
+      {"times-dense", of(times_dense)},
+      {"scale", of([](O o) { return 3.0 * o.a; })},
+      {"scale-rows", of([](O o) { return o.x.as_diagonal() * o.a; })},
+      {"transpose", of([](O o) { return o.a.transpose(); })},
+      {"add", of_square([](O o) { return o.a + o.b(); })},
+      {"subtract", of_square([](O o) { return o.a - o.b(); })},
+      {"hadamard", of_square([](O o) { return o.a.hadamard(o.b()); })},
+      {"zip", of_square([](O o) { return o.a.zip(o.b(), larger); })},
+      {"keep-cells", of_square([](O o) { return o.a.keep_cells(o.b()); })},
+      {"remove-cells", of_square([](O o) { return o.a.remove_cells(o.b()); })},
+      {"map", of([](O o) { return o.a.map_values([](double x) { return x + 1; }); })},
+      {"filter", of([](O o) { return o.a.filter_values([](double x) { return x > 5; }); })},
+      {"without-diagonal", of_square([](O o) { return o.a.without_diagonal(); })},
+      {"lower", of_square([](O o) { return o.a.strictly_lower(); })},
+      {"top", of([](O o) { return o.a.top_per_row(10); })},
+      {"even-rows", of([](O o) { return o.a.filter_rows([](Id key) { return key % 2 == 0; }); })},
+      {"merge-rows", of([](O o) { return o.a.map_row_keys([](Id key) { return key / 2; }); })},
+      {"diagonal", of_square([](O o) { return o.a.diagonal().to_col(); })},
+      {"sum", of([](O o) { return o.a.sum(); })},
+      {"row-sums", of([](O o) { return o.a.row_sums(); })},
+      {"col-sums", of([](O o) { return o.a.col_sums(); })},
+      {"row-maxima", of([](O o) { return o.a.reduce_rows(larger); })},
+      {"row-norms", of([](O o) { return o.a.row_norms(Norm::l2); })},
+      {"row-means", of([](O o) { return o.a.row_means(); })},
+      {"row-deviations", of([](O o) { return o.a.row_deviations(); })},
+      {"center", of([](O o) { return o.a.center_rows(); })},
+      {"normalize", of([](O o) { return o.a.normalize_rows(Norm::l2); })},
+      {"normalize-cols", of([](O o) { return o.a.normalize_cols(Norm::l2); })},
       {"dense-square", time_dense_square},
       {"own-semiring", time_own_semiring},
-      {"other-keys", [](const Setting& s) { time_two_files(s, false); }},
-      {"shared-keys", [](const Setting& s) { time_two_files(s, true); }},
-      {"chain", [](const Setting& s) { time_chain(s, false); }},
-      {"chain-by-hand", [](const Setting& s) { time_chain(s, true); }},
+      {"other-keys", [](const Setting& s) { return time_two_files(s, false); }},
+      {"shared-keys", [](const Setting& s) { return time_two_files(s, true); }},
+      {"chain-by-hand", time_chain_by_hand},
   };
 }
 

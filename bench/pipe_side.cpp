@@ -5,34 +5,37 @@
 namespace bench {
 namespace {
 
-void time_job(const Setting& setting, const trivet::Execution<void>& job) {
-  const double seconds = seconds_for([&] { trivet::Engine(setting.options).run(job); });
-  std::printf("%.6f %zu\n", seconds, peak_memory());
+template <class T>
+Sample time_job(const Setting& setting, const trivet::Pipe<T>& result) {
+  trivet::Engine engine(setting.options);
+  return measured([&] { engine.run(result.write(setting.output)); });
 }
 
 template <class K>
 Works works_for(const std::string& suffix) {
-  static constexpr auto left = [](const Setting& s) {
-    return trivet::read_records<std::pair<K, std::int64_t>>(s.file + "/left.tsv");
+  using Pair = std::pair<K, std::int64_t>;
+  static constexpr auto left = [](const Setting& s) { return trivet::read_records<Pair>(s.file + "/left.tsv"); };
+  const auto map = [](const Setting& s) {
+    const auto kept = left(s).filter([](const auto& pair) { return pair.second % 3 != 0; });
+    return time_job(s, kept.map_values([](std::int64_t value) { return 2 * value; }));
   };
   const auto join = [](const Setting& s) {
-    const auto right = trivet::read_records<std::pair<K, std::int64_t>>(s.file + "/right.tsv");
-    time_job(s, left(s).group().join(right.group()).write(s.output));
+    return time_job(s, left(s).group().join(trivet::read_records<Pair>(s.file + "/right.tsv").group()));
   };
   const auto distinct = [](const Setting& s) {
-    time_job(s, trivet::read_records<K>(s.file + "/left.tsv", {.fields = {"1"}}).distinct().write(s.output));
+    return time_job(s, trivet::read_records<K>(s.file + "/left.tsv", {.fields = {"1"}}).distinct());
   };
   const auto sort = [](const Setting& s) {
-    time_job(s, left(s).sort_by([](const auto& pair) { return pair.first; }).write(s.output));
+    return time_job(s, left(s).sort_by([](const auto& pair) { return pair.first; }));
   };
-  const auto top = [](const Setting& s) {
-    time_job(s, left(s).group().sort_by(std::negate<>()).take(3).write(s.output));
-  };
-  return {{"sum" + suffix, [](const Setting& s) { time_job(s, left(s).sum_by_key().write(s.output)); }},
-          {"join" + suffix, join},
-          {"distinct" + suffix, distinct},
-          {"sort" + suffix, sort},
-          {"top" + suffix, top}};
+  const auto top = [](const Setting& s) { return time_job(s, left(s).group().sort_by(std::negate<>()).take(3)); };
+  return {{"pipe-map" + suffix, map},
+          {"pipe-sum" + suffix, [](const Setting& s) { return time_job(s, left(s).sum_by_key()); }},
+          {"pipe-mean" + suffix, [](const Setting& s) { return time_job(s, left(s).group().mean()); }},
+          {"pipe-join" + suffix, join},
+          {"pipe-distinct" + suffix, distinct},
+          {"pipe-sort" + suffix, sort},
+          {"pipe-top" + suffix, top}};
 }
 
 void tokenize(std::string_view line, trivet::Emit<std::string>& emit) {
@@ -42,10 +45,10 @@ void tokenize(std::string_view line, trivet::Emit<std::string>& emit) {
 }  // namespace
 
 Works pipe_works() {
-  Works works = works_for<std::int64_t>("-integers");
-  works.merge(works_for<std::string>("-strings"));
-  works["words"] = [](const Setting& s) {
-    time_job(s, trivet::read_lines(s.file).flat_map(tokenize).group_by(std::identity{}).size().write(s.output));
+  Works works = works_for<std::int64_t>("");
+  works.merge(works_for<std::string>("-text"));
+  works["pipe-words-text"] = [](const Setting& s) {
+    return time_job(s, trivet::read_lines(s.file).flat_map(tokenize).group_by(std::identity{}).size());
   };
   return works;
 }

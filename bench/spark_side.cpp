@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
   return trivet::run_job(argc, argv, [](trivet::Job& job) {
     const bench::Graph a =
-        job.run(trivet::read_matrix<std::int64_t, std::int64_t>(job.args().required("input")).materialize());
+        job.run(trivet::read_matrix<bench::Id, bench::Id>(job.args().required("input")).materialize());
     const bool squares = job.args().required("work") == "square";
     double answer = 0;
     const auto work = [&] {

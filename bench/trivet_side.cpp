@@ -1,5 +1,5 @@
 // Trivet's side of the benchmarks that go through the C++ API:  trivet_bench WORK FILE OUTPUT THREADS [MEMORY]
-// It prints the seconds, then numbers that bench/run.py compares with the peers'.
+// It prints the seconds, the peak memory, and numbers to compare with the peers'.
 
 #include "timing.hpp"
 
@@ -9,7 +9,7 @@ using namespace bench;
 using trivet::Norm;
 
 /// The time of one step with its convergence test, as the difference between a long run and a short one.
-void time_step(const Setting& setting) {
+Sample time_step(const Setting& setting) {
   constexpr std::size_t few = 5;
   constexpr std::size_t many = 205;
   trivet::Engine engine(setting.options);
@@ -21,17 +21,17 @@ void time_step(const Setting& setting) {
   };
   const double short_run = std::min(run(few), run(few));
   const double long_run = run(many);
-  std::printf("%.6f %.17g\n", (long_run - short_run) / (many - few), length);
+  return {(long_run - short_run) / (many - few), 0, {length}};
 }
 
 /// Twenty steps from a loaded graph, by the built-in PageRank or by the loop that a user would write.
-void time_twenty_steps(const Setting& setting, bool built_in) {
+Sample time_twenty_steps(const Setting& setting, bool built_in) {
   constexpr int steps = 20;
   trivet::Engine engine(setting.options);
   const Graph follows = loaded(setting);
   auto rank = follows.nodes();
   std::function<void(int)> advance = [](int) {};
-  const double seconds = seconds_for([&] {
+  Sample sample = measured([&] {
     if (built_in) {
       rank = trivet::pagerank(engine, follows, {.steps = steps}).scores;
       return;
@@ -46,24 +46,14 @@ void time_twenty_steps(const Setting& setting, bool built_in) {
     };
     advance(steps);
   });
-  advance(100);  // the loop loses the rank of dead ends; once it has converged, that changes only the scale
-  std::printf("%.6f %.17g\n", seconds, engine.run(rank.norm(Norm::l2)) / engine.run(rank.sum()));
-}
-
-void time_square(const Setting& setting) {
-  const Graph a = loaded(setting);
-  time_matrix(setting, a * a);
-}
-
-/// From a matrix in memory until the file is on the disk. run.py checks the file.
-void time_write(const Setting& setting) {
-  const Graph a = loaded(setting);
-  trivet::Engine engine(setting.options);
-  std::printf("%.6f\n", seconds_for([&] { engine.run(a.write(setting.output)); }));
+  // The loop loses the rank of dead ends; once it has converged, that changes only the scale.
+  built_in ? void(rank = trivet::pagerank(engine, follows).scores) : advance(150);
+  sample.checks = {engine.run(rank.norm(Norm::l2)) / engine.run(rank.sum())};
+  return sample;
 }
 
 /// What a step of a loop costs beyond its kernels, on a graph so small that they cost nothing.
-void time_overhead(const Setting& setting) {
+Sample time_overhead(const Setting& setting) {
   constexpr int steps = 20000;
   trivet::Engine engine(setting.options);
   const auto walk = loaded(setting).normalize_rows(Norm::l1).persist();
@@ -72,21 +62,28 @@ void time_overhead(const Setting& setting) {
   const double seconds = seconds_for([&] {
     for (int step = 0; step < steps; ++step) rank = engine.run((0.85 * (rank * walk) + teleport).materialize());
   });
-  std::printf("%.9f\n", seconds / steps);
+  return {seconds / steps};
+}
+
+/// Until the file is on the disk. The suite checks the file.
+Sample time_write(const Setting& setting, const Graph& a) {
+  trivet::Engine engine(setting.options);
+  return measured([&] { engine.run(a.write(setting.output)); });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   Works works = {
-      {"load", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::int64_t, std::int64_t>(s.file)); }},
-      {"load-text", [](const Setting& s) { time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
-      {"write", time_write},
-      {"square", time_square},
-      {"transpose", [](const Setting& s) { time_matrix(s, loaded(s).transpose()); }},
+      {"load", [](const Setting& s) { return time_matrix(s, trivet::read_matrix<Id, Id>(s.file)); }},
+      {"load-text",
+       [](const Setting& s) { return time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
+      {"write", [](const Setting& s) { return time_write(s, loaded(s)); }},
+      {"transpose-file",
+       [](const Setting& s) { return time_write(s, trivet::read_matrix<Id, Id>(s.file).transpose()); }},
       {"step", time_step},
-      {"built-in", [](const Setting& s) { time_twenty_steps(s, true); }},
-      {"loop", [](const Setting& s) { time_twenty_steps(s, false); }},
+      {"built-in", [](const Setting& s) { return time_twenty_steps(s, true); }},
+      {"loop", [](const Setting& s) { return time_twenty_steps(s, false); }},
       {"overhead", time_overhead},
   };
   works.merge(algebra_works());
@@ -96,6 +93,9 @@ int main(int argc, char** argv) {
     std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS [MEMORY]; scripts/bench calls it\n", stderr);
     return 2;
   }
-  works.at(argv[1])(
+  const Sample sample = works.at(argv[1])(
       {argv[2], argv[3], {.threads = std::stoul(argv[4]), .memory = argc > 5 ? trivet::parse_bytes(argv[5]) : 0}});
+  std::printf("%.9g %.0f", sample.seconds, sample.memory);
+  for (const double check : sample.checks) std::printf(" %.17g", check);
+  std::puts("");
 }

@@ -14,6 +14,10 @@ test_packages=(libboost-test-dev python3 zstd)
 # shellcheck disable=SC2034
 test_options=(-DCMAKE_REQUIRE_FIND_PACKAGE_Boost=ON -DCMAKE_REQUIRE_FIND_PACKAGE_Python3=ON)
 
+# What the benchmark suite cannot do without.
+# shellcheck disable=SC2034
+bench_packages=(python=3.13 numpy scipy polars matplotlib-base)
+
 say() { printf '%s\n' "$*" >&2; }
 
 # install_packages DEBIAN_PACKAGE...
@@ -55,25 +59,36 @@ build() {
   ) 9>"$folder/.lock" </dev/null
 }
 
-# conda_environment FOLDER PACKAGE...: from conda-forge, made again when the list changes.
-conda_environment() {
-  local folder=$1 tool
-  shift
-  [ "$(cat "$folder/.packages" 2>/dev/null)" != "$*" ] || return 0
+# from_conda_forge COMMAND FOLDER PACKAGE...
+from_conda_forge() {
+  local tool
   tool=$(command -v micromamba || command -v mamba || command -v conda) || {
-    say "This needs micromamba, mamba or conda, to install $* from conda-forge."
+    say "This needs micromamba, mamba or conda, to install ${*:3} from conda-forge."
     say "To get one: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
     exit 1
   }
-  say "Installing $* under $folder"
-  rm -rf "$folder"
-  "$tool" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 </dev/null
-  printf '%s\n' "$*" >"$folder/.packages"
+  say "Installing ${*:3} under $2"
+  "$tool" "$1" -y -q -p "$2" --override-channels -c conda-forge "${@:3}" >&2 </dev/null
+}
+
+# conda_environment FOLDER PACKAGE...: made again when the list changes.
+conda_environment() {
+  [ "$(cat "$1/.packages" 2>/dev/null)" != "${*:2}" ] || return 0
+  rm -rf "$1"
+  from_conda_forge create "$@" && printf '%s\n' "${*:2}" >"$1/.packages"
+}
+
+# conda_extras FOLDER PACKAGE...: adds those that can be had on this machine.
+conda_extras() {
+  [ "$(cat "$1/.extras" 2>/dev/null)" != "${*:2}" ] || return 0
+  local package
+  from_conda_forge install "$@" ||
+    for package in "${@:2}"; do from_conda_forge install "$1" "$package" || say "Going on without $package."; done
+  printf '%s\n' "${*:2}" >"$1/.extras"
 }
 
 # Sets SPARK_HOME. Spark's jars hold Hadoop's too.
 install_spark() {
-  install_packages default-jdk-headless
-  conda_environment "$build/spark" python=3.14 pyspark=4.1.2
-  export SPARK_HOME=$build/spark/lib/python3.14/site-packages/pyspark
+  install_packages default-jdk-headless && conda_environment "$build/spark" python=3.14 pyspark=4.1.2 &&
+    export SPARK_HOME=$build/spark/lib/python3.14/site-packages/pyspark
 }

@@ -1,5 +1,5 @@
-// Spark's own side of the rows on Spark, for spark-shell, with WORK and INPUT in the environment. It prints a line of
-// "result", the seconds from cached data to the answer, and the answer.
+// Spark's own side, for spark-shell, with WORK and INPUT in the environment. It prints a line of "result", the seconds
+// to the answer, and the answer. Matrices are cached first, and queries run once before they are timed.
 
 import org.apache.spark.graphx._
 import org.apache.spark.storage.StorageLevel.MEMORY_AND_DISK
@@ -10,15 +10,29 @@ def report(work: => Double): Unit = {
   println(s"\nresult ${(System.nanoTime - start) / 1e9} $answer")
 }
 
-if (sys.env("WORK") == "square") {
-  spark.read.option("sep", "\t").schema("r INT, c INT, v DOUBLE").csv(sys.env("INPUT")).repartition(8).cache().createTempView("a")
-  def square = spark.sql("SELECT count(*) FROM (SELECT sum(x.v * y.v) AS v FROM a x JOIN a y ON x.c = y.r GROUP BY x.r, y.c) WHERE v != 0").head().getLong(0)
-  square
-  report(square.toDouble)
-} else {
-  val graph = GraphLoader.edgeListFile(sc, sys.env("INPUT"), false, 4, MEMORY_AND_DISK, MEMORY_AND_DISK).cache()
-  graph.edges.count()
-  val nodes = graph.vertices.count()
-  report(graph.staticPageRank(20).vertices.values.max() / nodes)
+def count(query: String): Unit = {
+  def answer = spark.sql(s"SELECT count(*) FROM ($query) WHERE v != 0").head().getLong(0).toDouble
+  answer
+  report(answer)
+}
+
+def table(path: String, schema: String) = spark.read.option("sep", "\t").schema(schema).csv(sys.env("INPUT") + path)
+
+sys.env("WORK") match {
+  case "square" =>
+    table("", "r INT, c INT, v DOUBLE").repartition(8).cache().createTempView("a")
+    count("SELECT sum(x.v * y.v) AS v FROM a x JOIN a y ON x.c = y.r GROUP BY x.r, y.c")
+  case "pagerank" =>
+    val graph = GraphLoader.edgeListFile(sc, sys.env("INPUT"), false, 4, MEMORY_AND_DISK, MEMORY_AND_DISK).cache()
+    graph.edges.count()
+    val nodes = graph.vertices.count()
+    report(graph.staticPageRank(20).vertices.values.max() / nodes)
+  case "words" =>
+    spark.read.text(sys.env("INPUT")).createTempView("lines")
+    count("SELECT count(*) AS v FROM (SELECT explode(split(value, ' ')) AS word FROM lines) GROUP BY word")
+  case work =>
+    for (side <- Seq("left", "right")) table(s"/$side.tsv", "k STRING, v BIGINT").createTempView(s"${side}_side")
+    count(if (work == "join") "SELECT a.v + b.v + 1 AS v FROM left_side a JOIN right_side b USING (k)"
+          else "SELECT DISTINCT k, 1 AS v FROM left_side")
 }
 System.exit(0)
