@@ -1,4 +1,4 @@
-add_executable(trivet_bench trivet_side.cpp algebra_side.cpp graph_side.cpp pipe_side.cpp)
+add_executable(trivet_bench trivet_side.cpp algebra_side.cpp graph_side.cpp pipe_side.cpp limits.cpp)
 target_link_libraries(trivet_bench PRIVATE trivet::matrix)
 add_executable(identity_script identity_script.cpp)
 target_link_libraries(identity_script PRIVATE trivet::pipes)

@@ -27,6 +27,7 @@ using Works = std::map<std::string, std::function<Sample(const Setting&)>>;
 Works algebra_works();
 Works graph_works();
 Works pipe_works();
+Works limit_works();
 
 inline double memory(std::string_view name) {
   std::ifstream status("/proc/self/status");

@@ -89,6 +89,7 @@ int main(int argc, char** argv) {
   works.merge(algebra_works());
   works.merge(graph_works());
   works.merge(pipe_works());
+  works.merge(limit_works());
   if (argc < 5 || !works.contains(argv[1])) {
     std::fputs("usage: trivet_bench WORK FILE OUTPUT THREADS [MEMORY]; scripts/bench calls it\n", stderr);
     return 2;

@@ -116,16 +116,23 @@ void add_shared(Options& options, Request& request) {
   options.running(request);
 }
 
+/// Declaring every command's options would take most of the time of a small job.
+void when_chosen(CLI::App& command, std::function<void()> add_options) {
+  command.preparse_callback([add_options = std::move(add_options)](std::size_t) { add_options(); });
+}
+
 void add_command(CLI::App& app, Request& request, Command which, const std::string& name, const std::string& help,
                  const std::vector<std::string>& inputs, void (*add_own)(CLI::App&, Request&)) {
   CLI::App& command = add_with_inputs(app, request, name, help, inputs);
   command.group("Commands");
   command.callback([&request, which] { request.command = which; });
-  add_own(command, request);
-  Options options(command);
-  if (which != Command::shell && which != Command::info && which != Command::spy)
-    options.writing(request, "Keep the N largest entries of each row; under min-plus, the smallest");
-  add_shared(options, request);
+  when_chosen(command, [&command, &request, which, add_own] {
+    add_own(command, request);
+    Options options(command);
+    if (which != Command::shell && which != Command::info && which != Command::spy)
+      options.writing(request, "Keep the N largest entries of each row; under min-plus, the smallest");
+    add_shared(options, request);
+  });
 }
 
 void add_algorithm(CLI::App& app, Request& request, const Algorithm& algorithm) {
@@ -139,9 +146,11 @@ void add_algorithm(CLI::App& app, Request& request, const Algorithm& algorithm) 
     if (algorithm.values >= Algorithm::nothing) request.read.binary = true;
     if (algorithm.values == Algorithm::nothing_nor_direction) request.read.undirected = false;
   });
-  Options options(command);
-  algorithm.add_options(options, request);
-  add_shared(options, request);
+  when_chosen(command, [&] {
+    Options options(command);
+    algorithm.add_options(options, request);
+    add_shared(options, request);
+  });
 }
 
 }  // namespace

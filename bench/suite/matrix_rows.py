@@ -232,6 +232,11 @@ def cost_rows() -> Iterator[Row]:
         yield Row("costs", f"{name} on 16M lines", "", GRAPH, command(name, "FILE", writes=False), {}, None)
 
 
+def limit_rows() -> Iterator[Row]:
+    for work, name in (("read", "read memory"), ("fill", "write new memory"), ("flush", "write and flush a file")):
+        yield Row("the machine", f"{name}, 256 MB", "", HUNDRED, api(f"limit-{work}"), {}, None)
+
+
 def graph_for(work: str, graph: Generated) -> Generated:
     return replace(graph, values="short") if work == "sssp" else graph
 
@@ -250,6 +255,7 @@ def rows() -> Iterator[Row]:
         yield from (algorithm(work, case, graph_for(work, graph)) for case, graph in graphs)
     yield from command_rows()
     yield from cost_rows()
+    yield from limit_rows()
 
 
 def own_rows(named: Own) -> Iterator[Row]:

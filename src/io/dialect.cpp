@@ -139,8 +139,11 @@ std::deque<SampleLine> classified(const Sample& sample, const TextOptions& optio
                                   Dialect& dialect) {
   std::deque<SampleLine> lines = sample.lines(dialect);
   dialect.width = usual_width(voters(lines, options));
-  for (;;) {
-    lines = sample.lines(dialect);
+  for (bool is_again = false;;) {
+    const auto depends_on_width = [&](const SampleLine& line) {
+      return line.is_marked() || line.fields.size() > dialect.width;
+    };
+    if (std::exchange(is_again, true) || std::ranges::any_of(lines, depends_on_width)) lines = sample.lines(dialect);
     std::size_t used = options.wide ? 1 : shape.keys;
     for (const SampleLine& line : lines) {
       for (std::size_t i = used; line.kind == LineKind::record && i < line.fields.size(); ++i) {

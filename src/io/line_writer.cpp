@@ -41,6 +41,8 @@ const std::array<std::uint8_t, 256> LineWriter::kinds_of_bytes = [] {
   std::array<std::uint8_t, 256> kinds{};
   for (std::size_t byte = 0; byte < kinds.size(); ++byte) kinds[byte] = byte < ' ' ? other | control : other;
   for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_")) kinds[c] = 0;
+  for (const char c : std::string_view(":/.-+?&%#@~")) kinds[c] = mild;
+  std::fill(kinds.begin() + 0x80, kinds.end(), mild);
   for (const char c : first_bytes_of_signatures) kinds[c] |= signature;
   return kinds;
 }();

@@ -64,12 +64,16 @@ Sample::Sample(const InputFile& file) : offset(file.start) {
 
 std::deque<SampleLine> Sample::lines(const Dialect& dialect) const {
   return cut_lines(*this, [&](std::string_view rest, SampleLine& line) -> std::size_t {
-    if (!dialect.classify(rest, is_all, line.fields)) return 0;
+    const std::optional<LineKind> kind = dialect.classify(rest, is_all, line.fields);
+    if (!kind) return 0;
     const std::size_t end = line.fields.end;
     line.text = rest.substr(0, line.fields.length);
-    line.scratch = rest.substr(0, end);
-    line.kind = dialect.classify(line.scratch, true, line.fields).value();
-    line.fields.unescape(dialect.separator);
+    line.kind = *kind;
+    if (!line.fields.in_quotes.empty()) {
+      line.scratch = rest.substr(0, end);
+      line.kind = dialect.classify(line.scratch, true, line.fields).value();
+      line.fields.unescape(dialect.separator);
+    }
     return end;
   });
 }

@@ -13,7 +13,7 @@ struct SampleLine {
   std::uint64_t number = 0;
   std::uint64_t end = 0;  ///< the offset behind it
   std::string text;
-  std::string scratch = {};  ///< what `fields` point into
+  std::string scratch = {};  ///< what `fields` point into if some are quoted; otherwise that is the `Sample`
   Fields fields = {};
   LineKind kind = LineKind::record;
 

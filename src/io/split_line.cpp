@@ -55,6 +55,7 @@ bool Fields::split(std::string_view text, char separator, bool quotes, bool comp
     while (i < text.size() && is_padding(i)) ++i;
     return i;
   };
+  texts.reserve(4);
   const auto add = [&](std::string_view field, bool is_quoted) {
     if (size() > most_fields) return;
     if (is_quoted) in_quotes.push_back(static_cast<std::uint32_t>(size()));

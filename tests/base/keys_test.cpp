@@ -25,12 +25,24 @@ BOOST_AUTO_TEST_SUITE(keys_test)
 
 BOOST_AUTO_TEST_CASE(sorting_is_stable_and_by_bytes) {
   Random random(2);
-  for (const int count : {0, 1, 2, 40, 49, 1000, 30000, 30000, 30000}) {
+  for (const int count : {0, 1, 2, 40, 49, 1000, 30000, 30000, 30000, 280000}) {
     const Texts keys = random_keys(random, count);
     std::vector<std::uint32_t> expected(count);
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return keys[i]; });
     BOOST_CHECK(std::ranges::equal(sort_keys(keys), expected));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(many_numbers_sort_stably_whatever_repeats) {
+  Random random(4);
+  for (const std::uint64_t frequent : {std::uint64_t{0}, std::uint64_t{1} << 40, UINT64_MAX}) {
+    std::vector<std::uint64_t> numbers(270000);
+    for (std::uint64_t& number : numbers) number = random.below(2) == 0 ? frequent - random.below(3) : random.bits();
+    std::vector<std::uint32_t> expected(numbers.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return numbers[i]; });
+    BOOST_CHECK(std::ranges::equal(sort_numbers(numbers), expected));
   }
 }
 

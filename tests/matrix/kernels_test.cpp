@@ -128,6 +128,69 @@ BOOST_AUTO_TEST_CASE(large_formulas_agree_with_eigen) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(every_method_of_the_transpose_agrees_with_eigen) {
+  Random random(37);
+  // The columns that a row may have, the matrix's width, and its entries.
+  for (const auto& [span, width, count] :
+       {std::tuple(300, 300, 200000), {40, 100040, 600000}, {100000, 100000, 600000}, {3, 3, 600000}}) {
+    Cells cells;
+    const int rows = span == 3 ? 1000 : 100000;
+    for (int i = 0; i < count; ++i)
+      cells.push_back({i % rows, (span < width ? i % rows : 0) + random.below(span), 1.0 + i % 7});
+    const Sparse a = to_eigen(cells, rows, width);
+    const detail::Tile found = detail::transpose(to_tile(a));
+    const detail::Tile expected = to_tile(a.transpose());
+    BOOST_CHECK(std::ranges::equal(found.offsets, expected.offsets) && std::ranges::equal(found.ids, expected.ids));
+    BOOST_CHECK(
+        std::equal(found.values.as<double>(), found.values.as<double>() + a.nonZeros(), expected.values.as<double>()));
+  }
+}
+
+// Each is larger than what one thread takes at a time, and has keys that the other axis lacks.
+BOOST_AUTO_TEST_CASE(large_selections_and_reductions_agree_with_plain_loops) {
+  Random random(38);
+  constexpr int size = 120000;
+  Cells listed = skewed_cells(random, size, size, 400000, [&] { return 1.0 + random.below(5); });
+  for (int i = 0; i < 20000; ++i) listed.push_back({7 * i % size, 7 * i % size, 1});
+  const Cells cells = cells_of(to_eigen(listed, size, size));
+  Engine engine;
+  const auto a = engine.run(to_matrix(from_values(cells)).materialize());
+  const auto check_kept = [&](const Matrix<int, int>& kept, bool (*test)(int, int)) {
+    Cells expected = cells;
+    std::erase_if(expected, [&](const auto& cell) { return !test(cell.row, cell.col); });
+    BOOST_CHECK(engine.run(kept.collect()) == expected);
+  };
+  check_kept(a.without_diagonal(), [](int row, int col) { return row != col; });
+  check_kept(a.diagonal(), [](int row, int col) { return row == col; });
+  check_kept(a.strictly_lower(), [](int row, int col) { return col < row; });
+  check_kept(a.with_nodes(a.nodes()).strictly_upper(), [](int row, int col) { return col > row; });
+  check_kept(a.filter_rows([](int row) { return row % 3 > 0; }), [](int row, int) { return row % 3 > 0; });
+
+  std::array<std::vector<double>, 2> sums = {std::vector<double>(size), std::vector<double>(size)};
+  for (const auto& [row, col, value] : cells) sums[0][row] += value;
+  for (const auto& [row, col, value] : cells) sums[1][col] += value;
+  Cells by_row = cells;
+  Cells by_col = cells;
+  for (auto& [row, col, value] : by_row) value /= sums[0][row];
+  for (auto& [row, col, value] : by_col) value /= sums[1][col];
+  BOOST_CHECK(engine.run(a.normalize_rows(Norm::l1).collect()) == by_row);
+  BOOST_CHECK(engine.run(a.normalize_cols(Norm::l1).collect()) == by_col);
+  BOOST_CHECK(engine.run((a * a.col_keys().transpose()).collect()) == engine.run(a.row_sums().collect()));
+  const auto wide = engine.run(a.map_row_keys([](int row) { return row % 900; }).materialize());
+  for (const std::size_t threads : {1, 2, 5}) {
+    BOOST_CHECK(Engine({.threads = threads}).run((wide.row_keys().transpose() * wide).collect()) ==
+                engine.run(a.col_sums().collect()));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(columns_of_tiny_and_huge_values_normalize) {
+  const auto a = to_matrix(from_values(Cells{{0, 0, 3e-200}, {1, 0, 4e-200}, {0, 1, 3e200}, {1, 1, 4e200}}));
+  for (const int col : {0, 1}) {
+    const auto own = a.filter_cols([col](int key) { return key == col; });
+    BOOST_CHECK_CLOSE(Engine().run(own.normalize_cols(Norm::l2).at(1, col)), 0.8, 1e-12);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_grid_grows_when_memory_is_short) {
   Random random(33);
   const Cells cells = skewed_cells(random, 5000, 5000, 100000, [&] { return random.below(5) - 2.0; });

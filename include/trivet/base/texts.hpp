@@ -76,6 +76,8 @@ class Texts {
   }
   /// Appends those of `from` at `positions`.
   void gather(const Texts& from, std::span<const std::uint32_t> positions);
+  /// All of `parts`, which it uses up, copied on all threads.
+  [[nodiscard]] static Texts concatenate(std::span<Texts> parts);
   /// The arena, for building the next text in place; `finish` closes it.
   Buffer<char>& open() { return bytes_; }
   void finish() {

@@ -61,12 +61,13 @@ class LineWriter {
   /// would run as a formula gets an apostrophe in front.
   void put_text(std::string_view text) {
     char* out = out_.room(text.size() + 1);
+    const std::uint8_t odd_start = starts_line_ ? mild | signature : mild;
     std::uint8_t kinds =
-        text.empty() || (starts_line_ && (kinds_of_bytes[static_cast<unsigned char>(text[0])] & signature) != 0) ? other
-                                                                                                                 : 0;
+        text.empty() || (kinds_of_bytes[static_cast<unsigned char>(text[0])] & odd_start) != 0 ? other : 0;
     for (const char c : text) kinds |= kinds_of_bytes[static_cast<unsigned char>(*out++ = c)];
     *out = separator_;
-    if ((kinds & (is_bare_ ? control : other)) != 0) return put_special_text(text);
+    const bool is_usual = separator_ == '\t' || separator_ == ',';
+    if ((kinds & (is_bare_ ? control : is_usual ? other : other | mild)) != 0) return put_special_text(text);
     out_.end_at(out + 1);
     starts_line_ = false;
   }
@@ -119,6 +120,7 @@ class LineWriter {
   static constexpr std::uint8_t other = 1;
   static constexpr std::uint8_t control = 2;
   static constexpr std::uint8_t signature = 4;
+  static constexpr std::uint8_t mild = 8;  ///< as in a URL or a date: harmless behind the first byte
   static const std::array<std::uint8_t, 256> kinds_of_bytes;
   void put_special_text(std::string_view text);
 
@@ -135,8 +137,18 @@ class LineWriter {
     }
   }
   template <class T>
+  static bool is_digit(T value) {
+    if constexpr (std::integral<T>) return static_cast<std::uint64_t>(value) < 10;
+    return false;
+  }
+  template <class T>
   void put_number(T value) {
-    char* const end = write_number(out_.room(longest_number + 1), value);
+    char* end = out_.room(longest_number + 1);
+    if (is_digit(value)) {
+      *end++ = static_cast<char>('0' + value);
+    } else {
+      end = write_number(end, value);
+    }
     *end = separator_;
     out_.end_at(end + 1);
     starts_line_ = false;

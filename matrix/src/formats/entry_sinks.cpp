@@ -69,9 +69,9 @@ class MarketSink final : public EntrySink {
     }
   }
 
+  [[nodiscard]] bool lists_keys() const override { return market_.keys.has_value(); }
   bool key_of(Axis axis, std::uint32_t number, Texts& keys) const override {
-    if (!market_.keys) return EntrySink::key_of(axis, number, keys);
-    const MarketHead::Keys& listed = (*market_.keys)[turned(axis)];
+    const MarketHead::Keys& listed = market_.keys.value()[turned(axis)];
     const auto found = std::ranges::lower_bound(listed, number, {}, &MarketHead::Keys::value_type::first);
     return found != listed.end() && found->first == number && types_.keys[axis]->parse(found->second, keys);
   }

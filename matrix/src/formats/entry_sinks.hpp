@@ -28,10 +28,9 @@ class EntrySink : public RecordSink {
 
   /// Starts a tile. In a file's first, it states the keys that need no entry.
   virtual void start(Numberings& numberings, bool is_first) = 0;
-  /// Appends the key that a number stands for; false if there is none of the type.
-  virtual bool key_of(Axis axis, std::uint32_t number, Texts& keys) const {
-    return types_.keys[axis]->parse_number(number, keys);
-  }
+  /// Whether numbers stand for keys that the file lists. If so, `key_of` appends one; false if it is not of the type.
+  [[nodiscard]] virtual bool lists_keys() const { return false; }
+  virtual bool key_of(Axis /*axis*/, std::uint32_t /*number*/, Texts& /*keys*/) const { return false; }
   [[nodiscard]] std::vector<ParsedPiece> take() { return std::exchange(done_, {}); }
 
   void begin_piece(std::size_t slot, std::size_t most_records) override;

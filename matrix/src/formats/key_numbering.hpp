@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -34,9 +35,10 @@ class KeyNumbering {
     std::size_t worker;
     std::span<std::uint32_t> ids;
   };
-  /// Builds the dictionary, and rewrites all ids as its own. `key_of` is as `KeyType::parse_number`.
-  [[nodiscard]] DictionaryPtr finish(const KeyType& type, FunctionRef<bool(std::uint32_t, Texts&)> key_of,
-                                     std::span<const Run> runs);
+  /// As `KeyType::parse_number`, where numbers stand for other keys.
+  using KeyOf = FunctionRef<bool(std::uint32_t, Texts&)>;
+  /// Builds the dictionary, and rewrites all ids as its own.
+  [[nodiscard]] DictionaryPtr finish(const KeyType& type, std::optional<KeyOf> key_of, std::span<const Run> runs);
 
  private:
   struct alignas(64) Worker {

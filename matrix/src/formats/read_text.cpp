@@ -28,7 +28,9 @@ Tile build_tile(Numberings& numberings, std::span<const std::unique_ptr<EntrySin
                           : runs.push_back({piece.worker, piece.entries.ids[axis]});
     }
     const auto key_of = [&](std::uint32_t number, Texts& out) { return sinks[0]->key_of(axis, number, out); };
-    if (!types.is_unit(axis)) keys[axis] = numberings[axis].finish(*types.keys[axis], key_of, runs);
+    const auto listed =
+        !sinks.empty() && sinks[0]->lists_keys() ? std::optional<KeyNumbering::KeyOf>(key_of) : std::nullopt;
+    if (!types.is_unit(axis)) keys[axis] = numberings[axis].finish(*types.keys[axis], listed, runs);
   });
   std::vector<Triples> triples;
   triples.reserve(pieces.size());

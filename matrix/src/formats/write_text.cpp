@@ -241,8 +241,7 @@ void RowFormatter::format(std::span<const Tile> strips, BlockSink emit) {
       parts[begin / light_grain] = format_keys(*types_.keys[col_axis], *cols, begin, end, style_, false);
     });
     cols_ = cols;
-    col_fields_.clear();
-    for (const Texts& part : parts) col_fields_.append(part);
+    col_fields_ = Texts::concatenate(parts);
     cols_span_lines_ = spans_lines(col_fields_);
     col_words_ = as_words(col_fields_);
   }

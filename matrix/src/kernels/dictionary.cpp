@@ -53,44 +53,69 @@ void check_size(std::size_t keys) {
 }
 
 bool ascends(const Texts& keys) {
-  for (std::size_t i = 1; i < keys.size(); ++i) {
-    if (compare(keys[i - 1], keys[i]) >= 0) return false;
-  }
-  return true;
+  std::atomic<bool> all = true;
+  parallel_ranges(keys.size(), [&](std::size_t begin, std::size_t end) {
+    std::size_t i = std::max<std::size_t>(begin, 1);
+    while (i < end && compare(keys[i - 1], keys[i]) < 0) ++i;
+    if (i < end) all = false;
+  });
+  return all;
 }
 
 Dictionary::Numbering of_unsorted(const Texts& keys) {
   constexpr std::size_t ahead = 16;
-  Texts distinct;
-  Buffer<std::uint32_t> ids(keys.size());
   const Buffer<std::uint32_t> order = sort_keys(keys);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    if (i + 2 * ahead < order.size()) {
-      __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
-      __builtin_prefetch(keys[order[i + ahead]].data());
+  std::vector<Texts> distinct(divide_up(order.size(), light_grain));
+  Buffer<std::uint32_t> counts(order.size());  // of the distinct keys that start in its run, up to here
+  parallel_ranges(order.size(), [&](std::size_t begin, std::size_t end) {
+    Texts own;
+    own.reserve_like(end - begin, keys);
+    for (std::size_t i = begin; i < end; ++i) {
+      if (i + 2 * ahead < order.size()) {
+        __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
+        __builtin_prefetch(keys[order[i + ahead]].data());
+      }
+      if (i == 0 || compare(keys[order[i]], keys[order[i - 1]]) != 0) own.push_padded(keys[order[i]]);
+      counts[i] = static_cast<std::uint32_t>(own.size());
     }
-    const std::string_view key = keys[order[i]];
-    if (i == 0 || compare(key, keys[order[i - 1]]) != 0) distinct.push_back(key);
-    ids[order[i]] = static_cast<std::uint32_t>(distinct.size() - 1);
-  }
-  return {std::make_shared<Dictionary>(std::move(distinct)), std::move(ids)};
+    distinct[begin / light_grain] = std::move(own);
+  });
+  std::vector<std::uint32_t> before = {0};
+  for (const Texts& some : distinct) before.push_back(before.back() + static_cast<std::uint32_t>(some.size()));
+  Buffer<std::uint32_t> ids(keys.size());
+  parallel_ranges(order.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) ids[order[i]] = before[begin / light_grain] + counts[i] - 1;
+  });
+  return {std::make_shared<Dictionary>(Texts::concatenate(distinct)), std::move(ids)};
+}
+
+Fingerprint fingerprint_of(const Texts& keys) {
+  Buffer<XXH128_hash_t> parts(divide_up(keys.size(), light_grain));
+  parallel_ranges(keys.size(), [&](std::size_t begin, std::size_t end) {
+    const std::string_view ends(reinterpret_cast<const char*>(&keys.ends()[begin]),
+                                (end - begin) * sizeof(std::uint64_t));
+    const std::uint64_t start = keys.start_of(begin);
+    parts[begin / light_grain] =
+        XXH3_128bits_withSeed(keys.joined().data() + start, keys.start_of(end) - start, hash_bytes(ends));
+  });
+  const XXH128_hash_t hash = XXH3_128bits(parts.data(), parts.size() * sizeof(XXH128_hash_t));
+  return {hash.low64, hash.high64};
 }
 
 }  // namespace
 
 Dictionary::Dictionary(Texts sorted_keys)
-    : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()) {
+    : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()), fingerprint_(fingerprint_of(keys_)) {
   check_size(size());
-  const std::string_view ends(reinterpret_cast<const char*>(keys_.ends().data()), size() * sizeof(std::uint64_t));
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(keys_.joined().data(), keys_.joined().size(), hash_bytes(ends));
-  fingerprint_ = {hash.low64, hash.high64};
 }
 
 Dictionary::Numbering Dictionary::of(Texts&& keys) {
   check_size(keys.size());
   if (!ascends(keys)) return of_unsorted(keys);
   Buffer<std::uint32_t> ids(keys.size());
-  std::iota(ids.begin(), ids.end(), 0U);
+  parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
+    std::iota(&ids[begin], ids.data() + end, static_cast<std::uint32_t>(begin));
+  });
   return {std::make_shared<Dictionary>(std::move(keys)), std::move(ids)};
 }
 
@@ -182,6 +207,7 @@ Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
   const Texts& theirs = other.keys();
   const bool much_larger = theirs.size() / 32 > size();  // then a search for each key beats a merge
   parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
+    if (equals(other)) return std::iota(&ids[begin], ids.data() + end, static_cast<std::uint32_t>(begin));
     std::size_t at = 0;
     std::size_t lacking = 0;
     for (std::size_t id = begin; id < end; ++id) {
@@ -216,12 +242,12 @@ Array<std::uint32_t> Dictionary::ids_in(const Dictionary& other) const { return 
 
 DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids) {
   if (ids.size() == all->size()) return all;
-  Texts keys;
-  for (std::size_t first = 0, last = 0; first < ids.size(); first = last) {
-    while (last < ids.size() && ids[last] - ids[first] == last - first) ++last;
-    keys.append(all->keys(), ids[first], ids[last - 1] + std::size_t{1});
-  }
-  return std::make_shared<Dictionary>(std::move(keys));
+  const Texts& from = all->keys();
+  std::vector<Texts> parts(divide_up(ids.size(), light_grain));
+  parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
+    parts[begin / light_grain].gather(from, ids.subspan(begin, end - begin));
+  });
+  return std::make_shared<Dictionary>(Texts::concatenate(parts));
 }
 
 DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
@@ -232,21 +258,48 @@ DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
   if (alignment.missing == 0) return large;
   if (DictionaryPtr known = alignment.united.lock()) return known;
 
-  Texts keys;
-  const std::size_t count = large->size() + alignment.missing;
-  keys.reserve(count, count * divide_up(large->keys().joined().size(), large->size()));
-  std::size_t copied = 0;
-  for (std::size_t id = 0, next = 0; id < small->size(); ++id) {
-    if (alignment.ids[id] != no_id) {
-      next = alignment.ids[id] + std::size_t{1};
-      continue;
+  // Each run of the small one's keys goes with those of the large one from its first on.
+  const Texts& few = small->keys();
+  const Texts& many = large->keys();
+  const auto border = [&](std::size_t id) {
+    return id == 0 ? 0 : id == few.size() ? many.size() : lower_bound(many, few[id]);
+  };
+  std::vector<std::pair<std::size_t, std::size_t>> starts(divide_up(few.size(), light_grain) +
+                                                          1);  // new keys and bytes
+  parallel_ranges(few.size(), [&](std::size_t begin, std::size_t end) {
+    std::pair<std::size_t, std::size_t> added;
+    for (std::size_t id = begin; id < end; ++id) {
+      if (alignment.ids[id] == no_id) added = {added.first + 1, added.second + few[id].size()};
     }
-    while (next < large->size() && compare(large->keys()[next], small->keys()[id]) < 0) ++next;
-    keys.append(large->keys(), std::exchange(copied, next), next);
-    keys.push_back(small->keys()[id]);
-  }
-  keys.append(large->keys(), copied, large->size());
-  DictionaryPtr united = std::make_shared<Dictionary>(std::move(keys));
+    starts[begin / light_grain + 1] = added;
+  });
+  for (std::size_t i = 1; i < starts.size(); ++i)
+    starts[i] = {starts[i].first + starts[i - 1].first, starts[i].second + starts[i - 1].second};
+  Buffer<char> bytes(many.joined().size() + starts.back().second);
+  Buffer<std::uint64_t> ends(many.size() + starts.back().first);
+  parallel_ranges(few.size(), [&](std::size_t begin, std::size_t end) {
+    std::size_t copied = border(begin);
+    std::uint64_t* out = ends.data() + copied + starts[begin / light_grain].first;
+    std::uint64_t at = many.start_of(copied) + starts[begin / light_grain].second;
+    const auto copy = [&](const Texts& from, std::size_t first, std::size_t last) {
+      const std::uint64_t start = from.start_of(first);
+      std::copy_n(from.joined().data() + start, from.start_of(last) - start, bytes.data() + at);
+      out = std::transform(from.ends().data() + first, from.ends().data() + last, out,
+                           [shift = at - start](std::uint64_t stop) { return shift + stop; });
+      at += from.start_of(last) - start;
+    };
+    for (std::size_t id = begin, next = copied; id < end; ++id) {
+      if (alignment.ids[id] != no_id) {
+        next = alignment.ids[id] + std::size_t{1};
+        continue;
+      }
+      while (next < many.size() && compare(many[next], few[id]) < 0) ++next;
+      copy(many, std::exchange(copied, next), next);
+      copy(few, id, id + 1);
+    }
+    copy(many, copied, border(end));
+  });
+  DictionaryPtr united = std::make_shared<Dictionary>(Texts(std::move(bytes), std::move(ends)));
   alignment.united = united;
   small->remember(alignment);
   return united;

@@ -9,19 +9,33 @@ namespace {
 
 using Wide = long double;
 
+/// Four sums side by side hide the latency of an addition.
+template <class V, class Term>
+Wide sum_in_lanes(std::span<const V> values, const Term& term) {
+  Wide a = 0;
+  Wide b = 0;
+  Wide c = 0;
+  Wide d = 0;
+  for (; values.size() >= 4; values = values.subspan(4)) {
+    a += term(values[0]);
+    b += term(values[1]);
+    c += term(values[2]);
+    d += term(values[3]);
+  }
+  for (const V value : values) a += term(value);
+  return (a + b) + (c + d);
+}
+
 template <class V>
 Wide mean_of(std::span<const V> values) {
   if (std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end()) return values[0];
-  Wide sum = 0;
-  for (const V value : values) sum += value;
-  return sum / static_cast<Wide>(values.size());
+  return sum_in_lanes(values, [](Wide value) { return value; }) / static_cast<Wide>(values.size());
 }
 
 template <class V>
 Wide deviation_of(std::span<const V> values) {
   const Wide mean = mean_of(values);
-  Wide squares = 0;
-  for (const V value : values) squares += (value - mean) * (value - mean);
+  const Wide squares = sum_in_lanes(values, [mean](Wide value) { return (value - mean) * (value - mean); });
   return std::sqrt(squares / static_cast<Wide>(values.size()));
 }
 
@@ -41,10 +55,8 @@ Values for_each_row(const Tile& given, Wide (*statistic)(std::span<const V>)) {
 template <class V>
 Tile centered(const Tile& tile) {
   const Values means = row_means(tile);
-  const auto of_row = [&](std::size_t row) {
-    return [mean = means.as<V>()[row]](std::uint32_t, V value) { return value - mean; };
-  };
-  return tile.with_values(erase(tabulate_entries<V, V>(tile, of_row)), Spread::by_entry);
+  return tile.with_values(erase(zip_rows_wide(with_entry_values(tile), means.as<V>(), std::minus<>())),
+                          Spread::by_entry);
 }
 
 bool has_floats(const Tile& tile) { return tile.values.type->size == sizeof(float); }

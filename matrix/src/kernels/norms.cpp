@@ -10,7 +10,10 @@ namespace {
 static_assert(std::numeric_limits<Partial>::max_exponent >= 4 * std::numeric_limits<double>::max_exponent);
 
 /// Within this range, a double has lost nothing to overflow or underflow.
-bool is_safe(Partial value) { return value > 1e-280 && value < 1e280; }
+template <class T>
+bool is_safe(T value) {
+  return value > 1e-280 && value < 1e280;
+}
 
 template <class T>
 T add(Norm norm, T a, T b) {
@@ -28,30 +31,57 @@ template <class T, class V>
 }
 
 template <class V>
-Partial partial_of(const V* values, std::size_t count, Norm norm) {
-  const auto quick = fold<double>(values, count, norm);
-  return is_safe(quick) || (quick == 0 && norm != Norm::l2) ? quick : fold<Partial>(values, count, norm);
+[[gnu::noinline]] Partial careful_partial(const V* values, std::size_t count, Norm norm) {
+  return fold<Partial>(values, count, norm);
 }
 
-Partial finish(Partial partial, Norm norm) { return norm == Norm::l2 ? std::sqrt(partial) : partial; }
+template <class V>
+[[gnu::always_inline]] inline Partial partial_of(const V* values, std::size_t count, Norm norm) {
+  const auto quick = fold<double>(values, count, norm);
+  return is_safe(quick) || (quick == 0 && norm != Norm::l2) ? quick : careful_partial(values, count, norm);
+}
+
+Partial finish(Partial partial, Norm norm) {
+  if (norm != Norm::l2) return partial;
+  const auto narrow = static_cast<double>(partial);
+  return is_safe(narrow) ? std::sqrt(narrow) : std::sqrt(partial);
+}
 
 template <class V>
 Buffer<Partial> row_partials(const Tile& given, Norm norm) {
   const Tile tile = given.spread == Spread::by_col ? with_entry_values(given) : given;
   Buffer<Partial> partials(tile.row_count());
-  parallel_rows(tile.offsets, [&, values = tile.values.as<V>()](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::size_t count = tile.offsets[row + 1] - tile.offsets[row];
-      if (count == 0) {
-        partials[row] = 0;
-      } else if (tile.spread == Spread::by_entry) {
-        partials[row] = partial_of(values + tile.offsets[row], count, norm);
-      } else {
-        partials[row] = partial_of(values + tile.value_index(row, 0), 1, norm) * (norm == Norm::max ? 1 : count);
+  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
+    vectorized([&, norm, values = tile.values.as<V>(), offsets = tile.offsets.data(), out = partials.data()] {
+      for (std::size_t row = begin; row < end; ++row) {
+        const std::size_t count = offsets[row + 1] - offsets[row];
+        const bool is_each = tile.spread == Spread::by_entry;
+        const Partial own =
+            count == 0 ? 0 : partial_of(values + tile.value_index(row, offsets[row]), is_each ? count : 1, norm);
+        out[row] = is_each || norm == Norm::max ? own : own * static_cast<double>(count);
       }
-    }
+    });
   });
   return partials;
+}
+
+/// In doubles, and without a transpose, unless they lose something there.
+template <class V>
+Buffer<Partial> col_partials(const Tile& given, Norm norm) {
+  const Tile tile = with_own_values(given);
+  const auto folded = [&](const auto& term, const auto& plus) {
+    return fold_cols<V, double>({&tile, 1}, 0.0, term, plus);
+  };
+  static constexpr double tiny = 1e-305;  // so that a square that underflows shows
+  const Buffer<double> quick = norm == Norm::l0 ? folded([](V value) { return value != 0 ? 1.0 : 0.0; }, std::plus<>())
+                               : norm == Norm::l1 ? folded([](double value) { return std::abs(value); }, std::plus<>())
+                               : norm == Norm::l2
+                                   ? folded([](double value) { return value * value + tiny; }, std::plus<>())
+                                   : folded([](double value) { return std::abs(value); },
+                                            [](double a, double b) { return add(Norm::max, a, b); });
+  if (!std::ranges::all_of(quick, [](double sum) { return sum == 0 || is_safe(sum); }))
+    return row_partials<V>(transpose(tile), norm);
+  return tabulate<Partial>(quick.size(), [&](std::size_t col) { return quick[col]; });
 }
 
 template <class V>
@@ -59,33 +89,39 @@ V divide(V value, Partial norm) {
   return static_cast<V>(is_safe(norm) ? value / static_cast<double>(norm) : static_cast<double>(value / norm));
 }
 
-template <class V>
-Tile divide_tile(const Tile& given, Axis axis, const Buffer<Partial>& norms) {
+/// `norm_of(key)` is 0 for a key with no entry.
+template <class V, class NormOf>
+Tile divide_tile(const Tile& given, Axis axis, const NormOf& norm_of) {
+  const std::size_t keys = given.keys(axis)->size();
   const Spread by_key = axis == row_axis ? Spread::by_row : Spread::by_col;
   if (given.spread == Spread::one || given.spread == by_key) {
     const auto quotient = [&, values = given.values.as<V>()](std::size_t key) {
-      return norms[key] == 0 ? V{1}
-                             : divide(values[given.spread == by_key ? key : 0], norms[key]);  // 1: it has no entry
+      const Partial norm = norm_of(key);
+      return norm == 0 ? V{1} : divide(values[given.spread == by_key ? key : 0], norm);
     };
-    return given.with_values(erase(tabulate<V>(norms.size(), quotient)), by_key);
+    return given.with_values(erase(tabulate<V>(keys, quotient)), by_key);
   }
   const Tile tile = with_entry_values(given);
-  Buffer<V> quotients(tile.entries());
-  parallel_rows(tile.offsets,
-                [&, in = tile.values.as<V>(), out = quotients.data()](std::size_t begin, std::size_t end) {
-                  for (std::size_t row = begin; row < end; ++row) {
-                    const std::size_t first = tile.offsets[row];
-                    const std::size_t last = tile.offsets[row + 1];
-                    if (axis == row_axis && is_safe(norms[row])) {
-                      const auto norm = static_cast<double>(norms[row]);
-                      for (std::size_t at = first; at < last; ++at) out[at] = static_cast<V>(in[at] / norm);
-                    } else {
-                      for (std::size_t at = first; at < last; ++at)
-                        out[at] = divide(in[at], norms[axis == row_axis ? row : tile.ids[at]]);
-                    }
-                  }
-                });
-  return tile.with_values(erase(std::move(quotients)), Spread::by_entry);
+  const auto with = [&](Buffer<V> quotients) {
+    return tile.with_values(erase(std::move(quotients)), Spread::by_entry);
+  };
+  std::atomic<bool> are_safe = true;
+  const Buffer<double> quick = tabulate<double>(keys, [&](std::size_t key) {
+    const Partial norm = norm_of(key);
+    if (!is_safe(static_cast<double>(norm)) && norm != 0) are_safe = false;
+    return static_cast<double>(norm);
+  });
+  if constexpr (std::same_as<V, double>) {
+    if (are_safe && axis == row_axis) return with(zip_rows_wide(tile, quick.data(), std::divides<>()));
+  }
+  if (are_safe && axis == col_axis) {
+    return with(tabulate_wide<V>(
+        tile.entries(), [in = tile.values.as<V>(), ids = tile.ids.data(), norms = quick.data()](std::size_t at) {
+          return static_cast<V>(in[at] / norms[ids[at]]);
+        }));
+  }
+  const Buffer<Partial> norms = tabulate<Partial>(keys, norm_of);
+  return zip_along<V, V>(tile, axis, norms.data(), divide<V>);
 }
 
 bool is_float(const ValueType& type) { return type.size == sizeof(float); }
@@ -97,16 +133,17 @@ Tile column_of(DictionaryPtr keys, Buffer<Partial> partials) {
 }  // namespace
 
 Tile partial_norms(const Tile& tile, Axis axis, Norm norm) {
-  const Tile rows = axis == row_axis ? tile : transpose(tile);
-  return column_of(rows.rows,
-                   is_float(*tile.values.type) ? row_partials<float>(rows, norm) : row_partials<double>(rows, norm));
+  const auto partials = [&]<class V>(V) { return (axis == row_axis ? row_partials<V> : col_partials<V>)(tile, norm); };
+  return column_of(tile.keys(axis), is_float(*tile.values.type) ? partials(float{}) : partials(double{}));
 }
 
 Tile partial_norm(const Tile& tile, Norm norm) {
   const Values values = tile.is_dense() ? tile.values : with_entry_values(tile).values;
   const auto of_range = [&](std::size_t begin, std::size_t end) {
-    return is_float(*values.type) ? partial_of(values.as<float>() + begin, end - begin, norm)
-                                  : partial_of(values.as<double>() + begin, end - begin, norm);
+    return vectorized([&] {
+      return is_float(*values.type) ? partial_of(values.as<float>() + begin, end - begin, norm)
+                                    : partial_of(values.as<double>() + begin, end - begin, norm);
+    });
   };
   const auto partial =
       fold_ranges<Partial>(values.count, 0, of_range, [norm](Partial a, Partial b) { return add(norm, a, b); });
@@ -134,11 +171,11 @@ Tile finish_norms(const Tile& partials, Norm norm, const ValueType& type) {
 Tile divide_by_norms(const Tile& tile, Axis axis, const Tile& partials, Norm norm) {
   const Dictionary& keys = *tile.keys(axis);
   const Values aligned = values_for<Partial>(partials.values, *partials.rows, keys, 0);
-  const Buffer<Partial> norms = tabulate<Partial>(keys.size(), [&](std::size_t key) {
+  const auto norms = [&](std::size_t key) {
     const Partial partial = aligned.as<Partial>()[key];
     if (!std::isfinite(partial)) throw InfiniteNorm{std::string(keys.keys()[key])};
     return finish(partial, norm);
-  });
+  };
   return is_float(*tile.values.type) ? divide_tile<float>(tile, axis, norms) : divide_tile<double>(tile, axis, norms);
 }
 

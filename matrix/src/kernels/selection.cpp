@@ -1,20 +1,127 @@
 #include "trivet/kernels/selection.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "kernels/taking.hpp"
+#include "trivet/base/cpu.hpp"
 #include "trivet/kernels/structure.hpp"
 
 namespace trivet::detail {
 namespace {
 
+/// Copies runs of entries to a new tile, from `first` up to `limit`. Values that are no words leave their positions.
+class RunCopier {
+ public:
+  RunCopier(const Tile& tile, std::uint32_t* ids, std::uint64_t* cargo, std::size_t first, std::size_t limit)
+      : from_ids_(tile.ids.data()),
+        words_(tile.values.type->is_word ? tile.values.as<Word>() : nullptr),
+        ids_(ids),
+        cargo_(cargo),
+        at_(first),
+        limit_(limit) {}
+
+  void add(std::size_t first, std::size_t count) {
+    if (count == 0) return;
+    if (first != first_ + count_) {
+      flush();
+      first_ = first;
+    }
+    count_ += count;
+  }
+
+  void flush() {
+    constexpr std::size_t few = 8;  // so many are copied with no call and no branch, into the slack
+    count_ > 0 && count_ <= few&& at_ + few <= limit_ ? copy(few) : copy(count_);
+    at_ += std::exchange(count_, 0);
+  }
+
+ private:
+  [[gnu::always_inline]] void copy(std::size_t count) {
+    if (count == 0) return;
+    std::memcpy(ids_ + at_, from_ids_ + first_, count * sizeof *ids_);
+    if (cargo_ == nullptr) return;
+    words_ == nullptr ? std::iota(cargo_ + at_, cargo_ + at_ + count, first_)
+                      : void(std::memcpy(cargo_ + at_, words_ + first_, count * sizeof *cargo_));
+  }
+
+  const std::uint32_t* from_ids_;
+  const Word* words_;
+  std::uint32_t* ids_;
+  std::uint64_t* cargo_;
+  std::size_t at_, limit_;
+  std::size_t first_ = 0, count_ = 0;
+};
+
+Tile with_taken(const Tile& tile, const Array<std::uint64_t>& offsets, Buffer<std::uint32_t> ids,
+                Buffer<std::uint64_t> cargo) {
+  Values values = tile.values;
+  if (tile.spread == Spread::by_entry) {
+    values = values.type->is_word ? Values{values.type, Array(std::move(cargo)).shared(), ids.size()}
+                                  : values.type->gather(values, cargo);
+  }
+  return {tile.rows, tile.cols, tile.first_row, offsets, std::move(ids), tile.spread, std::move(values)};
+}
+
+/// As `take`, where `choose(row, count, copier)` adds the runs that make up the `count` entries of a row.
+template <class Choose>
+Tile take_runs(const Tile& tile, const Array<std::uint64_t>& offsets, const Choose& choose) {
+  const std::size_t kept = offsets[tile.row_count()];
+  if (kept == tile.entries()) return tile;
+  const bool has_cargo = tile.spread == Spread::by_entry;
+  Buffer<std::uint32_t> ids(kept);
+  Buffer<std::uint64_t> cargo(has_cargo ? kept : 0);
+  parallel_rows(offsets, [&](std::size_t begin, std::size_t end) {
+    RunCopier copier(tile, ids.data(), has_cargo ? cargo.data() : nullptr, offsets[begin], offsets[end]);
+    for (std::size_t row = begin; row < end; ++row) choose(row, offsets[row + 1] - offsets[row], copier);
+    copier.flush();
+  });
+  return with_taken(tile, offsets, std::move(ids), std::move(cargo));
+}
+
 /// The first entries of each row.
 Tile take_fronts(const Tile& tile, const Array<std::uint64_t>& offsets) {
-  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
-    for (std::size_t row = begin; row < end; ++row)
-      std::iota(out + (offsets[row] - offsets[begin]), out + (offsets[row + 1] - offsets[begin]), tile.offsets[row]);
+  return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {
+    copier.add(tile.offsets[row], count);
   });
+}
+
+/// For each row, how many of its ids are below `borders[row]`. Only the length of a row steers a branch.
+Buffer<std::uint32_t> places_in_rows(const Tile& tile, const std::uint32_t* borders) {
+  Buffer<std::uint32_t> places(tile.row_count());
+  parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
+    if (tile.offsets[begin] == tile.offsets[end]) return std::fill(places.data() + begin, places.data() + end, 0);
+    vectorized([=, offsets = tile.offsets.data(), ids = tile.ids.data(), out = places.data()] {
+      constexpr std::uint32_t few = 8;
+      for (std::size_t row = begin; row < end; ++row) {
+        const std::uint32_t* const own = ids + offsets[row];
+        const std::uint32_t border = borders[row];
+        std::uint32_t first = 0;
+        auto count = static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]);
+        for (; count > few; count -= count / 2) first += own[first + count / 2 - 1] < border ? count / 2 : 0;
+        std::uint32_t below = 0;
+#pragma GCC unroll 1  // unrolled, it would not vectorize
+        for (std::uint32_t i = 0; i < few; ++i) below += (i < count ? 1U : 0U) & ((own + first)[i] < border ? 1U : 0U);
+        out[row] = first + below;
+      }
+    });
+  });
+  return places;
+}
+
+/// For each row, the place of its entry on the diagonal, or `no_id`.
+Buffer<std::uint32_t> diagonal_places(const Tile& tile) {
+  const Array<std::uint32_t> own_col = tile.rows->ids_in(*tile.cols);
+  const std::uint32_t* const wanted = own_col.data() + tile.first_row;
+  Buffer<std::uint32_t> places = places_in_rows(tile, wanted);
+  parallel_ranges(places.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      if (places[row] == length_of(tile, row) || tile.ids[tile.offsets[row] + places[row]] != wanted[row])
+        places[row] = no_id;
+    }
+  });
+  return places;
 }
 
 }  // namespace
@@ -33,12 +140,7 @@ Tile take(const Tile& tile, const Array<std::uint64_t>& offsets,
       if (words) out[i] = tile.values.as<Word>()[out[i]].bits;
     }
   });
-  Values values = tile.values;
-  if (tile.spread == Spread::by_entry) {
-    values = words ? Values{values.type, Array(std::move(positions)).shared(), kept}
-                   : values.type->gather(values, positions);
-  }
-  return {tile.rows, tile.cols, tile.first_row, offsets, std::move(ids), tile.spread, std::move(values)};
+  return with_taken(tile, offsets, std::move(ids), std::move(positions));
 }
 
 Tile without_entries(const Tile& tile) {
@@ -81,7 +183,9 @@ Tile select_keys(const Tile& given, Axis axis, const DictionaryPtr& keys, std::s
   const auto first = std::ranges::lower_bound(ids, given.first_row);
   const std::span own(first, std::ranges::lower_bound(ids, given.first_row + given.row_count()));
   Buffer<bool> flags(given.row_count(), false);
-  for (const std::uint32_t id : own) flags[id - given.first_row] = true;
+  parallel_ranges(own.size(), [&](std::size_t begin, std::size_t end) {
+    for (const std::uint32_t id : own.subspan(begin, end - begin)) flags[id - given.first_row] = true;
+  });
   const Tile kept = with_own_values(take_fronts(
       given, offsets_from(given.offsets, [&](std::size_t row) { return flags[row] ? length_of(given, row) : 0; })));
   const auto offset = [&](std::size_t i) {
@@ -97,24 +201,15 @@ Tile select_keys(const Tile& given, Axis axis, const DictionaryPtr& keys, std::s
 }
 
 Tile mask_diagonal(const Tile& tile, bool keep) {
-  const Array<std::uint32_t> own_col = tile.rows->ids_in(*tile.cols);
-  const auto found = tabulate<std::uint32_t>(tile.row_count(), [&](std::size_t row) {
-    const std::span ids(tile.ids.data() + tile.offsets[row], length_of(tile, row));
-    const auto place = std::ranges::lower_bound(ids, own_col[tile.first_row + row]);
-    return place != ids.end() && *place == own_col[tile.first_row + row]
-               ? static_cast<std::uint32_t>(place - ids.begin())
-               : no_id;
-  });
+  const Buffer<std::uint32_t> found = diagonal_places(tile);
   const Array<std::uint64_t> offsets = offsets_from(tile.offsets, [&](std::size_t row) {
     const std::size_t on_diagonal = found[row] == no_id ? 0 : 1;
     return keep ? on_diagonal : length_of(tile, row) - on_diagonal;
   });
-  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::size_t count = offsets[row + 1] - offsets[row];
-      for (std::size_t i = 0; i < count; ++i)
-        *out++ = tile.offsets[row] + (keep ? found[row] : i + (i >= found[row] ? 1 : 0));
-    }
+  return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {
+    const std::size_t before = keep ? 0 : std::min<std::size_t>(found[row], count);
+    copier.add(tile.offsets[row], before);
+    copier.add(tile.offsets[row] + found[row] + (keep ? 0 : 1), count - before);
   });
 }
 
@@ -125,17 +220,11 @@ Tile first_entries(const Tile& tile, std::size_t count) {
 }
 
 Tile keep_triangle(const Tile& tile, const Buffer<std::uint32_t>& borders, bool lower) {
-  const auto cuts = tabulate<std::uint64_t>(tile.row_count(), [&](std::size_t row) {
-    const std::span ids(tile.ids.data() + tile.offsets[row], length_of(tile, row));
-    return static_cast<std::uint64_t>(std::ranges::lower_bound(ids, borders[tile.first_row + row]) - ids.begin());
-  });
+  const Buffer<std::uint32_t> cuts = places_in_rows(tile, borders.data() + tile.first_row);
   const Array<std::uint64_t> offsets =
       offsets_from(tile.offsets, [&](std::size_t row) { return lower ? cuts[row] : length_of(tile, row) - cuts[row]; });
-  return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
-    for (std::size_t row = begin; row < end; ++row) {
-      std::iota(out + (offsets[row] - offsets[begin]), out + (offsets[row + 1] - offsets[begin]),
-                tile.offsets[row] + (lower ? 0 : cuts[row]));
-    }
+  return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {
+    copier.add(tile.offsets[row] + (lower ? 0 : cuts[row]), count);
   });
 }
 

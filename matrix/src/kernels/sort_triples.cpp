@@ -1,7 +1,6 @@
 // Triples become compressed rows in two moves. They are scattered into some hundreds of buckets of neighbouring rows,
 // few enough that the write positions stay in the cache. Then each bucket is radix-sorted while it fits the cache, on a
-// key that packs the low bits of the row with the column. Both moves are stable. Transposing is the same with the
-// roles swapped, and needs only the row bits sorted.
+// key that packs the low bits of the row with the column. Both moves are stable.
 
 #include <bit>
 
@@ -195,21 +194,10 @@ class Sorter {
   std::vector<std::uint64_t> bucket_starts_;
 };
 
-/// Its entries stay in their order.
-Tile transpose_vector(const Tile& tile) {
-  Buffer<std::uint64_t> offsets(tile.cols->size() + 1);
-  std::size_t col = 0;
-  for (std::size_t at = 0; at < tile.entries(); ++at) {
-    while (col <= tile.ids[at]) offsets[col++] = at;
-  }
-  std::fill(offsets.begin() + col, offsets.end(), tile.entries());
-  return {tile.cols, tile.rows, 0, std::move(offsets), row_ids(tile), tile.spread, tile.values};
-}
-
 }  // namespace
 
-Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols) {
-  return Sorter(std::move(parts), std::move(rows), std::move(cols), false).sort();
+Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols, bool cols_ascend) {
+  return Sorter(std::move(parts), std::move(rows), std::move(cols), cols_ascend).sort();
 }
 
 Tile sort_together(std::span<const Tile> tiles) {
@@ -238,24 +226,6 @@ Tile rename(const Tile& tile, const Dictionary::Numbering& rows, const Dictionar
   parts.push_back(
       {translate(row_ids(tile), rows.ids.data()), translate(tile.ids, cols.ids.data()), with_own_values(tile).values});
   return sort_triples(std::move(parts), rows.dictionary, cols.dictionary);
-}
-
-Tile transpose(const Tile& tile) {
-  if (tile.is_dense()) {
-    const bool is_vector = tile.rows->size() <= 1 || tile.cols->size() <= 1;
-    return dense_tile(tile.cols, tile.rows,
-                      is_vector ? tile.values : tile.values.type->transpose(tile.values, tile.cols->size()));
-  }
-  if (tile.rows->size() == 1 || tile.cols->size() == 1) return transpose_vector(with_own_values(tile));
-  // Only values that go with entries travel. The others stay as they are, behind a stand-in.
-  const bool travel = tile.spread == Spread::by_entry;
-  std::vector<Triples> parts;
-  parts.push_back({tile.ids, row_ids(tile), travel ? tile.values : Values{tile.values.type, tile.values.data, 1}});
-  const Tile turned = Sorter(std::move(parts), tile.cols, tile.rows, true).sort();
-  const Spread spread = tile.spread == Spread::by_row   ? Spread::by_col
-                        : tile.spread == Spread::by_col ? Spread::by_row
-                                                        : tile.spread;
-  return travel ? turned : turned.with_values(tile.values, spread);
 }
 
 }  // namespace trivet::detail

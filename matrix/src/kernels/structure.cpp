@@ -1,6 +1,7 @@
 #include "trivet/kernels/structure.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 #include "trivet/kernels/selection.hpp"
@@ -48,13 +49,30 @@ void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::si
   parallel_for(cuts.size() - 1, [&](std::size_t i) { body(cuts[i], cuts[i + 1]); });
 }
 
+Array<std::uint64_t> offsets_from_runs(const Array<std::uint64_t>& work,
+                                       FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> lengths) {
+  Buffer<std::uint64_t> offsets(work.size());
+  offsets[0] = 0;
+  std::uint64_t* const ends = offsets.data() + 1;
+  const Buffer<std::uint32_t> cuts = cut_rows(work, light_grain);
+  Buffer<std::uint64_t> totals(cuts.size() - 1);
+  parallel_for(totals.size(), [&](std::size_t i) {
+    lengths(cuts[i], cuts[i + 1], ends + cuts[i]);
+    totals[i] = std::partial_sum(ends + cuts[i], ends + cuts[i + 1], ends + cuts[i])[-1];
+  });
+  std::partial_sum(totals.begin(), totals.end(), totals.begin());
+  parallel_for(totals.size(), [&](std::size_t i) {
+    if (i > 0)
+      std::for_each(ends + cuts[i], ends + cuts[i + 1], [before = totals[i - 1]](auto& end) { end += before; });
+  });
+  return offsets;
+}
+
 Buffer<std::uint32_t> row_ids(const Tile& tile) {
   Buffer<std::uint32_t> rows(tile.entries());
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      std::fill(rows.data() + tile.offsets[row], rows.data() + tile.offsets[row + 1],
-                static_cast<std::uint32_t>(tile.first_row + row));
-    }
+    fill_rows(tile.offsets.data(), begin, end, rows.data(),
+              [first = tile.first_row](std::size_t row) { return static_cast<std::uint32_t>(first + row); });
   });
   return rows;
 }
@@ -67,17 +85,17 @@ Tile with_entry_values(const Tile& tile) {
   if (tile.spread == Spread::by_entry) return tile;
   const bool are_words = tile.values.type->is_word;  // those are copied at once, and others by their positions
   Buffer<std::uint64_t> words(tile.entries());
-  parallel_rows(tile.offsets,
-                [&, out = words.data(), from = tile.values.as<Word>()](std::size_t begin, std::size_t end) {
-                  const auto word = [&](std::size_t index) { return are_words ? from[index].bits : index; };
-                  if (tile.spread == Spread::by_col) {
-                    std::transform(tile.ids.data() + tile.offsets[begin], tile.ids.data() + tile.offsets[end],
-                                   out + tile.offsets[begin], word);
-                    return;
-                  }
-                  for (std::size_t row = begin; row < end; ++row)
-                    std::fill(out + tile.offsets[row], out + tile.offsets[row + 1], word(tile.value_index(row, 0)));
-                });
+  parallel_rows(tile.offsets, [&, out = words.data(), from = tile.values.as<Word>()](std::size_t begin,
+                                                                                     std::size_t end) {
+    const auto word = [&](std::size_t index) { return are_words ? from[index].bits : index; };
+    if (tile.spread == Spread::by_col) {
+      std::transform(tile.ids.data() + tile.offsets[begin], tile.ids.data() + tile.offsets[end],
+                     out + tile.offsets[begin], word);
+      return;
+    }
+    if (tile.offsets[begin] == tile.offsets[end]) return;
+    fill_rows(tile.offsets.data(), begin, end, out, [&](std::size_t row) { return word(tile.value_index(row, 0)); });
+  });
   return tile.with_values(are_words ? Values{tile.values.type, Array(std::move(words)).shared(), tile.entries()}
                                     : gather(tile.values, words),
                           Spread::by_entry);
@@ -133,11 +151,17 @@ Tile rekey(const Tile& given, const DictionaryPtr& rows, const DictionaryPtr& co
   if (!rows->equals(*tile.rows)) {
     const Array<std::uint32_t> to = tile.rows->ids_in(*rows);
     Buffer<std::uint64_t> offsets(rows->size() + 1);
-    std::size_t next = 0;
-    for (std::size_t row = 0; row <= to.size(); ++row) {
-      const std::size_t last = row < to.size() ? to[row] : rows->size();
-      for (; last != no_id && next <= last; ++next) offsets[next] = tile.offsets[row];
-    }
+    parallel_ranges(to.size() + 1, [&](std::size_t begin, std::size_t end) {
+      const auto place = [&](std::size_t row) { return row < to.size() ? to[row] : rows->size(); };
+      while (begin < end && place(begin) == no_id) ++begin;
+      if (begin == end) return;
+      std::size_t before = begin;
+      while (before > 0 && to[before - 1] == no_id) --before;
+      for (std::size_t row = begin, next = before == 0 ? 0 : to[before - 1] + std::size_t{1}; row < end; ++row) {
+        for (const std::size_t last = place(row); last != no_id && next <= last; ++next)
+          offsets[next] = tile.offsets[row];
+      }
+    });
     tile.offsets = std::move(offsets);
     if (tile.spread == Spread::by_row) tile.values = spread_over(tile.values, *tile.rows, *rows);
     tile.cache = nullptr;

@@ -8,7 +8,8 @@ std::vector<std::vector<RowRun>> share_rows(std::span<const Tile> strips) {
   std::size_t entries = 0;
   for (const Tile& strip : strips) entries += strip.entries();
   const std::size_t least = std::max(entries_per_sum * strips[0].cols->size(), 2 * light_grain);
-  std::vector<std::vector<RowRun>> shares(std::bit_floor(std::clamp<std::size_t>(entries / least, 1, most_shares)));
+  const std::size_t fewest = entries >= std::max(2 * strips[0].cols->size(), 4 * light_grain) ? 2 : 1;
+  std::vector<std::vector<RowRun>> shares(std::bit_floor(std::clamp(entries / least, fewest, most_shares)));
   const std::size_t each = entries / shares.size() + 1;
   std::size_t done = 0;
   for (const Tile& strip : strips) {

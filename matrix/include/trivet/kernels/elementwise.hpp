@@ -85,6 +85,21 @@ Buffer<U> tabulate_entries(const Tile& tile, const OfRow& of_row) {
   return results;
 }
 
+/// `f(value, of_row[row])` for each entry of a tile that has a number for each. The rows' numbers are spread over
+/// their entries first, so that short rows vectorize too.
+template <class V, class F>
+Buffer<V> zip_rows_wide(const Tile& tile, const V* of_row, const F& f) {
+  Buffer<V> results(tile.entries());
+  const auto zip = [&](std::size_t begin, std::size_t end) {
+    vectorized([=, offsets = tile.offsets.data(), in = tile.values.as<V>(), out = results.data()] {
+      fill_rows(offsets, begin, end, out, [=](std::size_t row) { return of_row[row]; });
+      for (std::size_t at = offsets[begin], last = offsets[end]; at < last; ++at) out[at] = f(in[at], out[at]);
+    });
+  };
+  parallel_rows(tile.offsets, zip, light_grain / 2);
+  return results;
+}
+
 /// `f(value, keyed[key])` for each entry of a tile that is not dense; `keyed` has a value for each key on `axis`.
 template <class V, class U, class W, class F>
 Tile zip_along(const Tile& tile, Axis axis, const W* keyed, const F& f) {

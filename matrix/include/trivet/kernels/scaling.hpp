@@ -45,6 +45,12 @@ Tile scale_along(const Tile& given, Axis axis, const Tile& column) {
     };
     return without_zeros<S>(tile.with_values(erase(tabulate<V>(column.size(), scaled)), by_key));
   }
+  if constexpr (std::floating_point<V>) {
+    if (axis == row_axis && tile.spread == Spread::by_entry) {
+      const auto from_left = [](V value, V factor) { return times_if_present<S>(factor, value); };
+      return without_zeros<S>(tile.with_values(erase(zip_rows_wide(tile, factors, from_left)), Spread::by_entry));
+    }
+  }
   return without_zeros<S>(zip_along<V, V>(tile, axis, factors, times));
 }
 

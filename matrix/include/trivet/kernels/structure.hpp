@@ -38,8 +38,9 @@ struct Triples {
 };
 
 /// A whole tile of all `parts`, of which there is at least one. Repeats of a cell are still there, side by side and in
-/// the order of `parts`: see `Kernels::combine_repeats`.
-[[nodiscard]] Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols);
+/// the order of `parts`: see `Kernels::combine_repeats`. If the columns ascend, only the rows are sorted.
+[[nodiscard]] Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols,
+                                bool cols_ascend = false);
 
 /// The same from tiles with any dictionaries.
 [[nodiscard]] Tile sort_together(std::span<const Tile> tiles);

@@ -118,30 +118,36 @@ struct RowRun {
 /// that is as wide as the strips.
 [[nodiscard]] std::vector<std::vector<RowRun>> share_rows(std::span<const Tile> strips);
 
+/// For each column, `term(value)` folded over its entries. The strips have one value for all, or one for each entry.
+template <class V, class T, class Term, class Fold>
+Buffer<T> fold_cols(std::span<const Tile> strips, const T& zero, const Term& term, const Fold& fold) {
+  const std::vector<std::vector<RowRun>> shares = share_rows(strips);
+  const std::size_t width = strips[0].cols->size();
+  std::vector<Buffer<T>> parts(shares.size());
+  parallel_for(shares.size(), [&](std::size_t share) {
+    T* const sums = (parts[share] = Buffer<T>(width, zero)).data();
+    for (const auto& [tile, begin, end] : shares[share]) {
+      const EntryValues<V> values(*tile, 0);
+      const std::uint32_t* const ids = tile->ids.data();
+      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at)
+        sums[ids[at]] = fold(std::move(sums[ids[at]]), term(values[at]));
+    }
+  });
+  parallel_ranges(width, [&](std::size_t begin, std::size_t end) {
+    for (const Buffer<T>& part : std::span(parts).subspan(1)) {
+      for (std::size_t col = begin; col < end; ++col) parts[0][col] = fold(std::move(parts[0][col]), part[col]);
+    }
+  });
+  return std::move(parts[0]);
+}
+
 template <Monoid S>
 Values col_sums(std::span<const Tile> given) {
   using V = typename S::Value;
   std::vector<Tile> strips;
   for (const Tile& strip : given) strips.push_back(with_own_values(compressed<V>(strip, S::zero())));
-  const std::vector<std::vector<RowRun>> shares = share_rows(strips);
-  const std::size_t width = strips[0].cols->size();
-
-  std::vector<Buffer<V>> parts(shares.size());
-  parallel_for(shares.size(), [&](std::size_t share) {
-    V* const sums = (parts[share] = Buffer<V>(width, S::zero())).data();
-    for (const auto& [tile, begin, end] : shares[share]) {
-      const EntryValues<V> values(*tile, 0);
-      const std::uint32_t* const ids = tile->ids.data();
-      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at)
-        sums[ids[at]] = S::plus(std::move(sums[ids[at]]), values[at]);
-    }
-  });
-  parallel_ranges(width, [&](std::size_t begin, std::size_t end) {
-    for (const Buffer<V>& part : std::span(parts).subspan(1)) {
-      for (std::size_t col = begin; col < end; ++col) parts[0][col] = S::plus(std::move(parts[0][col]), part[col]);
-    }
-  });
-  return erase(std::move(parts[0]));
+  return erase(fold_cols<V, V>(strips, S::zero(), std::identity{},
+                               [](V a, const V& b) -> V { return S::plus(std::move(a), b); }));
 }
 
 }  // namespace trivet::detail

@@ -80,16 +80,39 @@ void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::si
 
 [[nodiscard]] Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length);
 
-/// The offsets of rows whose lengths are `length(row)`. `work` has the offsets by which the threads share the rows.
+/// The offsets of rows whose lengths `lengths(begin, end, out)` writes. `work` has the offsets by which the threads
+/// share the rows.
+[[nodiscard]] Array<std::uint64_t> offsets_from_runs(
+    const Array<std::uint64_t>& work, FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> lengths);
+
+/// The same from `length(row)`.
 template <class F>
 Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& length) {
-  Buffer<std::uint64_t> offsets(work.size());
-  parallel_rows(work, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) offsets[row] = length(row);
+  return offsets_from_runs(work, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
+    for (std::size_t row = begin; row < end; ++row) out[row - begin] = length(row);
   });
-  offsets[work.size() - 1] = 0;
-  for (std::uint64_t total = 0; std::uint64_t& offset : offsets) total += std::exchange(offset, total);
-  return offsets;
+}
+
+/// Sets each entry of some rows to `of_row(row)`, a plain value. It writes eight at a time, so that a short row takes
+/// no branch, but nothing behind the last row.
+template <class T, class OfRow>
+[[gnu::always_inline]] inline void fill_rows(const std::uint64_t* offsets, std::size_t begin, std::size_t end, T* out,
+                                             const OfRow& of_row) {
+  constexpr std::size_t step = 8;
+  const std::size_t limit = offsets[end];
+  for (std::size_t row = begin; row < end; ++row) {
+    const T value = of_row(row);
+    std::size_t at = offsets[row];
+    const std::size_t last = offsets[row + 1];
+    if (last + step > limit) {
+      std::fill(out + at, out + last, value);
+      continue;
+    }
+    do {
+      for (std::size_t i = 0; i < step; ++i) out[at + i] = value;
+      at += step;
+    } while (at < last);
+  }
 }
 
 }  // namespace trivet::detail

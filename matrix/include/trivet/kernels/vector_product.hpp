@@ -1,9 +1,11 @@
 #pragma once
 
 // Products of a tile and a dense vector. A persisted tile uses its `VectorLayout`; any other takes a plain loop over
-// its rows, since a layout costs more to build than one product saves. All add in the order of the inner key.
+// its rows, since a layout costs more to build than one product saves. All add in the order of the inner key, since
+// whether a tile still has its layout may depend on timing, and the bits of a result must not.
 
 #include <array>
+#include <cmath>
 
 #include "trivet/kernels/elementwise.hpp"
 #include "trivet/kernels/vector_layout.hpp"
@@ -81,15 +83,39 @@ Tile row_times_tile(const Tile& x, const Tile& a) {
   if (const VectorLayout* layout = a.cache ? a.cache->layout(a, row_axis) : nullptr) {
     return dense_tile(x.rows, a.cols, erase(multiply_by_layout<S>(left, *layout, a.cols->size())));
   }
+  // Each thread has some of the columns, and must find them in every row.
+  constexpr std::size_t entries_per_search = 4;
+  const std::size_t worthwhile = a.entries() / std::max(entries_per_search * a.row_count(), light_grain);
   Buffer<V> sums(a.cols->size(), S::zero());
-  for (std::size_t row = 0; row < a.row_count(); ++row) {
-    if (is_zero<S>(left[row])) continue;
-    for (std::size_t at = a.offsets[row], end = a.offsets[row + 1]; at < end; ++at) {
-      V& sum = sums[a.ids[at]];
-      sum = S::plus(sum, S::times(left[row], a.values.as<V>()[a.value_index(row, at)]));
+  const auto add_cols = [&, ids = a.ids.data(), values = a.values.as<V>(), out = sums.data()](std::size_t low,
+                                                                                              std::size_t high) {
+    for (std::size_t row = 0; row < a.row_count(); ++row) {
+      if (is_zero<S>(left[row])) continue;
+      const V factor = left[row];
+      const auto add = [&](std::size_t at) {
+        const V& value = values[a.spread == Spread::by_entry ? at : a.value_index(row, at)];
+        out[ids[at]] = S::plus(std::move(out[ids[at]]), S::times(factor, value));
+      };
+      const std::size_t first = a.offsets[row];
+      std::size_t last = a.offsets[row + 1];
+      if (low == 0) {
+        for (std::size_t at = first; at < last && ids[at] < high; ++at) add(at);
+        continue;
+      }
+      if (high < sums.size()) last = static_cast<std::size_t>(std::lower_bound(ids + first, ids + last, high) - ids);
+      for (; last > first && ids[last - 1] >= low; --last) add(last - 1);
     }
-  }
+  };
+  parallel_ranges(sums.size(), add_cols, sums.size() / std::clamp<std::size_t>(worthwhile, 1, worker_count()) + 1);
   return dense_tile(x.rows, a.cols, erase(std::move(sums)));
+}
+
+/// With no test for an absent factor, which matters only where the result is NaN.
+template <std::floating_point V>
+V quick_dot(const V* values, const std::uint32_t* ids, std::size_t count, const V* x) {
+  V sum = 0;
+  for (std::size_t i = 0; i < count; ++i) sum += values[i] * x[ids[i]];
+  return sum;
 }
 
 /// `a * x`, for a dense `x` of one column.
@@ -106,6 +132,12 @@ Tile tile_times_column(const Tile& a, const Tile& x) {
   Buffer<V> sums(a.row_count());
   parallel_rows(a.offsets, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
+      if constexpr (std::floating_point<V> && std::same_as<S, PlusTimes<V>>) {
+        if (const std::size_t at = a.offsets[row]; a.spread == Spread::by_entry) {
+          sums[row] = quick_dot(a.values.as<V>() + at, a.ids.data() + at, a.offsets[row + 1] - at, right);
+          if (!std::isnan(sums[row])) continue;
+        }
+      }
       V sum = S::zero();
       for (std::size_t at = a.offsets[row], last = a.offsets[row + 1]; at < last; ++at) {
         sum = S::plus(sum, times_if_present<S>(a.values.as<V>()[a.value_index(row, at)], right[a.ids[at]]));
