@@ -1,5 +1,6 @@
 #include "trivet/plan/execution.hpp"
 
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -29,10 +30,10 @@ Nodes meetings(const Nodes& roots) {
     list_inputs_first(roots[root], seen, all);
   }
   Nodes found;
-  for (auto node = all.rbegin(); node != all.rend(); ++node) {
-    const std::size_t own = plans.at(node->get());
-    if (own == several) found.push_back(*node);
-    for (const NodePtr& input : (*node)->inputs) read(input, own == several ? roots.size() + found.size() : own);
+  for (const NodePtr& node : std::views::reverse(all)) {
+    const std::size_t own = plans.at(node.get());
+    if (own == several) found.push_back(node);
+    for (const NodePtr& input : node->inputs) read(input, own == several ? roots.size() + found.size() : own);
   }
   return found;
 }

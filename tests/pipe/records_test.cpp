@@ -16,7 +16,7 @@ struct Reading {
   std::uint64_t id = 0;
   bool checked = false;
 
-  friend auto operator<=>(const Reading&, const Reading&) = default;
+  friend bool operator==(const Reading&, const Reading&) = default;
 };
 
 using Count = std::pair<std::string, int>;
