@@ -73,7 +73,7 @@ LineEditor::LineEditor(Complete complete)
   el_set(editor, EL_SIGNAL, 1);
   el_set(editor, EL_PROMPT, +[](EditLine*) { return "trivet> "; });
   el_set(editor, EL_HIST, history, history_.get());
-  el_set(editor, EL_ADDFN, "complete", "Complete the word", +on_tab);
+  el_wset(editor, EL_ADDFN, L"complete", L"Complete the word", +on_tab);  // el_set would leak copies of the names
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);

@@ -49,6 +49,45 @@ template <class T>
   multiply_columns<T, registers * Eigen::internal::packet_traits<T>::size>(a, b, out, 0);
 }
 
+/// `Height` rows of `out`, from column `first` on, `Packets` registers at a time while they last, and then fewer.
+template <class Packet, int Packets, int Height, class T>
+void add_rows(Steps<T> a, Panel<const T> b, Panel<T> out, std::size_t first) {
+  namespace vector = Eigen::internal;
+  constexpr std::size_t lanes = sizeof(Packet) / sizeof(T);
+  for (; first + Packets * lanes <= out.cols; first += Packets * lanes) {
+    Packet sums[Height][Packets];  // NOLINT(modernize-avoid-c-arrays): std::array would drop the packet's alignment
+    const auto each = [](const auto& use) {
+#pragma GCC unroll 16
+      for (int i = 0; i < Height * Packets; ++i) use(i / Packets, i % Packets);
+    };
+    const auto cell = [&](int row, int i) { return out.data + row * out.stride + first + i * lanes; };
+    each([&](int row, int i) { sums[row][i] = vector::ploadu<Packet>(cell(row, i)); });
+    for (std::size_t k = 0; k < b.rows; ++k) {
+      each([&](int row, int i) {
+        sums[row][i] = vector::pmadd(vector::pset1<Packet>(a.data[row * a.down + k * a.across]),
+                                     vector::ploadu<Packet>(b.data + k * b.stride + first + i * lanes), sums[row][i]);
+      });
+    }
+    each([&](int row, int i) { vector::pstoreu(cell(row, i), sums[row][i]); });
+  }
+  using Half = typename vector::unpacket_traits<Packet>::half;
+  if constexpr (Packets > 1) {
+    add_rows<Packet, 1, Height>(a, b, out, first);
+  } else if constexpr (lanes > 1) {
+    add_rows<std::conditional_t<sizeof(Half) < sizeof(Packet), Half, T>, 1, Height>(a, b, out, first);
+  }
+}
+
+template <class T>
+[[gnu::flatten]] void add_small_product(Steps<T> a, Panel<const T> b, Panel<T> out) {
+  using Packet = typename Eigen::internal::packet_traits<T>::type;
+  constexpr std::size_t height = 4;
+  for (std::size_t rows = 0; out.rows > 0; out.rows -= rows, out.data += rows * out.stride, a.data += rows * a.down) {
+    rows = out.rows >= height ? height : 1;
+    rows == height ? add_rows<Packet, 2, height>(a, b, out, 0) : add_rows<Packet, 2, 1>(a, b, out, 0);
+  }
+}
+
 template <class T>
 void sample(SparsePanel<T> mask, Panel<const T> a, Panel<const T> b, T* out) {
   const auto left = view<const Rows<T>>(a);
@@ -60,7 +99,7 @@ void sample(SparsePanel<T> mask, Panel<const T> a, Panel<const T> b, T* out) {
 }
 
 template <class T>
-constexpr DenseRoutines<T> routines = {&multiply<T>, &multiply_sparse<T>, &sample<T>};
+constexpr DenseRoutines<T> routines = {&multiply<T>, &multiply_sparse<T>, &sample<T>, &add_small_product<T>};
 
 }  // namespace
 

@@ -25,13 +25,22 @@ struct SparsePanel {
   std::size_t step;
 };
 
-/// Each runs on the calling thread, and overwrites `out`.
+/// A matrix with any steps between its values, so that it may be a transpose.
+template <class T>
+struct Steps {
+  const T* data;
+  std::size_t down, across;
+};
+
+/// Each runs on the calling thread, and overwrites `out` unless it says otherwise.
 template <class T>
 struct DenseRoutines {
   void (*multiply)(Panel<const T> a, Panel<const T> b, Panel<T> out);
   void (*multiply_sparse)(SparsePanel<T> a, Panel<const T> b, Panel<T> out);
   /// For each entry of `mask`, the dot product of its row of `a` and the row of `b` that its column names.
   void (*sample)(SparsePanel<T> mask, Panel<const T> a, Panel<const T> b, T* out);
+  /// `out += a * b`, for operands that are in the cache, and too narrow to repay Eigen's packing.
+  void (*add_small_product)(Steps<T> a, Panel<const T> b, Panel<T> out);
 };
 
 struct EigenRoutines {
