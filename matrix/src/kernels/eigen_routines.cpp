@@ -73,8 +73,10 @@ void add_rows(Steps<T> a, Panel<const T> b, Panel<T> out, std::size_t first) {
   using Half = typename vector::unpacket_traits<Packet>::half;
   if constexpr (Packets > 1) {
     add_rows<Packet, 1, Height>(a, b, out, first);
+  } else if constexpr (sizeof(Half) < sizeof(Packet)) {
+    add_rows<Half, 1, Height>(a, b, out, first);
   } else if constexpr (lanes > 1) {
-    add_rows<std::conditional_t<sizeof(Half) < sizeof(Packet), Half, T>, 1, Height>(a, b, out, first);
+    add_rows<T, 1, Height>(a, b, out, first);
   }
 }
 
