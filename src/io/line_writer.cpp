@@ -37,14 +37,11 @@ void require_bare(std::string_view text, char separator) {
 
 }  // namespace
 
-const std::array<std::uint8_t, 256> LineWriter::kinds_of_bytes = [] {
-  std::array<std::uint8_t, 256> kinds{};
-  for (std::size_t byte = 0; byte < kinds.size(); ++byte) kinds[byte] = byte < ' ' ? other | control : other;
-  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_")) kinds[c] = 0;
-  for (const char c : std::string_view(":/.-+?&%#@~")) kinds[c] = mild;
-  std::fill(kinds.begin() + 0x80, kinds.end(), mild);
-  for (const char c : first_bytes_of_signatures) kinds[c] |= signature;
-  return kinds;
+const std::array<LineWriter::Start, 256> LineWriter::starts = [] {
+  std::array<Start, 256> all{};
+  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"))
+    all[c] = first_bytes_of_signatures.find(c) == std::string_view::npos ? always : not_first;
+  return all;
 }();
 
 void LineWriter::put_special_text(std::string_view text) {

@@ -1,5 +1,7 @@
+#include <bit>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "base/key_table.hpp"
 #include "base/sort_keys.hpp"
@@ -22,6 +24,17 @@ Texts random_keys(Random& random, int count) {
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(keys_test)
+
+BOOST_AUTO_TEST_CASE(a_short_copy_has_every_byte_and_reads_no_other) {
+  for (std::size_t size = 1; size <= longest_short_text; ++size) {
+    std::vector<char> text(size);
+    std::iota(text.begin(), text.end(), 'a');
+    std::array<char, longest_short_text> out{};
+    const auto seen = std::bit_cast<std::array<char, longest_short_text>>(copy_short({text.data(), size}, out.data()));
+    BOOST_CHECK(std::equal(text.begin(), text.end(), out.begin()));
+    BOOST_CHECK(std::set(seen.begin(), seen.end()) == std::set(text.begin(), text.end()));
+  }
+}
 
 BOOST_AUTO_TEST_CASE(sorting_is_stable_and_by_bytes) {
   Random random(2);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -14,6 +15,30 @@ inline char* copy_padded(std::string_view text, char* out) {
   std::memcpy(out, text.data(), step);
   if (text.size() > step) std::memcpy(out + step, text.data() + step, text.size() - step);
   return out + text.size();
+}
+
+inline constexpr std::size_t longest_short_text = 16;
+using SixteenBytes = unsigned char __attribute__((vector_size(longest_short_text)));
+
+/// Copies a text of 1 to 16 bytes, which needs no slack, without a branch on its length. `out` needs room for 4.
+/// Returns its bytes, some of them repeated.
+inline SixteenBytes copy_short(std::string_view text, char* out) {
+  using Words = std::uint32_t __attribute__((vector_size(longest_short_text)));
+  const auto byte = [&](std::size_t i) { return std::uint32_t{static_cast<unsigned char>(text[i])}; };
+  const std::size_t size = text.size();
+  const std::uint32_t few = byte(0) | byte(size / 2) << 8 | byte(size - 1) * 0x01010000;
+  const std::array<const char*, 2> sources = {reinterpret_cast<const char*>(&few), text.data()};
+  const std::size_t has_four = (size + 12) / 16;  // a comparison would become a branch
+  const char* const from = sources[has_four];
+  const std::size_t last = has_four * (size - sizeof few);
+  const auto copy = [&](std::size_t at) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, from + at, sizeof word);
+    std::memcpy(out + at, &word, sizeof word);
+    return word;
+  };
+  const std::size_t second = size / 8 * 4;
+  return reinterpret_cast<SixteenBytes>(Words{copy(0), copy(second), copy(last - second), copy(last)});
 }
 
 /// A list of byte strings in one arena. Each has slack behind it.
@@ -38,7 +63,8 @@ class Texts {
     char* const out = bytes_.room(text.size() + 1);
     bytes_.end_at(out + text.size());
     ends_.push_back(bytes_.size());
-    std::copy_n(text.data(), text.size(), out);
+    text.size() - 1 < longest_short_text ? void(copy_short(text, out))
+                                         : void(std::copy_n(text.data(), text.size(), out));
   }
   /// The same for a text that has slack behind it.
   void push_padded(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <complex>
 #include <concepts>
 #include <cstdint>
@@ -61,13 +62,26 @@ class LineWriter {
   /// would run as a formula gets an apostrophe in front.
   void put_text(std::string_view text) {
     char* out = out_.room(text.size() + 1);
-    const std::uint8_t odd_start = starts_line_ ? mild | signature : mild;
-    std::uint8_t kinds =
-        text.empty() || (kinds_of_bytes[static_cast<unsigned char>(text[0])] & odd_start) != 0 ? other : 0;
-    for (const char c : text) kinds |= kinds_of_bytes[static_cast<unsigned char>(*out++ = c)];
+    const auto first = text.empty() ? never : starts[static_cast<unsigned char>(text[0])];
+    if (first == never || (first == not_first && starts_line_)) {
+      if (!is_bare_ || text.empty()) return put_special_text(text);
+    }
+    SixteenBytes odd = {};
+    if (text.size() <= longest_short_text) {
+      odd = odd_among(copy_short(text, out));
+    } else {
+      for (std::size_t at = 0; at < text.size(); at += sizeof odd) {
+        const std::size_t start = std::min(at, text.size() - sizeof odd);
+        SixteenBytes bytes;
+        std::memcpy(&bytes, text.data() + start, sizeof bytes);
+        std::memcpy(out + start, &bytes, sizeof bytes);
+        odd |= odd_among(bytes);
+      }
+    }
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(odd);
+    if ((halves[0] | halves[1]) != 0) return put_special_text(text);
+    out += text.size();
     *out = separator_;
-    const bool is_usual = separator_ == '\t' || separator_ == ',';
-    if ((kinds & (is_bare_ ? control : is_usual ? other : other | mild)) != 0) return put_special_text(text);
     out_.end_at(out + 1);
     starts_line_ = false;
   }
@@ -116,12 +130,15 @@ class LineWriter {
   }
 
  private:
-  // Most text is a plain name, which no rule is about, unless it starts a line as the signature of some format does.
-  static constexpr std::uint8_t other = 1;
-  static constexpr std::uint8_t control = 2;
-  static constexpr std::uint8_t signature = 4;
-  static constexpr std::uint8_t mild = 8;  ///< as in a URL or a date: harmless behind the first byte
-  static const std::array<std::uint8_t, 256> kinds_of_bytes;
+  // No rule is about most text: it starts with a letter or a digit, as no file's signature does, and has no odd byte.
+  enum Start : std::uint8_t { never, not_first, always };
+  static const std::array<Start, 256> starts;
+  [[nodiscard]] SixteenBytes odd_among(SixteenBytes bytes) const {
+    if (is_bare_) return reinterpret_cast<SixteenBytes>(bytes < ' ');
+    const auto separators =
+        (bytes == ',') | (bytes == ';') | (bytes == '|') | (bytes == static_cast<unsigned char>(separator_));
+    return reinterpret_cast<SixteenBytes>(separators | (bytes <= '"') | (bytes == '=') | (bytes == '\\'));
+  }
   void put_special_text(std::string_view text);
 
   template <class T>

@@ -84,7 +84,7 @@ Tile row_times_tile(const Tile& x, const Tile& a) {
     return dense_tile(x.rows, a.cols, erase(multiply_by_layout<S>(left, *layout, a.cols->size())));
   }
   // Each thread has some of the columns, and must find them in every row.
-  constexpr std::size_t entries_per_search = 4;
+  constexpr std::size_t entries_per_search = 64;
   const std::size_t worthwhile = a.entries() / std::max(entries_per_search * a.row_count(), light_grain);
   Buffer<V> sums(a.cols->size(), S::zero());
   const auto add_cols = [&, ids = a.ids.data(), values = a.values.as<V>(), out = sums.data()](std::size_t low,
