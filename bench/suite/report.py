@@ -85,7 +85,7 @@ def markdown(run: Run) -> str:
                     *lists,
                 ]
             )
-        text += f"\n## {group.capitalize()}, on {threads} thread{'s' * (threads > 1)}\n\n"
+        text += f"\n## {group[0].upper()}{group[1:]}, on {threads} thread{'s' * (threads > 1)}\n\n"
         text += "".join(f"| {' | '.join(each)} |\n" for each in lines)
     return text
 
