@@ -286,7 +286,8 @@ Head read_head(const InputFile& file, const TextOptions& given, RecordShape shap
     if (line->fields.size() > most_fields) throw line_error(file.name, line->number, too_many_fields());
   }
   const auto full = std::ranges::find_if(records, [&](const SampleLine* line) {
-    if (shape.of_pipe) return line->fields.size() > 1 || dialect.width <= 1;
+    if (shape.of_pipe)  // of two names, one may be empty
+      return line->fields.filled() > 1 || dialect.width <= std::min<std::size_t>(2, line->fields.size());
     return line->fields.filled() >= shape.keys ||
            (options.wide && (dialect.width <= 2 && line->fields.size() >= dialect.width));
   });

@@ -133,6 +133,7 @@ BOOST_AUTO_TEST_CASE(a_table_loses_no_row_to_its_header) {
   BOOST_TEST(opened("k,\na,2\nb,3\n") == R"(k "" / a 2 / b 3)");
   BOOST_TEST(opened("city\nNew York\nSan Jose\nRome\n") == "city / New York / Rome / San Jose");
   BOOST_TEST(opened("Title here\nk,v\na,1\nb,2\n") == "k v / a 1 / b 2");
+  BOOST_TEST(opened("Title,,\n,,\nk,j,v\na,x,1\nb,y,2\n") == "k j v / a x 1 / b y 2");
   BOOST_TEST(opened("k;v\na;1,5\nb;2,5\n") == "k v / a 1,5 / b 2,5");
   BOOST_TEST(
       contains(error_of([&] { opened("# of items,name\n1,a\n2,b\n"); }), "in.csv:1: this line may be a comment"));
