@@ -53,7 +53,7 @@ template <class T>
 template <class Packet, int Packets, int Height, class T>
 void add_rows(Steps<T> a, Panel<const T> b, Panel<T> out, std::size_t first) {
   namespace vector = Eigen::internal;
-  constexpr std::size_t lanes = sizeof(Packet) / sizeof(T);
+  constexpr std::size_t lanes = vector::unpacket_traits<Packet>::size;
   for (; first + Packets * lanes <= out.cols; first += Packets * lanes) {
     Packet sums[Height][Packets];  // NOLINT(modernize-avoid-c-arrays): std::array would drop the packet's alignment
     const auto each = [](const auto& use) {
