@@ -52,6 +52,11 @@ Graph dense(const Setting& setting, const std::vector<Id>& rows, Id width) {
   return stored(setting, trivet::from_eigen(Eigen::MatrixXd::NullaryExpr(std::ssize(rows), width, value), rows, cols));
 }
 
+/// About half of the keys of a full vector.
+trivet::ColVector<Id> some_of(const Setting& setting, const trivet::ColVector<Id>& full) {
+  return stored(setting, full.filter_values([](double value) { return value > 3; }));
+}
+
 Graph times_dense(const Operands& o) {
   return o.a * dense(o.setting, trivet::Engine(o.setting.options).run(to_eigen_sparse(o.a.col_keys())).cols, 64);
 }
@@ -129,6 +134,28 @@ Works algebra_works() {
       {"center", of([](O o) { return o.a.center_rows(); })},
       {"normalize", of([](O o) { return o.a.normalize_rows(Norm::l2); })},
       {"normalize-cols", of([](O o) { return o.a.normalize_cols(Norm::l2); })},
+      {"zip-rows", of([](O o) { return o.a.zip_rows(o.x, std::plus<>()); })},
+      {"zip-cols", of([](O o) { return o.a.zip_cols(o.y, std::plus<>()); })},
+      {"zip-both",
+       of([](O o) { return o.a.zip_both(o.x, o.y, [](double v, double x, double y) { return v + x * y; }); })},
+      {"keep-rows", of([](O o) { return o.a.keep_rows(some_of(o.setting, o.x)); })},
+      {"keep-cols", of([](O o) { return o.a.keep_cols(some_of(o.setting, o.y)); })},
+      {"ascending", of_square([](O o) { return o.a.ascending_in(o.x); })},
+      {"map-entries", of([](O o) {
+         return o.a.map_entries([](Id row, Id col, double v) { return v + static_cast<double>((row + col) % 2); });
+       })},
+      {"filter-entries",
+       of([](O o) { return o.a.filter_entries([](Id row, Id col, double) { return (row + col) % 2 == 0; }); })},
+      {"even-cols", of([](O o) { return o.a.filter_cols([](Id key) { return key % 2 == 0; }); })},
+      {"merge-cols", of([](O o) { return o.a.map_col_keys([](Id key) { return key / 2; }); })},
+      {"top-cols", of([](O o) { return o.a.top_per_col(10); })},
+      {"col-norms", of([](O o) { return o.a.col_norms(Norm::l2); })},
+      {"col-means", of([](O o) { return o.a.col_means(); })},
+      {"norm", of([](O o) { return o.a.norm(Norm::l2); })},
+      {"divide", of([](O o) { return o.a / o.a.sum(); })},
+      {"propagate", of([](O o) { return o.a.propagate(o.y); })},
+      {"random", of([](O o) { return o.a.random_values(1); })},
+      {"map-rows", of([](O o) { return o.a.map_rows([](Id, auto entries) { return entries; }); })},
       {"dense-square", time_dense_square},
       {"own-semiring", time_own_semiring},
       {"other-keys", [](const Setting& s) { return time_two_files(s, false); }},

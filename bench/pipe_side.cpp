@@ -29,13 +29,29 @@ Works works_for(const std::string& suffix) {
     return time_job(s, left(s).sort_by([](const auto& pair) { return pair.first; }));
   };
   const auto top = [](const Setting& s) { return time_job(s, left(s).group().sort_by(std::negate<>()).take(3)); };
-  return {{"pipe-map" + suffix, map},
-          {"pipe-sum" + suffix, [](const Setting& s) { return time_job(s, left(s).sum_by_key()); }},
-          {"pipe-mean" + suffix, [](const Setting& s) { return time_job(s, left(s).group().mean()); }},
-          {"pipe-join" + suffix, join},
-          {"pipe-distinct" + suffix, distinct},
-          {"pipe-sort" + suffix, sort},
-          {"pipe-top" + suffix, top}};
+  const auto left_join = [](const Setting& s) {
+    const auto odd =
+        trivet::read_records<Pair>(s.file + "/right.tsv").filter([](const auto& pair) { return pair.second % 2 == 1; });
+    const auto or_zero = [](const auto& both) { return std::pair(both.first, both.second.value_or(0)); };
+    return time_job(s, left(s).group().left_join(odd.group()).map_values(or_zero));
+  };
+  const auto fold = [](const Setting& s) {
+    return time_job(
+        s, left(s).group().fold(std::int64_t{0}, [](std::int64_t bits, std::int64_t value) { return bits ^ value; }));
+  };
+  const auto first = [](const Setting& s) { return time_job(s, left(s).sorted().take(100)); };
+  return {
+      {"pipe-map" + suffix, map},
+      {"pipe-left-join" + suffix, left_join},
+      {"pipe-fold" + suffix, fold},
+      {"pipe-first" + suffix, first},
+      {"pipe-count-distinct" + suffix, [](const Setting& s) { return time_job(s, left(s).group().distinct_count()); }},
+      {"pipe-sum" + suffix, [](const Setting& s) { return time_job(s, left(s).sum_by_key()); }},
+      {"pipe-mean" + suffix, [](const Setting& s) { return time_job(s, left(s).group().mean()); }},
+      {"pipe-join" + suffix, join},
+      {"pipe-distinct" + suffix, distinct},
+      {"pipe-sort" + suffix, sort},
+      {"pipe-top" + suffix, top}};
 }
 
 void tokenize(std::string_view line, trivet::Emit<std::string>& emit) {

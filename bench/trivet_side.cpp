@@ -78,6 +78,8 @@ int main(int argc, char** argv) {
       {"load", [](const Setting& s) { return time_matrix(s, trivet::read_matrix<Id, Id>(s.file)); }},
       {"load-text",
        [](const Setting& s) { return time_matrix(s, trivet::read_matrix<std::string, std::string>(s.file)); }},
+      {"load-records",
+       [](const Setting& s) { return time_matrix(s, to_matrix(trivet::read_records<trivet::Entry<Id, Id>>(s.file))); }},
       {"write", [](const Setting& s) { return time_write(s, loaded(s)); }},
       {"transpose-file",
        [](const Setting& s) { return time_write(s, trivet::read_matrix<Id, Id>(s.file).transpose()); }},

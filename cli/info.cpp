@@ -96,9 +96,7 @@ void require_text_name(const std::string& path, std::string_view way_out) {
     throw UsageError(fmt::format("{}: cannot write this as {}\n  {}", path, extension, way_out));
 }
 
-Matrix<Key, Key> cells_of(const Formula& matrix) {
-  return Matrix<Key, Key>(pattern(matrix, detail::real_type(), detail::single(1.0), {}));
-}
+Matrix<Key, Key> cells_of(const Formula& matrix) { return Matrix<Key, Key>(detail::cells(matrix, {})); }
 
 void print_info(const Workspace& workspace, const Formula& matrix, const std::string& path) {
   Engine& engine = workspace.job().engine();

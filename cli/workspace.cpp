@@ -111,14 +111,14 @@ Formula Workspace::remembered(Reader reader, const ReadOptions& options) const {
     };
   }
   Formula matrix = reader(watched, type_);
-  origins_.emplace(matrix.node, Origin{std::move(reader), options});
+  if (request_.command == Command::eval) origins_.emplace(matrix.node, Origin{std::move(reader), options});
   return matrix;
 }
 
 Formula Workspace::as_lengths(const Formula& matrix) const {
   const MatrixType lengths = detail::matrix_type<Key, Key, MinPlus<double>>();
   if (type_.kernels == lengths.kernels) return matrix;
-  if (const auto known = origins_.find(matrix.node); known != origins_.end() && request_.command == Command::eval)
+  if (const auto known = origins_.find(matrix.node); known != origins_.end())
     return known->second.reader(known->second.options, lengths);
   const Formula computed =
       job_.engine().run(Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, matrix); }));

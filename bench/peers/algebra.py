@@ -13,7 +13,7 @@ from peers.measuring import Sample, measured
 DENSE_WIDTH = 64
 DENSE_SIDE = 3000
 BINARY = ("add", "subtract", "hadamard", "zip", "keep-cells", "remove-cells")
-SQUARE = (*BINARY, "square", "cube-vector", "diagonal", "without-diagonal", "lower")
+SQUARE = (*BINARY, "square", "cube-vector", "diagonal", "without-diagonal", "lower", "ascending")
 ROW_VECTORS = ("row-sums", "row-norms", "row-means", "row-deviations", "row-maxima", "times-vector", "diagonal")
 
 
@@ -35,9 +35,11 @@ def dense_values(keys: np.ndarray, width: int) -> np.ndarray:
 def keys_of_result(name: str, given: Compact) -> tuple[np.ndarray, ...]:
     rows, cols = given.rows, given.cols
     return {
-        **dict.fromkeys((*ROW_VECTORS, "cube-vector"), (rows,)),
-        **dict.fromkeys(("col-sums", "vector-times"), (cols,)),
-        "sum": (),
+        **dict.fromkeys((*ROW_VECTORS, "cube-vector", "propagate"), (rows,)),
+        **dict.fromkeys(("col-sums", "col-norms", "col-means", "vector-times"), (cols,)),
+        **dict.fromkeys(("sum", "norm"), ()),
+        "even-cols": (rows, cols[cols % 2 == 0]),
+        "merge-cols": (rows, np.unique(cols // 2)),
         "transpose": (cols, rows),
         "gram": (cols, cols),
         "even-rows": (rows[rows % 2 == 0], cols),

@@ -47,6 +47,13 @@ def top(a: gb.Matrix) -> gb.Matrix:
 
 
 FORMULAS: dict[str, Callable[[Operands], Any]] = {
+    "zip-rows": lambda o: o.x.diag().mxm(o.a, gb.semiring.any_plus).new(),
+    "zip-cols": lambda o: o.a.mxm(o.y.diag(), gb.semiring.any_plus).new(),
+    "keep-rows": lambda o: o.x.select(">", 3.0).new().diag().mxm(o.a, gb.semiring.any_second).new(),
+    "keep-cols": lambda o: o.a.mxm(o.y.select(">", 3.0).new().diag(), gb.semiring.any_first).new(),
+    "even-cols": lambda o: o.a[:, np.flatnonzero(o.given.cols % 2 == 0)].new(),
+    "top-cols": lambda o: top(o.a.T.new()).T.new(),
+    "propagate": lambda o: o.a.mxv(o.y, gb.semiring.plus_second).new(),
     "square": lambda o: o.a.mxm(o.a).new(),
     "gram": lambda o: o.a.T.mxm(o.a).new(),
     "times-vector": lambda o: o.a.mxv(o.y).new(),

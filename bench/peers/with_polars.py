@@ -36,6 +36,12 @@ PLANS: dict[str, Callable[[Case], pl.LazyFrame]] = {
     "sum": lambda case: side(case).group_by("k").sum(),
     "mean": lambda case: side(case).group_by("k").mean(),
     "join": lambda case: side(case).join(side(case, "right"), on="k"),
+    "left-join": lambda case: (
+        side(case).join(side(case, "right").filter(pl.col("v") % 2 == 1), "k", "left").fill_null(0)
+    ),
+    "fold": lambda case: side(case).group_by("k").agg(pl.col("v").bitwise_xor()),
+    "first": lambda case: side(case).sort("k", "v").head(100),
+    "count-distinct": lambda case: side(case).group_by("k").agg(pl.col("v").n_unique()),
     "distinct": lambda case: side(case).select("k").unique(),
     "sort": lambda case: side(case).sort("k"),
     "top": lambda case: side(case).group_by("k").agg(pl.col("v").top_k(3)).explode("v", empty_as_null=False),

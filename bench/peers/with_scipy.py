@@ -96,7 +96,43 @@ def normalize_cols(a: sp.csr_array) -> sp.csr_array:
     return with_values(a, np.divide(a.data, norms, out=norms))
 
 
+def of_rows(a: sp.csr_array, values: np.ndarray) -> np.ndarray:
+    return np.repeat(values, np.diff(a.indptr))
+
+
+def ascending(o: Operands) -> sp.csr_array:
+    places = np.argsort(np.argsort(o.x, kind="stable")).astype(np.int32)
+    return kept(o.a, of_rows(o.a, places) < places[o.a.indices])
+
+
+def odd_cells(o: Operands) -> np.ndarray:
+    rows, cols = (keys % 2 == 1 for keys in (o.given.rows, o.given.cols))
+    return np.asarray(of_rows(o.a, rows) != cols[o.a.indices])
+
+
+def merge_cols(o: Operands) -> sp.csr_array:
+    places = np.cumsum(np.diff(o.given.cols // 2, prepend=-1) > 0, dtype=np.int32) - 1
+    merged = sp.csr_array((o.a.data.copy(), places[o.a.indices], o.a.indptr.copy()), (o.a.shape[0], places[-1] + 1))
+    merged.sum_duplicates()
+    return merged
+
+
 FORMULAS: dict[str, Callable[[Operands], Any]] = {
+    "zip-rows": lambda o: with_rows(np.add, o.a, o.x),
+    "zip-cols": lambda o: with_values(o.a, o.a.data + o.y[o.a.indices]),
+    "zip-both": lambda o: with_values(o.a, o.a.data + of_rows(o.a, o.x) * o.y[o.a.indices]),
+    "keep-rows": lambda o: kept(o.a, of_rows(o.a, o.x > 3)),
+    "keep-cols": lambda o: kept(o.a, (o.y > 3)[o.a.indices]),
+    "ascending": ascending,
+    "map-entries": lambda o: with_values(o.a, o.a.data + odd_cells(o)),
+    "filter-entries": lambda o: kept(o.a, ~odd_cells(o)),
+    "even-cols": lambda o: o.a[:, o.given.cols % 2 == 0],
+    "merge-cols": merge_cols,
+    "col-norms": lambda o: np.sqrt(with_values(o.a, o.a.data * o.a.data).sum(axis=0)),
+    "col-means": lambda o: o.a.sum(axis=0) / np.bincount(o.a.indices, minlength=o.a.shape[1]),
+    "norm": lambda o: np.linalg.norm(o.a.data),
+    "divide": lambda o: with_values(o.a, o.a.data / o.a.data.sum()),
+    "propagate": lambda o: with_values(o.a, np.ones(o.a.nnz)) @ o.y,
     "square": lambda o: o.a @ o.a,
     "gram": lambda o: o.a.T @ o.a,
     "times-vector": lambda o: o.a @ o.y,

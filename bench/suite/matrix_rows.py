@@ -45,6 +45,25 @@ MAIN_OPERATIONS = {
     "normalize rows": ("normalize", BOTH),
     "row sums": ("row-sums", BOTH),
 }
+# These run on the two large shapes only.
+MORE_OPERATIONS = {
+    "zip rows": ("zip-rows", BOTH),
+    "zip columns": ("zip-cols", BOTH),
+    "zip both": ("zip-both", "scipy"),
+    "keep rows": ("keep-rows", BOTH),
+    "keep columns": ("keep-cols", BOTH),
+    "ascending in": ("ascending", "scipy"),
+    "map entries": ("map-entries", "scipy"),
+    "filter entries": ("filter-entries", "scipy"),
+    "filter columns": ("even-cols", BOTH),
+    "map column keys": ("merge-cols", "scipy"),
+    "top 10 a column": ("top-cols", "graphblas"),
+    "column norms": ("col-norms", "scipy"),
+    "column means": ("col-means", "scipy"),
+    "norm": ("norm", "scipy"),
+    "A / sum(A)": ("divide", "scipy"),
+    "propagate": ("propagate", BOTH),
+}
 OPERATIONS = MAIN_OPERATIONS | {
     "v * A": ("vector-times", ALL_THREE),
     "A * A * A * v": ("cube-vector", BOTH),
@@ -71,6 +90,7 @@ OPERATIONS = MAIN_OPERATIONS | {
     "row deviations": ("row-deviations", "scipy"),
     "center rows": ("center", "scipy"),
     "normalize columns": ("normalize-cols", BOTH),
+    **MORE_OPERATIONS,
 }
 # Each algorithm's command, and the libraries that have it.
 ALGORITHMS = {
@@ -174,6 +194,7 @@ def file_rows() -> Iterator[Row]:
     }
     for case, given in (SHAPES | variants).items():
         yield replace(loading("files", "", given), work=f"load text, {case}")
+    yield Row("files", "load through records", "", UNIFORM, api("load-records"), peers("load", "scipy"))
     market, h5ad = replace(UNIFORM, format=".mtx"), replace(WEIGHTED, format=".h5ad")
     yield Row("files", "load Matrix Market", "", market, api("load"), peers("load-market", "scipy"), Target(1.5))
     yield Row("files", "load HDF5", "", h5ad, api("load"), peers("load", "h5py"))
@@ -228,13 +249,21 @@ def cost_rows() -> Iterator[Row]:
     yield Row("costs", "pagerank on 100 lines", "", HUNDRED, command("pagerank", "FILE"), {}, Target(0.02, "s"))
     yield Row("costs", "a step of a loop", "", HUNDRED, api("overhead"), {}, Target(20e-6, "s"))
     yield Row("costs", "compiling ten operators", "", HUNDRED, compile_program, {}, Target(8, "s"))
+    for name, work in (("random values", "random"), ("map rows", "map-rows")):
+        yield Row("costs", f"{name} of 6M entries", "", UNIFORM, api(work), {}, None)
     for name in ("info", "spy"):
         yield Row("costs", f"{name} on 16M lines", "", GRAPH, command(name, "FILE", writes=False), {}, None)
 
 
 def limit_rows() -> Iterator[Row]:
-    for work, name in (("read", "read memory"), ("fill", "write new memory"), ("flush", "write and flush a file")):
-        yield Row("the machine", f"{name}, 256 MB", "", HUNDRED, api(f"limit-{work}"), {}, None)
+    for work, name in (
+        ("read", "read memory, 256 MB"),
+        ("fill", "write new memory, 256 MB"),
+        ("scatter", "16M scattered additions in 8 MB"),
+        ("flush", "write and flush a file, 256 MB"),
+        ("flush-small", "write and flush a file, 20 KB"),
+    ):
+        yield Row("the machine", name, "", HUNDRED, api(f"limit-{work}"), {}, None)
 
 
 def graph_for(work: str, graph: Generated) -> Generated:
@@ -245,7 +274,11 @@ def rows() -> Iterator[Row]:
     yield from main_rows()
     yield from product_rows()
     for name in OPERATIONS:
-        cases = list(SHAPES) if name in MAIN_OPERATIONS else ["R-MAT", "uniform", "small"]
+        cases = (
+            list(SHAPES)
+            if name in MAIN_OPERATIONS
+            else ["R-MAT", "uniform", *["small"] * (name not in MORE_OPERATIONS)]
+        )
         yield from (operation(name, case, SHAPES[case]) for case in cases if (name, case) != ("A + B", "tall"))
     yield from file_rows()
     for work in ("bfs", "sssp", "components"):

@@ -33,10 +33,20 @@ WORKS = {
 }
 
 
+# These run on two of the inputs.
+MORE_WORKS = {
+    "left join": "left-join",
+    "fold each group": "fold",
+    "first 100 in order": "first",
+    "count distinct": "count-distinct",
+}
+
+
 def rows() -> Iterator[Row]:
-    for name, work in WORKS.items():
+    for name, work in (WORKS | MORE_WORKS).items():
         check = checks.of_sorted if work == "sort" else checks.of_fields
-        for case, given in (TEXTS if work == "words" else SIDES).items():
+        two = {case: SIDES[case] for case in ("few strings", "distinct integers")}
+        for case, given in (TEXTS if work == "words" else two if name in MORE_WORKS else SIDES).items():
             yield Row("pipes", name, case, given, api(f"pipe-{work}"), peers(work, "duckdb polars"), output=check)
     identity, cat = in_pipe("identity_script", "--map", kept=False), {"cat": in_pipe("cat", kept=False)}
     yield Row("streaming", "identity mapper", "large", PROSE, identity, cat, Target(0.5), tolerance=None)

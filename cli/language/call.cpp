@@ -116,8 +116,8 @@ Formula Call::scalar(std::size_t i) const {
 
 double Call::number(std::size_t i) const {
   if (const auto* const known = std::get_if<Constant>(&arguments_[i].value)) return known->value;
-  return workspace_.job().engine().run(Execution<double>(
-      [wanted = scalar(i)](detail::Planner& planner) { return *evaluate_scalar(planner, wanted).as<double>(); }));
+  return workspace_.job().engine().run(
+      Execution<double>([wanted = scalar(i)](detail::Planner& planner) { return evaluate_real(planner, wanted); }));
 }
 
 std::size_t Call::count(std::size_t i) const {
@@ -184,9 +184,9 @@ Operand Call::map_with(std::size_t i, std::size_t other, double (*f)(double, dou
 }
 
 Operand Call::zip(double (*f)(double, double, double)) const {
-  const auto zip_tiles = [f, zero = workspace_.zero(), name = placed_name()](const detail::Tile& a,
-                                                                             const detail::Tile& b) {
-    return detail::zip_cells<double>(a, zero, b, zero,
+  const auto zip_tiles = [f, zero = workspace_.zero(), name = placed_name(), kernels = formula(0).type.kernels](
+                             const detail::Tile& a, const detail::Tile& b) {
+    return detail::zip_cells<double>(a, zero, b, zero, *kernels,
                                      [&](double x, double y) { return checked(f(x, y, zero), name, x); });
   };
   return {detail::zip(formula(0), like_first(1), formula(0).type, {}, zip_tiles)};

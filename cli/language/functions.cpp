@@ -127,9 +127,8 @@ void add_products(Table& table) {
 void add_reductions(Table& table) {
   table.add("sum(M)", "the sum of all entries",
             [](const Call& call) -> Operand { return {total(call.formula(0), {})}; });
-  table.add("count(M)", "the number of entries", [](const Call& call) -> Operand {
-    return call.adopted(total(pattern(call.formula(0), detail::real_type(), detail::single(1.0), {}), {}));
-  });
+  table.add("count(M)", "the number of entries",
+            [](const Call& call) -> Operand { return call.adopted(total(cells(call.formula(0), {}), {})); });
   table.add("max(M[, N])",
             "the largest entry; the larger of each two cells, an absent one being zero; or of each entry and a number",
             [](const Call& call) { return extreme(call, true); });

@@ -30,6 +30,13 @@ std::size_t transfer(const File& file, std::string_view action, std::size_t size
   return done;
 }
 
+/// Its path, and the result of the call that opened it.
+std::pair<std::string, int> create_in(const std::string& folder) {
+  std::string path = folder + "/trivet-XXXXXX";
+  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  return {std::move(path), descriptor};
+}
+
 }  // namespace
 
 void throw_system_error(std::string_view name, std::string_view action) {
@@ -50,17 +57,16 @@ File File::open_to_read(const std::string& path, std::string name) {
 }
 
 File File::temporary(const std::string& folder) {
-  std::string path = folder + "/trivet-XXXXXX";
   std::string name = fmt::format("a temporary file in {} (--temp-dir picks the folder)", folder);
-  File file(::mkostemp(path.data(), O_CLOEXEC), std::move(name), "create");
+  const auto [path, descriptor] = create_in(folder);
+  File file(descriptor, std::move(name), "create");
   ::unlink(path.c_str());
   return file;
 }
 
 File File::unique_in(const std::string& folder) {
-  std::string path = folder + "/trivet-XXXXXX";
-  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  return {descriptor, path, "create"};
+  auto [path, descriptor] = create_in(folder);
+  return {descriptor, std::move(path), "create"};
 }
 
 std::string File::live_path() const {

@@ -74,13 +74,14 @@ void KeyTable::look_up(std::span<const std::string_view> keys, std::uint32_t* id
   Slot* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
   std::array<Probe, batch> probes;
-  bool any_long = false;
+  std::array<std::uint8_t, batch> long_ones;
+  std::size_t long_count = 0;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     probes[i] = Probe::of(keys[i]);
-    any_long |= keys[i].size() > longest_inline;
+    if (keys[i].size() > longest_inline) long_ones[long_count++] = static_cast<std::uint8_t>(i);
     __builtin_prefetch(slots + (probes[i].hash & mask));
   }
-  for (std::size_t i = 0; any_long && i < keys.size(); ++i) {
+  for (const std::size_t i : std::span(long_ones.data(), long_count)) {
     const Slot& slot = slots[probes[i].hash & mask];
     const std::uint64_t place = slot.tail >= long_mark ? slot.head % (std::uint64_t{1} << place_bits) : 0;
     __builtin_prefetch(keys_.joined().data() + place);
@@ -99,7 +100,7 @@ void KeyTable::look_up(std::span<const std::string_view> keys, std::uint32_t* id
 
 void KeyTable::grow() {
   if (size() >= most_keys - batch) throw Error("one task met more than 2 billion distinct keys\n  lower --memory");
-  constexpr std::size_t cheap_to_waste = std::size_t{1} << 18;
+  constexpr std::size_t cheap_to_waste = std::size_t{1} << 16;
   rehash(slots_.size() * (slots_.size() <= cheap_to_waste ? 4 : 2));
 }
 

@@ -28,6 +28,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
 
   /// Whether a buffer of this size comes from the pool, if this thread asks for it now.
   [[nodiscard]] static bool pools(std::size_t bytes);
+  /// What is pooled starts at a cache line.
   void* allocate(std::size_t bytes, bool pooled);
   void release(void* data, std::size_t bytes, bool pooled) noexcept;
 
@@ -38,11 +39,12 @@ class Memory : public std::enable_shared_from_this<Memory> {
   /// Gives free ranges back to the system until at most `keep` bytes of them are left.
   void trim(std::size_t keep) noexcept;
 
+  [[nodiscard]] std::size_t budget() const { return limit_ / 2 * 3; }
   [[nodiscard]] std::size_t used() const { return used_; }
   [[nodiscard]] std::size_t peak() const { return peak_; }
 
   // These two are here because this account is what follows an engine's work from thread to thread.
-  const std::atomic<bool>* interrupt = nullptr;
+  alignas(64) const std::atomic<bool>* interrupt = nullptr;
   std::shared_ptr<ProgressBoard> progress;
 
   /// The account that this thread's allocations go to; null outside an engine.
@@ -85,12 +87,12 @@ class Memory : public std::enable_shared_from_this<Memory> {
  private:
   void unmap_free(std::size_t keep);
 
-  std::size_t limit_ = SIZE_MAX;
+  std::size_t limit_ = SIZE_MAX / 2;
   std::size_t spare_bytes_ = 0;  ///< lets a stream of mixed sizes settle without new pages
   std::function<bool()> relieve_;
-  std::atomic<std::size_t> used_ = 0;
+  alignas(64) std::atomic<std::size_t> used_ = 0;
   std::atomic<std::size_t> peak_ = 0;
-  std::mutex mutex_;
+  alignas(64) std::mutex mutex_;
   FreeRanges free_;
 };
 

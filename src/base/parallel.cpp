@@ -8,6 +8,7 @@
 #include <exception>
 #include <limits>
 #include <mutex>
+#include <numeric>
 #include <optional>
 
 #include "base/memory.hpp"
@@ -78,38 +79,59 @@ void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
   attempts.rethrow();
 }
 
-void parallel_for(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t)> body) {
-  if (lanes >= std::min(count, worker_count())) return parallel_for(count, body);
+void parallel_lanes(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t, std::size_t)> body) {
+  if (count == 1) return body(0, 0);
   Attempts attempts;
   std::atomic<std::size_t> next = 0;
-  parallel_for(lanes, [&](std::size_t) {
-    for (std::size_t i = 0; (i = next++) < count;) attempts.run(i, [&] { body(i); });
+  parallel_for(std::min({lanes, count, worker_count()}), [&](std::size_t lane) {
+    for (std::size_t i = 0; (i = next++) < count;) attempts.run(i, [&] { body(lane, i); });
   });
   attempts.rethrow();
 }
 
+std::size_t lanes_for(std::size_t bytes) {
+  const Memory* const engine = Memory::current();
+  const std::size_t fitting = engine == nullptr ? SIZE_MAX : engine->budget() / 4 / (bytes + 1);
+  return std::min(std::max<std::size_t>(fitting, 2), worker_count());
+}
+
+// The slot that was freed last is used next, so a pipeline that few threads serve fills few slots.
 void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t)> work,
               FunctionRef<void(std::size_t)> finish, std::size_t most_slots) {
+  struct Item {
+    std::size_t number, slot;
+  };
   const std::size_t slots = std::min(most_slots, pipeline_slots());
+  std::vector<std::size_t> free(slots);
+  std::iota(free.rbegin(), free.rend(), 0);
+  std::mutex mutex;
   Attempts attempts;
   std::size_t claimed = 0;
   const auto first = [&](tbb::flow_control& flow) {
+    std::unique_lock lock(mutex);
+    const Item item = {claimed++, free.back()};
+    free.pop_back();
+    lock.unlock();
     bool more = false;
-    attempts.run(claimed, [&] { more = claim(claimed % slots); });
+    attempts.run(item.number, [&] { more = claim(item.slot); });
     if (!more) flow.stop();
-    return claimed++;
-  };
-  const auto second = [&](std::size_t item) {
-    attempts.run(item, [&] { work(item % slots); });
     return item;
   };
-  const auto third = [&](std::size_t item) { attempts.run(item, [&] { finish(item % slots); }); };
+  const auto second = [&](Item item) {
+    attempts.run(item.number, [&] { work(item.slot); });
+    return item;
+  };
+  const auto third = [&](Item item) {
+    attempts.run(item.number, [&] { finish(item.slot); });
+    const std::scoped_lock lock(mutex);
+    free.push_back(item.slot);
+  };
   tbb::task_group_context context(tbb::task_group_context::isolated);
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_pipeline(slots,
-                           tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, first) &
-                               tbb::make_filter<std::size_t, std::size_t>(tbb::filter_mode::parallel, second) &
-                               tbb::make_filter<std::size_t, void>(tbb::filter_mode::serial_in_order, third),
+                           tbb::make_filter<void, Item>(tbb::filter_mode::serial_in_order, first) &
+                               tbb::make_filter<Item, Item>(tbb::filter_mode::parallel, second) &
+                               tbb::make_filter<Item, void>(tbb::filter_mode::serial_in_order, third),
                            context);
   });
   attempts.rethrow();

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/radix_sort.hpp"
-#include "trivet/base/codec.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
@@ -30,10 +29,7 @@ constexpr std::size_t bytes_per_round = 7;
 
 /// Seven bytes of `rest`, then its length up to 8, so that a prefix sorts first and 8 means "there is more".
 std::uint64_t digits_of(std::string_view rest) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, rest.data(), sizeof word);
-  const std::size_t used = std::min(rest.size(), bytes_per_round);
-  return big_endian(word & ((std::uint64_t{1} << (8 * used)) - 1)) | std::min(rest.size(), bytes_per_round + 1);
+  return (prefix_of(rest) & ~std::uint64_t{0xff}) | std::min(rest.size(), bytes_per_round + 1);
 }
 
 void sort_on_one_thread(std::span<Item> items, std::span<Item> spare, Item* out) {
@@ -134,24 +130,79 @@ class Sorter {
       : keys_(keys), ranks_(ranks), items_(numbered_items(keys.size(), nullptr)), spare_(keys.size()) {}
 
   Buffer<std::uint32_t> sort() {
-    std::vector<Run> ties;
-    if (keys_.size() > 1) refine({0, keys_.size(), 0, &keys_}, ties);
-    parallel_ranges(
-        ties.size(),
-        [&](std::size_t begin, std::size_t end) {
-          for (std::vector<Run> open(ties.data() + begin, ties.data() + end); !open.empty();) {
-            const Run run = open.back();
-            open.pop_back();
-            refine(run, open);
-          }
-        },
-        1 + ties.size() / (keys_.size() / 4096 + 1));
+    if (keys_.size() > 1) sort_run({0, keys_.size(), 0, &keys_});
     return positions_of(items_);
   }
 
  private:
-  /// Sorts a run by its next distinguishing bytes, and adds what still ties to `ties`.
-  void refine(Run run, std::vector<Run>& ties) {
+  /// Each thread finds the ties that start in its range, and sorts them to the end.
+  void sort_run(const Run& all) {
+    const Run sorted = refine(all);
+    const std::size_t size = sorted.end - sorted.begin;
+    std::vector<std::vector<Run>> found(divide_up(size, tie_grain));
+    parallel_ranges(
+        size,
+        [&](std::size_t begin, std::size_t end) {
+          find_ties(sorted, sorted.begin + begin, sorted.begin + end, found[begin / tie_grain]);
+        },
+        tie_grain);
+    parallel_for(found.size(), [&](std::size_t i) { sort_ties(found[i]); });
+  }
+
+  void sort_ties(std::vector<Run>& open) {
+    constexpr std::size_t ahead = 8;
+    constexpr std::size_t few = 8;
+    while (!open.empty()) {
+      if (open.size() > 2 * ahead) {  // most runs are one key that came twice, and their cache misses should overlap
+        const Run& later = open[open.size() - 2 * ahead];
+        const Run& soon = open[open.size() - ahead];
+        for (const std::size_t i : {0, 1}) {
+          __builtin_prefetch(&later.keys->ends()[items_[later.begin + i].position]);
+          __builtin_prefetch((*soon.keys)[items_[soon.begin + i].position].data());
+        }
+      }
+      const Run run = open.back();
+      open.pop_back();
+      if (run.end - run.begin <= few) {
+        sort_by_comparing(run);
+      } else if (run.end - run.begin > std::max(light_grain, keys_.size() / 16) && run.depth < deepest_shared) {
+        sort_run(run);
+      } else {
+        find_ties(refine(run), run.begin, run.end, open);
+      }
+    }
+  }
+
+  void sort_by_comparing(const Run& run) {
+    const auto is_before = [&](const Item& a, const Item& b) {
+      const int order =
+          compare_keys((*run.keys)[a.position].substr(run.depth), (*run.keys)[b.position].substr(run.depth));
+      if (order != 0 || ranks_ == nullptr || run.keys == ranks_) return order < 0;
+      return compare_keys((*ranks_)[a.position], (*ranks_)[b.position]) < 0;
+    };
+    for (std::size_t i = run.begin + 1; i < run.end; ++i) {
+      for (std::size_t j = i; j > run.begin && is_before(items_[j], items_[j - 1]); --j)
+        std::swap(items_[j], items_[j - 1]);
+    }
+  }
+
+  /// Adds the runs of equal digits that start from `first` up to `last` in a refined run.
+  void find_ties(const Run& run, std::size_t first, std::size_t last, std::vector<Run>& ties) const {
+    const Item* const items = items_.data();
+    while (first > run.begin && first < last && items[first].digits == items[first - 1].digits) ++first;
+    for (std::size_t begin = first, end = first; begin < last; begin = end) {
+      while (end < run.end && items[end].digits == items[begin].digits) ++end;
+      if (end - begin == 1) continue;
+      if ((items[begin].digits & 0xff) > bytes_per_round) {
+        ties.push_back({begin, end, run.depth + bytes_per_round, run.keys});
+      } else if (ranks_ != nullptr && run.keys != ranks_) {
+        ties.push_back({begin, end, 0, ranks_});
+      }
+    }
+  }
+
+  /// Sorts a run by its next distinguishing bytes, and returns it with their depth.
+  Run refine(const Run& run) {
     const std::span items(items_.data() + run.begin, run.end - run.begin);
     const Texts& keys = *run.keys;
     const std::string_view model = keys[items[0].position].substr(run.depth);
@@ -167,17 +218,11 @@ class Sorter {
       for (Item& item : items.subspan(begin, end - begin)) item.digits = digits_of(keys[item.position].substr(depth));
     });
     sort_items(items, {spare_.data() + run.begin, items.size()});
-
-    for (std::size_t begin = 0, end = 0; begin < items.size(); begin = end) {
-      while (end < items.size() && items[end].digits == items[begin].digits) ++end;
-      if (end - begin == 1) continue;
-      if ((items[begin].digits & 0xff) > bytes_per_round) {
-        ties.push_back({run.begin + begin, run.begin + end, depth + bytes_per_round, &keys});
-      } else if (ranks_ != nullptr && &keys != ranks_) {
-        ties.push_back({run.begin + begin, run.begin + end, 0, ranks_});
-      }
-    }
+    return {run.begin, run.end, depth, run.keys};
   }
+
+  static constexpr std::size_t tie_grain = std::size_t{1} << 13;
+  static constexpr std::size_t deepest_shared = 256;  ///< bounds the recursion that spreads large runs over threads
 
   const Texts& keys_;
   const Texts* ranks_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <ranges>
 
 #include "trivet/base/buffer.hpp"
 #include "trivet/base/texts.hpp"
@@ -15,6 +17,29 @@ namespace trivet::detail {
   std::uint64_t word = 0;
   std::memcpy(&word, text.data(), sizeof word);
   return __builtin_bswap64(text.size() >= sizeof word ? word : word & ((std::uint64_t{1} << 8 * text.size()) - 1));
+}
+
+/// As `a.compare(b)`, for keys with slack behind them; most are told apart without a call.
+[[nodiscard]] inline int compare_keys(std::string_view a, std::string_view b) {
+  const std::size_t common = std::min(a.size(), b.size());
+  for (std::size_t at = 0; at < common; at += 8) {
+    std::uint64_t x = 0;
+    std::uint64_t y = 0;
+    std::memcpy(&x, a.data() + at, 8);
+    std::memcpy(&y, b.data() + at, 8);
+    if (x == y) continue;
+    if (at + static_cast<std::size_t>(std::countr_zero(x ^ y)) / 8 >= common) break;
+    return __builtin_bswap64(x) < __builtin_bswap64(y) ? -1 : 1;
+  }
+  return a.size() == b.size() ? 0 : a.size() < b.size() ? -1 : 1;
+}
+
+/// How many of some sorted keys are smaller than `key`.
+template <class Keys, class Key>
+[[nodiscard]] std::size_t count_below(const Keys& keys, Key key) {
+  const auto ids = std::views::iota(std::size_t{0}, keys.size());
+  return static_cast<std::size_t>(std::ranges::partition_point(ids, [&](std::size_t id) { return keys[id] < key; }) -
+                                  ids.begin());
 }
 
 /// The positions of `numbers` in ascending order; equal numbers keep their order.

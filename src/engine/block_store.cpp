@@ -18,11 +18,11 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
   ~Slot() override {
     store_->memory().refund(own_bytes + charged_);
     const std::scoped_lock lock(store_->mutex_);
-    if (listed) store_->residents_.erase(*listed);
+    if (listed) store_->unlist(*this);
   }
 
   [[nodiscard]] BlockPtr load() const override {
-    if (const std::scoped_lock lock(store_->mutex_); block_) return block_;
+    if (const std::scoped_lock lock(mutex_); block_) return block_;
     const Buffer<char> bytes = spilled_->read();
     Decoder in({bytes.data(), bytes.size()}, this);
     return decode_(in);
@@ -33,11 +33,12 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
     spilled_ = store_->write(encoding_of(*block_, this));
     store_->memory().refund(std::exchange(charged_, 0));
     BlockPtr gone;
-    const std::scoped_lock lock(store_->mutex_);
+    const std::scoped_lock lock(mutex_);
     gone.swap(block_);
   }
 
-  // The store's mutex guards these two.
+  // The store's mutex guards these. The first two are for a slot that is not spilling.
+  [[nodiscard]] const Block* address() const { return block_.get(); }
   [[nodiscard]] bool is_in_use() const { return block_.use_count() > 1; }
   std::optional<Residents::iterator> listed;
 
@@ -56,6 +57,7 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
 
   std::shared_ptr<BlockStore> store_;
   Decode decode_;
+  mutable std::mutex mutex_;
   BlockPtr block_;  ///< null once spilled
   std::size_t charged_;
   std::shared_ptr<const Shelved> spilled_;
@@ -69,19 +71,36 @@ BlockStore::BlockStore(Resources resources, bool spill_everything)
 }
 
 BlockRun::value_type BlockStore::keep(const BlockPtr& block, Decode decode) {
+  if (const std::scoped_lock lock(mutex_); slots_.contains(block.get())) {
+    if (std::shared_ptr<Slot> known = slots_[block.get()].lock()) return known;
+  }
   auto slot = std::make_shared<Slot>(shared_from_this(), block, decode);
   if (spill_everything_ || memory_->used() > resources_.budget / 2) {
     slot->spill();
   } else {
     const std::scoped_lock lock(mutex_);
-    slot->listed = residents_.insert(residents_.end(), slot);
+    list(slot);
   }
   return slot;
 }
 
+void BlockStore::list(const std::shared_ptr<Slot>& slot) {
+  slot->listed = residents_.insert(residents_.end(), slot);
+  slots_[slot->address()] = slot;
+}
+
+void BlockStore::unlist(Slot& slot) {
+  residents_.erase(std::exchange(slot.listed, std::nullopt).value());
+  slots_.erase(slot.address());
+}
+
 std::shared_ptr<const Shelved> BlockStore::write(const Buffer<char>& bytes) {
   bytes_spilled_ += bytes.size();
-  return files_[worker_index() % files_.size()]->write(bytes);
+  try {
+    return files_[worker_index() % files_.size()]->write(bytes);
+  } catch (const Error& error) {
+    throw SpillError(error.what());
+  }
 }
 
 bool BlockStore::spill_one() {
@@ -92,9 +111,15 @@ bool BlockStore::spill_one() {
     // A slot that cannot be locked is in its destructor, waiting to leave the list.
     while (next != residents_.rend() && (!tried.emplace_back(next->lock()) || tried.back()->is_in_use())) ++next;
     if (next == residents_.rend()) return false;
-    residents_.erase(std::exchange(tried.back()->listed, std::nullopt).value());
+    unlist(*tried.back());
   }
-  tried.back()->spill();
+  try {
+    tried.back()->spill();
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    list(tried.back());
+    throw;
+  }
   return true;
 }
 

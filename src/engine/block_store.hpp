@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 
 #include "base/memory.hpp"
 #include "engine/spill_file.hpp"
@@ -30,6 +31,9 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
   /// Spills the youngest resident block that no task holds; false if there is none. Loops read their oldest blocks
   /// again and again, so those are the ones to keep.
   bool spill_one();
+  // The mutex is held for these two.
+  void list(const std::shared_ptr<Slot>& slot);
+  void unlist(Slot& slot);
   [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
   [[nodiscard]] std::shared_ptr<const Shelved> shelve(const Fingerprint& name, FunctionRef<Buffer<char>()> encode);
 
@@ -42,6 +46,8 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
 
   std::mutex mutex_;
   Residents residents_;
+  /// A block that is kept again gets the same slot. With two, each would take the other for a task that holds it.
+  std::unordered_map<const Block*, std::weak_ptr<Slot>> slots_;
   std::map<Fingerprint, std::weak_ptr<const Shelved>> shelved_;
   std::size_t shelved_after_sweep_ = 0;
 };

@@ -23,6 +23,7 @@ LocalBackend::Output LocalBackend::run_kept(const Stage& stage, std::size_t part
     output.bytes += block->bytes();
     if (stage.route != nullptr) previous = block;
   });
+  if (stage.last.is_last_run) release_inputs(stage.last, partition);
   return output;
 }
 
@@ -48,8 +49,8 @@ Dataset LocalBackend::store(Step& barrier) {
   std::vector<Output> outputs(stage.last.partitions);
   count_stage(stage.last);
   const std::uint64_t spilled_before = store_.bytes_spilled();
-  parallel_for(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1,
-               [&](std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
+  parallel_lanes(outputs.size(), outputs.size() > 1 ? tasks_at_once(stage.last) : 1,
+                 [&](std::size_t, std::size_t partition) { outputs[partition] = run_kept(stage, partition); });
 
   // Small blocks come from malloc, which would keep their pages beside the pool's.
   if (store_.bytes_spilled() >= spilled_before + store_.resources().share()) ::malloc_trim(0);
@@ -70,16 +71,13 @@ void LocalBackend::deliver(Step& last, Receiver receive) {
       add_to_counters(call({last}, 0, [&](std::size_t, const BlockPtr& block) { consume(block); }).users);
       return;
     }
-    std::vector<std::pair<std::size_t, Output>> slots(pipeline_slots());
-    std::size_t next = 0;
-    pipeline([&](std::size_t slot) { return (slots[slot].first = next++) < last.partitions; },
-             [&](std::size_t slot) { slots[slot].second = run_kept({last}, slots[slot].first); },
-             [&](std::size_t slot) {
-               Output output = std::exchange(slots[slot].second, {});
-               for (auto& [destination, block] : output.blocks) consume(std::exchange(block, nullptr)->load());
-               add_to_counters(output.counts.users);
-             },
-             tasks_at_once(last) + 1);
+    make_in_order(
+        last.partitions, [&](std::size_t partition) { return run_kept({last}, partition); },
+        [&](Output output) {
+          for (auto& [destination, block] : output.blocks) consume(std::exchange(block, nullptr)->load());
+          add_to_counters(output.counts.users);
+        },
+        tasks_at_once(last) + 1);
   });
 }
 

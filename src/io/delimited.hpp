@@ -4,12 +4,13 @@
 
 #include "io/dialect.hpp"
 #include "io/pieces.hpp"
+#include "trivet/io/fields.hpp"
 
 namespace trivet::detail {
 
 /// The chosen fields of some consecutive records. Each view has slack behind it, and lasts for one call.
 struct RecordBatch {
-  static constexpr std::size_t capacity = 256;
+  static constexpr std::size_t capacity = FieldBatch::capacity;
   std::size_t size = 0;
   std::vector<std::array<std::string_view, capacity>> fields;
   std::array<std::uint32_t, capacity> lines;  ///< within the piece, from 0

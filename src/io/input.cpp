@@ -159,14 +159,16 @@ std::vector<InputFile> Input::list(const Resources& resources) {
       if (!is_mocked(path)) throw UsageError(path + ": the test has no source there\n  add one, which may be empty");
       const std::optional<std::string>& text = resources.mocks->at(path).text;
       if (!text) throw UsageError(path + ": the test has records of another type there");
-      copies_.push_back(new_copy(resources));
-      copies_.back().write(*text);
-      files.push_back(described(path, path_of(copies_.back(), resources)));
+      mocked_.push_back(new_copy(resources));
+      mocked_.back().write(*text);
+      files.push_back(described(path, path_of(mocked_.back(), resources)));
     }
     return files;
   }
   const bool standard = path_ == "-";
   const std::string name = standard ? "standard input" : path_;
+  if (is_torn_)
+    throw Error(name + ": an earlier run read a part of this, and it cannot be read again\n  save it to a file");
   std::error_code ignored;
   const bool is_descriptor = path_.starts_with("/dev/") || path_.starts_with("/proc/");
   if (!stream_.is_open() && (standard || std::filesystem::is_other(path_, ignored) ||
@@ -174,7 +176,12 @@ std::vector<InputFile> Input::list(const Resources& resources) {
     File file = standard ? File(::dup(STDIN_FILENO), name) : File::open_to_read(path_, name);
     if (!resources.shared_dir.empty() || !S_ISREG(status_of(file).st_mode) || status_of(file).st_size == 0 ||
         ::lseek(file.descriptor(), 0, SEEK_CUR) != 0) {
-      stream_ = copy_of(name, [&](char* out, std::size_t size) { return file.read(out, size); }, resources);
+      const auto read = [&](char* out, std::size_t size) {
+        is_torn_ = true;
+        return file.read(out, size);
+      };
+      stream_ = copy_of(name, read, resources);
+      is_torn_ = false;
     } else if (!path_.starts_with("/dev/shm/")) {
       stream_ = std::move(file);
     }
@@ -195,28 +202,33 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
   };
   if (std::ranges::none_of(files, needs_copy)) return files;
   const std::string originals = encoded(std::pair(files, encoding));
-  if (const auto known = converted_.find(originals); known != converted_.end()) return known->second;
+  if (const auto known = std::ranges::find(conversions_, originals, &Conversion::originals);
+      known != conversions_.end())
+    return known->files;
 
-  const std::size_t texts =
-      copies_.size();  // all texts share one file, since there may be more than a process can open
-  copies_.push_back(new_copy(resources));
+  // All texts share the first copy, since there may be more than a process can open.
+  std::vector<File> copies;
+  copies.push_back(new_copy(resources));
   std::uint64_t end = 0;
   for (InputFile& file : files) {
     if (!needs_copy(file)) continue;
     const File original = file.open();
     const auto bytes = ByteStream::open(original, file.compression);
     if (file.kind == FileKind::hdf5) {
-      copies_.push_back(
+      copies.push_back(
           copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, resources));
-      file = described(file.name, path_of(copies_.back(), resources));
+      file = described(file.name, path_of(copies.back(), resources));
     } else {
       if (file.foreign.find("--encoding") == std::string::npos) file.require_known();
-      const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies_[texts]));
-      file = recognized(copies_[texts],
-                        {.name = file.name, .path = path_of(copies_[texts], resources), .size = end, .start = start});
+      const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies[0]));
+      file = recognized(copies[0],
+                        {.name = file.name, .path = path_of(copies[0], resources), .size = end, .start = start});
     }
   }
-  return converted_[originals] = files;
+  constexpr std::size_t most_kept = 8;
+  if (conversions_.size() == most_kept) conversions_.pop_front();
+  conversions_.push_back({originals, files, std::move(copies)});
+  return files;
 }
 
 }  // namespace trivet::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <deque>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -29,6 +29,8 @@ struct InputFile {
   /// Throws `Error` if the file has changed since the driver saw it.
   [[nodiscard]] File open() const;
   [[nodiscard]] bool is_compressed() const { return compression != Compression::none; }
+  /// Of its content; a guess where it is compressed.
+  [[nodiscard]] std::uint64_t usual_bytes() const { return is_compressed() ? 5 * size : size - start; }
   /// Throws `Error` if it is of a kind that Trivet does not read.
   void require_known() const;
 };
@@ -59,8 +61,15 @@ class Input {
   bool needs_mark_;
   std::mutex mutex_;
   File stream_;
-  std::vector<File> copies_;
-  std::map<std::string, std::vector<InputFile>> converted_;  ///< by the originals and the encoding
+  bool is_torn_ = false;  ///< whether a run ended while it copied the stream
+  std::vector<File> mocked_;
+
+  struct Conversion {
+    std::string originals;  ///< with the encoding
+    std::vector<InputFile> files;
+    std::vector<File> copies;
+  };
+  std::deque<Conversion> conversions_;  ///< the last few, which runs may still be reading
 };
 
 }  // namespace trivet::detail

@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t worth_a_write = std::size_t{1} << 16;
 constexpr std::size_t member_bytes = std::size_t{1} << 20;
-constexpr std::size_t members_at_once = 8;
 
 Compression compression_for(std::string_view path) {
   const std::string extension = extension_of(path);
@@ -32,6 +31,11 @@ std::string extension_of(std::string_view path) {
 
 std::string format_extension_of(std::string_view path) {
   return extension_of(compression_for(path) == Compression::none ? path : path.substr(0, path.rfind('.')));
+}
+
+bool has_native_name(std::string_view path) {
+  const std::string extension = extension_of(path);
+  return extension == ".h5ad" || extension == ".h5" || extension == ".hdf5";
 }
 
 char separator_for(std::string_view path) { return format_extension_of(path) == ".csv" ? ',' : '\t'; }
@@ -51,14 +55,14 @@ void TextOutput::check_name(const std::string& path, std::string_view also) {
 
 void TextOutput::write(std::string_view text) {
   const bool compresses = compression_ != Compression::none;
-  const std::size_t enough = compresses ? members_at_once * member_bytes : worth_a_write;
+  const std::size_t enough = compresses ? std::clamp<std::size_t>(worker_count(), 8, 64) * member_bytes : worth_a_write;
   if (!compresses && text.size() >= enough) {
     flush();
     file_.write(text);
     return;
   }
   while (!text.empty()) {
-    if (waiting_.size() == enough) flush();
+    if (waiting_.size() >= enough) flush();
     const std::size_t taken = std::min(text.size(), enough - waiting_.size());
     waiting_.append(text.data(), taken);
     text.remove_prefix(taken);

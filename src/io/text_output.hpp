@@ -14,6 +14,9 @@ namespace trivet::detail {
 /// The extension that names the format, before any that names a compression.
 [[nodiscard]] std::string format_extension_of(std::string_view path);
 
+/// Whether it names an HDF5 file.
+[[nodiscard]] bool has_native_name(std::string_view path);
+
 /// Text for an `OutputFile`, compressed on all threads if the name ends in `.gz` or `.zst`.
 class TextOutput {
  public:

@@ -185,6 +185,22 @@ char* write_number(char* out, std::int64_t value) {
 
 char* write_number(char* out, std::uint64_t value) { return write_whole(out, value); }
 
+Texts number_fields(std::span<const std::uint32_t> numbers, char separator) {
+  constexpr std::size_t longest_field = std::numeric_limits<std::uint32_t>::digits10 + 2;
+  Buffer<char> text(numbers.size() * longest_field);
+  Buffer<std::uint64_t> ends(numbers.size());
+  text.end_at(vectorized([=, start = text.data(), field_ends = ends.data()] {
+    char* out = start;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      out = write_whole(out, numbers[i]);
+      *out++ = separator;
+      field_ends[i] = static_cast<std::uint64_t>(out - start);
+    }
+    return out;
+  }));
+  return {std::move(text), std::move(ends)};
+}
+
 // Each step of a number is one long chain of dependent instructions. Taking many through each step overlaps the chains.
 Texts number_lines(std::span<const double> numbers) {
   static constexpr std::size_t batch = 64;

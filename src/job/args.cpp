@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cctype>
 #include <cmath>
 
@@ -29,7 +30,7 @@ Args::Args(std::span<const std::string> words) {
 const Args::Given* Args::find(const std::string& name) const {
   const auto found = options_.find(name);
   if (found == options_.end()) return nullptr;
-  found->second.used = true;
+  std::atomic_ref(found->second.used).store(true, std::memory_order_relaxed);  // users' functions run concurrently
   return &found->second;
 }
 

@@ -4,9 +4,12 @@
 
 #include "base/key_table.hpp"
 #include "base/sort_keys.hpp"
+#include "io/find_marks.hpp"
 #include "job/streaming.hpp"
 #include "pipe/grouping.hpp"
+#include "pipe/sinks.hpp"
 #include "pipe/sort.hpp"
+#include "pipe/sources.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/base/progress.hpp"
 
@@ -31,14 +34,14 @@ void for_each_raw_line(std::string_view text, const F& use) {
 
 /// Runs a phase whose output is the task's.
 void run_in(Task& task, const Phase& phase, FunctionRef<std::string_view()> more,
-            FunctionRef<std::string(std::uint64_t)> place) {
+            FunctionRef<std::string(std::uint64_t)> place, const std::uint64_t* counts = nullptr) {
   const auto emit = [&](Buffer<char>& text) {
     Buffer<char> exact;
     exact.append(text.data(), text.size());
     task.emit(text_block(std::move(exact)));
   };
   Collector out(emit, false);
-  run_phase(phase, more, out, place);
+  run_phase(phase, more, out, place, counts);
 }
 
 void map_splits(Task& task, const Phase& mapper, const TextFiles& text, Splits splits) {
@@ -64,36 +67,56 @@ void map_splits(Task& task, const Phase& mapper, const TextFiles& text, Splits s
   });
 }
 
-/// It gets the lines of a few megabytes at a time, by key.
-void combine_lines(Task& task, const Phase& combiner) {
-  constexpr std::size_t most_bytes = std::size_t{4} << 20;
-  Texts lines;
+/// Gives it distinct `lines` by key, each as often as `counts` says.
+void combine(Task& task, const Phase& combiner, const Texts& lines, const Buffer<std::uint64_t>& counts) {
+  Buffer<std::string_view> keys(lines.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) keys[i] = first_fields(lines[i], combiner.key_fields);
   KeyTable table;
-  Buffer<std::uint32_t> groups;
-  const auto combine = [&] {
-    const Grouping grouping(groups, table.size());
-    Buffer<char> text(lines.joined().size() + lines.size());
-    char* out = text.data();
-    for (const std::uint32_t group : sort_keys(table.take_keys())) {
-      for (const std::uint32_t line : grouping[group]) out = end_line(copy_padded(lines[line], out));
+  Buffer<std::uint32_t> groups(lines.size());
+  table.add(keys, groups.data());
+  const Grouping grouping(groups, table.size());
+  Buffer<char> text(lines.joined().size() + lines.size());
+  Buffer<std::uint64_t> repeats;
+  char* out = text.data();
+  for (const std::uint32_t group : sort_keys(table.take_keys())) {
+    for (const std::uint32_t line : grouping[group]) {
+      out = end_line(copy_padded(lines[line], out));
+      repeats.push_back(counts[line]);
     }
-    std::string_view rest(text.data(), text.size());
-    run_in(
-        task, combiner, [&] { return std::exchange(rest, {}); }, [](std::uint64_t) { return "the combiner's input"; });
-    lines.clear();
-    groups.clear();
-  };
-  std::vector<std::string_view> keys;
+  }
+  std::string_view rest(text.data(), text.size());
+  run_in(
+      task, combiner, [&] { return std::exchange(rest, {}); }, [](std::uint64_t) { return "the combiner's input"; },
+      repeats.data());
+}
+
+/// A mapper's lines often repeat, so they are only counted until some megabytes of distinct ones have come.
+void combine_lines(Task& task, const Phase& combiner) {
+  constexpr std::size_t most_bytes = std::size_t{12} << 20;
+  KeyTable table;
+  Buffer<std::uint64_t> counts;
+  const auto flush = [&] { combine(task, combiner, table.take_keys(), std::exchange(counts, {})); };
+  Buffer<std::uint32_t> marks;
+  Buffer<std::string_view> lines;
   task.read(0, [&](const BlockPtr& block) {
-    keys.clear();
-    for_each_raw_line(Batch<std::string>::of(*block)[0], [&](std::string_view line) {
-      lines.push_padded(line);
-      keys.push_back(first_fields(line, combiner.key_fields));
-    });
-    table.add(keys, groups.extend(keys.size()));
-    if (lines.memory() >= std::min(most_bytes, task.memory_share() / 4)) combine();
+    const std::string_view text = Batch<std::string>::of(*block)[0];
+    marks.resize(text.size() + slack_bytes);
+    const std::size_t found = find_marks(text, '\t', marks.data()).marks;
+    lines.resize(found + 1);
+    std::string_view* line = lines.data();
+    for (std::size_t start = 0; const std::uint32_t at : std::span(marks.data(), found)) {
+      const bool is_end = text[at] == '\n';
+      *line = {text.data() + start, at - start};
+      line += is_end ? 1 : 0;
+      start = is_end ? at + 1 : start;
+    }
+    lines.end_at(line);
+    table.add(lines, marks.data());
+    while (counts.size() < table.size()) counts.push_back(0U);
+    for (const std::uint32_t id : std::span(marks.data(), lines.size())) ++counts[id];
+    if (table.memory() >= std::min(most_bytes, task.memory_share() / 4)) flush();
   });
-  if (lines.size() > 0) combine();
+  if (table.size() > 0) flush();
 }
 
 /// Ranked records: the fields that partition, and the rest of the line.
@@ -138,11 +161,10 @@ StepPtr plan_job(Planner& planner, const JobConf& conf, const InputPath& input, 
   const auto text = std::make_shared<const TextFiles>(planner, input, "");
   const auto splits = text->line_splits();
   const bool is_one_task = conf.mapper.has_state || splits.empty();
-  StepPtr step = source_step("map the lines of " + text->name, where, is_one_task ? 1 : splits.size(), text->bytes,
-                             decode_texts, [=, phase = conf.mapper](Task& task) {
-                               map_splits(task, phase, *text,
-                                          is_one_task ? Splits(splits) : Splits(splits).subspan(task.partition(), 1));
-                             });
+  StepPtr step = text->source(
+      "map the lines of ", where, is_one_task ? 1 : splits.size(), decode_texts, [=, phase = conf.mapper](Task& task) {
+        map_splits(task, phase, *text, is_one_task ? Splits(splits) : Splits(splits).subspan(task.partition(), 1));
+      });
   if (!conf.reducer) return step;
   if (conf.combiner)
     step = apply(step, "combine", where, decode_texts,

@@ -54,8 +54,8 @@ bool KeyRuns::next_key() {
 }
 
 void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out,
-               FunctionRef<std::string(std::uint64_t)> place) {
-  LineInput in(more);
+               FunctionRef<std::string(std::uint64_t)> place, const std::uint64_t* counts) {
+  LineInput in(more, counts);
   try {
     phase.run(in, out);
   } catch (const BadLine& bad) {

@@ -11,9 +11,9 @@ namespace trivet::detail {
 /// With spaces for its line ends.
 [[nodiscard]] std::string on_one_line(std::string_view text, std::string_view also_replaced = {});
 
-/// Runs a phase to its end. `place` names a line for an error, given its number.
+/// Runs a phase to its end. `place` names a line for an error, given its number. `counts` are as for `LineInput`.
 void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collector& out,
-               FunctionRef<std::string(std::uint64_t)> place);
+               FunctionRef<std::string(std::uint64_t)> place, const std::uint64_t* counts = nullptr);
 
 /// With its defaults filled in. Throws `UsageError` if its parts do not fit together.
 [[nodiscard]] JobConf settled(JobConf conf);

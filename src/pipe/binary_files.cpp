@@ -5,6 +5,8 @@
 #include "base/hash.hpp"
 #include "io/output.hpp"
 #include "io/split_line.hpp"
+#include "pipe/sinks.hpp"
+#include "pipe/sources.hpp"
 #include "pipe/steps.hpp"
 
 namespace trivet::detail {

@@ -138,7 +138,7 @@ StepPtr with_keys_among(const StepPtr& keyed, const std::shared_ptr<KeyTable>& k
                       for (std::uint32_t i = 0; i < found.size(); ++i) {
                         if ((found[i] != KeyTable::absent) == has) positions.push_back(i);
                       }
-                      if (!positions.empty()) out(Records::of(*block).at(positions));
+                      emit_chosen(block, positions, out);
                     });
 }
 

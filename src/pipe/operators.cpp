@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "engine/spill_file.hpp"
 #include "pipe/rules.hpp"
 #include "pipe/shuffle.hpp"
 #include "pipe/steps.hpp"
@@ -15,25 +16,26 @@ namespace {
 
 using Choose = std::function<void(const Records&, Buffer<std::uint32_t>&)>;
 
-void emit_chosen(const BlockPtr& block, Positions positions, BlockSink out) {
-  if (positions.empty()) return;
-  out(positions.size() == Records::of(*block).size() ? block : Records::of(*block).at(positions));
+/// `decode` is null where the blocks stay of their type.
+Lowering mapping(std::string name, Where where, Decode decode, Keys keys, BlockFunction transform) {
+  const auto shared = std::make_shared<const BlockFunction>(std::move(transform));  // its captures may be large
+  return [=, name = std::move(name)](Planner&, std::vector<StepPtr> inputs) {
+    StepPtr step = map_blocks(inputs[0], name, where, decode != nullptr ? decode : inputs[0]->decode,
+                              [shared](const BlockPtr& in, BlockSink out) { (*shared)(in, out); });
+    step->by_key = keys == Keys::kept && inputs[0]->by_key;
+    return step;
+  };
 }
 
 Flow filtered(const Flow& input, const char* name, Where where, Choose choose, PipeMeaning meaning) {
-  const BlockFunction filter = [choose = std::make_shared<const Choose>(std::move(choose))](const BlockPtr& block,
-                                                                                            BlockSink out) {
+  auto filter = [choose = std::move(choose)](const BlockPtr& block, BlockSink out) {
     Buffer<std::uint32_t> positions;
     positions.reserve(Records::of(*block).size());
-    (*choose)(Records::of(*block), positions);
+    choose(Records::of(*block), positions);
     emit_chosen(block, positions, out);
   };
-  const auto lower = [=, decode = input.decode](Planner&, std::vector<StepPtr> inputs) {
-    StepPtr step = map_blocks(inputs[0], name, where, decode, filter);
-    step->by_key = inputs[0]->by_key;
-    return step;
-  };
-  return make_flow({input.node}, where, lower, std::move(meaning));
+  return make_flow({input.node}, where, mapping(name, where, input.decode, Keys::kept, std::move(filter)),
+                   std::move(meaning));
 }
 
 /// It stops its input once it has enough.
@@ -57,14 +59,9 @@ void take_front(Task& task, std::size_t count) {
 
 }  // namespace
 
-StepPtr source_step(std::string name, Where where, std::size_t partitions, std::uint64_t bytes, Decode decode,
-                    Operator run) {
-  return std::make_shared<Step>(Step{.name = std::move(name),
-                                     .where = where,
-                                     .partitions = std::max<std::size_t>(partitions, 1),
-                                     .decode = decode,
-                                     .run = partitions == 0 ? [](Task&) {} : std::move(run),
-                                     .source_bytes = bytes});
+void emit_chosen(const BlockPtr& block, Positions positions, BlockSink out) {
+  if (positions.empty()) return;
+  out(positions.size() == Records::of(*block).size() ? block : Records::of(*block).at(positions));
 }
 
 NodePtr empty_node(Decode decode) {
@@ -82,14 +79,8 @@ StepPtr map_blocks(StepPtr input, std::string name, Where where, Decode decode, 
 
 Flow map_flow(const Flow& input, std::string name, Where where, Decode decode, bool is_keyed, Keys keys,
               BlockFunction transform) {
-  const auto shared = std::make_shared<const BlockFunction>(std::move(transform));  // its captures may be large
-  const auto lower = [=, name = std::move(name)](Planner&, std::vector<StepPtr> inputs) {
-    StepPtr step =
-        map_blocks(inputs[0], name, where, decode, [shared](const BlockPtr& in, BlockSink out) { (*shared)(in, out); });
-    step->by_key = keys == Keys::kept && inputs[0]->by_key;
-    return step;
-  };
-  return make_flow({input.node}, where, lower, yielding(decode, is_keyed, keys == Keys::kept));
+  return make_flow({input.node}, where, mapping(std::move(name), where, decode, keys, std::move(transform)),
+                   yielding(decode, is_keyed, keys == Keys::kept));
 }
 
 NodePtr map_node(NodePtr input, std::string name, Where where, Decode decode, BlockFunction transform) {
@@ -102,12 +93,8 @@ NodePtr inspect_node(const Flow& input, std::string name, Where where, std::func
     look(Records::of(*block));
     out(block);
   };
-  const auto lower = [=, name = std::move(name)](Planner&, std::vector<StepPtr> inputs) {
-    StepPtr step = map_blocks(inputs[0], name, where, inputs[0]->decode, pass);
-    step->by_key = inputs[0]->by_key;
-    return step;
-  };
-  return make_node({input.node}, where, lower);  // no rule knows it, so none takes records away before it
+  // No rule knows it, so none takes records away before it.
+  return make_node({input.node}, where, mapping(std::move(name), where, nullptr, Keys::kept, pass));
 }
 
 Flow filter_flow(const Flow& input, const char* name, Where where, Choose choose) {
@@ -145,11 +132,6 @@ NodePtr concat_node(const Flow& first, const Flow& second, Where where) {
   meaning.is_concat = true;
   const auto lower = [where](Planner&, std::vector<StepPtr> inputs) { return concatenated(std::move(inputs), where); };
   return make_flow({first.node, second.node}, where, lower, std::move(meaning)).node;
-}
-
-void append_records(std::shared_ptr<Records>& to, const Records& from) {
-  if (!to) to = from.fresh(0);
-  to->append(from);
 }
 
 StepPtr take_first(StepPtr input, Where where, std::size_t count) {
@@ -235,6 +217,8 @@ std::string trapped_message() {
   try {
     throw;
   } catch (const Interrupted&) {
+    throw;
+  } catch (const SpillError&) {
     throw;
   } catch (const std::bad_alloc&) {
     throw;

@@ -8,7 +8,7 @@
 #include "io/output_folder.hpp"
 #include "io/record_ends.hpp"
 #include "io/text_output.hpp"
-#include "pipe/steps.hpp"
+#include "pipe/sources.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
@@ -197,13 +197,11 @@ NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::
     for (std::size_t i = 0; i < found->size(); ++i) {
       for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
     }
-    return source_step("read records of " + text->name, where, splits.size(), text->bytes, traps.value_or(type.decode),
-                       [=](Task& task) {
-                         const auto& [file, split] = splits[task.partition()];
-                         if (task.partition() == 0 || splits[task.partition() - 1].first != file)
-                           count_head((*found)[file]);
-                         RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
-                       });
+    return text->source("read records of ", where, splits.size(), traps.value_or(type.decode), [=](Task& task) {
+      const auto& [file, split] = splits[task.partition()];
+      if (task.partition() == 0 || splits[task.partition() - 1].first != file) count_head((*found)[file]);
+      RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
+    });
   });
 }
 

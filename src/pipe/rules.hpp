@@ -9,7 +9,7 @@ namespace trivet::detail {
 struct PipeMeaning final : Meaning {
   enum class Emptied : std::uint8_t { always, by_all_inputs, by_any_input };
 
-  Decode decode = nullptr;  ///< null where it is that of an input
+  Decode decode = nullptr;
   Emptied emptied = Emptied::by_all_inputs;
   /// Whether each key's records come from that key's alone, so that a key may as well be dropped from every input.
   bool is_per_key = false;

@@ -32,6 +32,9 @@ std::size_t align_by_key(Planner& planner, std::vector<StepPtr>& inputs, std::ve
 /// About `count` keys from all over a barrier that has run, in order.
 [[nodiscard]] std::vector<std::string> sample_keys(Planner& planner, const StepPtr& barrier, std::size_t count);
 
+/// Brings the texts of a step to the driver, and sorts them.
+[[nodiscard]] std::vector<std::string> sorted_texts(Planner& planner, const StepPtr& texts);
+
 /// An operator in which each task reads its own partition of `input`, and as input 1 all of `small`.
 [[nodiscard]] StepPtr with_broadcast(StepPtr input, StepPtr small, std::string name, Where where, Decode decode,
                                      Operator run);

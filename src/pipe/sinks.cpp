@@ -1,5 +1,7 @@
 // Records to text files, to folders of them, and to users' own sinks.
 
+#include "pipe/sinks.hpp"
+
 #include <fmt/core.h>
 
 #include "io/output_folder.hpp"
@@ -131,9 +133,9 @@ void check_output_folder(Planner& planner, const std::string& path) {
   if (!planner.is_dry() && planner.resources().mocks == nullptr) planner.once([&] { OutputFolder{path}; });
 }
 
-void write_text_file(Planner& planner, const StepPtr& texts, const std::string& path, std::string_view header) {
+void write_text_file(Planner& planner, StepPtr texts, const std::string& path, std::string_view header) {
   if (captured_text(planner, texts, path, header)) return;
-  planner.deliver(texts, "write " + (path == "-" ? "to standard output" : path), [&](BlockStream stream) {
+  planner.deliver(std::move(texts), "write " + (path == "-" ? "to standard output" : path), [&](BlockStream stream) {
     TextOutput output(path);
     output.write(header);
     stream([&](const BlockPtr& block) { output.write(Batch<std::string>::of(*block).texts.joined()); });

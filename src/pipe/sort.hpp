@@ -27,4 +27,10 @@ class FirstOfEach {
   std::size_t seen_ = 0;
 };
 
+/// Merges partitions of `Keyed` blocks that are each sorted, and keeps their values alone.
+[[nodiscard]] StepPtr merge_sorted(StepPtr keyed, Decode values);
+
+/// The values of `Keyed` blocks that are each sorted, in ordered partitions that begin at the keys `starts`.
+[[nodiscard]] StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values);
+
 }  // namespace trivet::detail

@@ -1,6 +1,10 @@
 // Sources of records in memory and of lines.
 
+#include "pipe/sources.hpp"
+
 #include <fmt/core.h>
+
+#include <cmath>
 
 #include "pipe/steps.hpp"
 #include "trivet/base/parallel.hpp"
@@ -35,10 +39,11 @@ void read_split(Task& task, const InputFile& file, const Split& split, bool with
 
 }  // namespace
 
-// Small files still spread over the threads, and large ones give a task enough to combine before its shuffle.
+// More splits keep more threads busy, and larger ones give a task more to combine before its shuffle. So both grow with
+// the file: 100 MB have 20 splits, 1 GB has 60, and 16 GB have 250.
 std::size_t split_bytes_for(std::uint64_t size) {
-  constexpr std::size_t usual_splits = 16;
-  return std::clamp(size / usual_splits, std::size_t{1} << 20, std::size_t{64} << 20);
+  const auto root = static_cast<std::size_t>(std::sqrt(static_cast<double>(size)));
+  return std::clamp(std::min(size / 16, 512 * root), std::size_t{1} << 20, std::size_t{64} << 20);
 }
 
 TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string& encoding)
@@ -47,7 +52,7 @@ TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string&
     file.require_known();
     if (file.kind == FileKind::hdf5)
       throw Error(file.name + ": this is an HDF5 file, not text\n  read it with read_matrix");
-    bytes += (file.size - file.start) * (file.is_compressed() ? 4 : 1);
+    bytes += file.usual_bytes();
   }
   split_bytes = split_bytes_for(bytes);
   least_splits = divide_up(planner.resources().least_tasks(bytes), std::max<std::size_t>(files.size(), 1));
@@ -60,6 +65,13 @@ std::vector<std::pair<std::size_t, Split>> TextFiles::line_splits() const {
       splits.emplace_back(i, split);
   }
   return splits;
+}
+
+StepPtr TextFiles::source(const std::string& action, Where where, std::size_t tasks, Decode decode,
+                          Operator run) const {
+  StepPtr step = source_step(action + name, where, tasks, bytes, decode, std::move(run));
+  step->text_bytes = text_size(files);
+  return step;
 }
 
 StepPtr mocked(Planner& planner, const std::string& name, Decode decode) {
@@ -95,16 +107,16 @@ NodePtr source_node(std::string name, std::size_t partitions, Where where, Decod
 
 NodePtr lines_node(InputPath path, std::string encoding, bool with_offsets, Where where) {
   const Decode decode = with_offsets ? &Offsets::decode : &Batch<std::string>::decode;
-  return make_node(
-      {}, where, [=, path = std::move(path), encoding = std::move(encoding)](Planner& planner, const auto&) {
-        if (StepPtr stand_in = mocked(planner, path.input().path(), decode)) return stand_in;
-        const auto text = std::make_shared<const TextFiles>(planner, path, encoding);
-        const auto splits = text->line_splits();
-        return source_step("read lines of " + text->name, where, splits.size(), text->bytes, decode, [=](Task& task) {
-          const auto& [file, split] = splits[task.partition()];
-          read_split(task, text->files[file], split, with_offsets);
-        });
-      });
+  return make_node({}, where,
+                   [=, path = std::move(path), encoding = std::move(encoding)](Planner& planner, const auto&) {
+                     if (StepPtr stand_in = mocked(planner, path.input().path(), decode)) return stand_in;
+                     const auto text = std::make_shared<const TextFiles>(planner, path, encoding);
+                     const auto splits = text->line_splits();
+                     return text->source("read lines of ", where, splits.size(), decode, [=](Task& task) {
+                       const auto& [file, split] = splits[task.partition()];
+                       read_split(task, text->files[file], split, with_offsets);
+                     });
+                   });
 }
 
 }  // namespace trivet::detail

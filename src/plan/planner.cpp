@@ -1,9 +1,11 @@
 #include "trivet/plan/planner.hpp"
 
+#include <list>
 #include <unordered_map>
 
 #include "plan/explanation.hpp"
 #include "trivet/base/error.hpp"
+#include "trivet/base/progress.hpp"
 #include "trivet/plan/rewriter.hpp"
 
 namespace trivet::detail {
@@ -41,6 +43,12 @@ class Traversal {
   std::unordered_map<const Node*, Visit> visits_;
 };
 
+/// One meter for all the text that a stage reads, so that its progress does not start anew with each task.
+void hold_meters(const Step& step, std::list<Meter>& meters) {
+  if (step.text_bytes) meters.emplace_back(Progress::bytes, *step.text_bytes);
+  for (const StepPtr& input : step.inputs) hold_meters(*input, meters);
+}
+
 NodePtr optimized(const NodePtr& root, const StandIns& stand_ins, bool applies_rules) {
   try {
     return Rewriter(*root, stand_ins, applies_rules).rewritten(root);
@@ -71,7 +79,16 @@ void Planner::run_barrier(Step& barrier) {
   if (is_dry()) {
     barrier.explained_as = explanation_->add_stage(*barrier.inputs[0], barrier.name);
   } else {
-    barrier.result = std::make_shared<Dataset>(backend_.store(barrier));
+    std::list<Meter> meters;
+    hold_meters(barrier, meters);
+    Step& last = *barrier.inputs[0];
+    last.is_last_run = barrier.inputs[0].use_count() == 1;
+    try {
+      barrier.result = std::make_shared<Dataset>(backend_.store(barrier));
+    } catch (...) {
+      if (last.is_last_run) barrier.inputs.clear();
+      throw;
+    }
   }
   barrier.inputs.clear();
 }
@@ -91,11 +108,14 @@ StepPtr Planner::materialize(const NodePtr& node) {
   return barrier;
 }
 
-void Planner::deliver(const StepPtr& last, std::string_view action, Receiver receive) {
+void Planner::deliver(StepPtr last, std::string_view action, Receiver receive) {
   run_inputs(*last);
   if (is_dry()) {
     explanation_->add_stage(*last, action);
   } else {
+    std::list<Meter> meters;
+    hold_meters(*last, meters);
+    if (last.use_count() == 1) last->is_last_run = true;
     backend_.deliver(*last, receive);
   }
 }

@@ -25,6 +25,16 @@ void find_barriers(Step& step, std::vector<Step*>& found) {
 
 }  // namespace
 
+StepPtr source_step(std::string name, std::source_location where, std::size_t partitions, std::uint64_t bytes,
+                    Decode decode, Operator run) {
+  return std::make_shared<Step>(Step{.name = std::move(name),
+                                     .where = where,
+                                     .partitions = std::max<std::size_t>(partitions, 1),
+                                     .decode = decode,
+                                     .run = partitions == 0 ? [](Task&) {} : std::move(run),
+                                     .source_bytes = bytes});
+}
+
 StepPtr apply(StepPtr input, std::string name, std::source_location where, Decode decode, Operator run) {
   StepPtr step = following(std::move(input), std::move(name));
   step->where = where;
@@ -64,6 +74,18 @@ std::uint64_t input_bytes(const Step& step) {
   std::uint64_t bytes = step.source_bytes;
   for (const StepPtr& input : step.inputs) bytes += input_bytes(*input);
   return bytes;
+}
+
+void release_inputs(Step& last, std::size_t partition) {
+  if (last.is_barrier()) {
+    if (last.result.use_count() == 1) last.result->partitions[partition].clear();
+    return;
+  }
+  for (std::size_t input = 0; input < last.inputs.size(); ++input) {
+    if (last.inputs[input].use_count() > 1 || (last.reading == Reading::broadcast && input > 0)) continue;
+    const auto [first, count] = share_of(last, input, partition);
+    for (std::size_t i = 0; i < count; ++i) release_inputs(*last.inputs[input], first + i);
+  }
 }
 
 std::vector<Step*> stage_inputs(Step& last) {

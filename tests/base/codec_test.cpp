@@ -1,6 +1,8 @@
 #include "trivet/base/codec.hpp"
 
+#include <cmath>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "support/testing.hpp"
@@ -59,6 +61,35 @@ BOOST_AUTO_TEST_CASE(encodings_sort_as_their_values_do) {
 BOOST_AUTO_TEST_CASE(a_plain_struct_needs_no_code) {
   const Outer value{{"a", -2}, "b", {{0.5, "007"}, {-1, 7}}, {{"x", 1}, {"y", 2}}, {1, 2}, Colour::red, true, {1, -2}};
   BOOST_CHECK(Decoder(detail::encoded(value)).get<Outer>() == value);
+}
+
+BOOST_AUTO_TEST_CASE(nested_optionals_keep_each_level) {
+  using Nested = std::optional<std::optional<int>>;
+  for (const Nested& value : {Nested(), Nested(std::in_place), Nested(3)}) {
+    const auto back = Decoder(detail::encoded(value)).get<Nested>();
+    BOOST_CHECK(back.has_value() == value.has_value() && back == value);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(every_nan_is_one_key_behind_all_numbers) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  BOOST_CHECK(detail::encoded(-nan, true) == detail::encoded(nan, true));
+  BOOST_CHECK(detail::encoded(-nan, true) > detail::encoded(HUGE_VAL, true));
+}
+
+BOOST_AUTO_TEST_CASE(the_nodes_of_a_set_count_toward_its_memory) {
+  BOOST_TEST(detail::owned_bytes(std::set{1, 2, 3}) >= 3 * (3 * sizeof(void*)));
+}
+
+BOOST_AUTO_TEST_CASE(a_buffer_aligns_its_elements) {
+  struct alignas(64) Wide {
+    int number;
+  };
+  detail::Buffer<Wide> all;
+  for (int i = 0; i < 100; ++i) {
+    all.push_back({i});
+    BOOST_REQUIRE(reinterpret_cast<std::uintptr_t>(all.data()) % 64 == 0 && all[i / 2].number == i / 2);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(short_data_is_an_error) {

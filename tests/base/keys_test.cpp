@@ -47,6 +47,18 @@ BOOST_AUTO_TEST_CASE(sorting_is_stable_and_by_bytes) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(ranks_break_ties_in_runs_of_every_length) {
+  Random random(5);
+  Texts keys;
+  for (int i = 0; i < 150000; ++i)
+    keys.push_back("site/" + std::to_string(i % 2 == 0 ? 7 : random.skewed(50000)) + "/page");
+  const Texts ranks = random_keys(random, static_cast<int>(keys.size()));
+  std::vector<std::uint32_t> expected(keys.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return std::pair(keys[i], ranks[i]); });
+  BOOST_CHECK(std::ranges::equal(sort_keys(keys, &ranks), expected));
+}
+
 BOOST_AUTO_TEST_CASE(many_numbers_sort_stably_whatever_repeats) {
   Random random(4);
   for (const std::uint64_t frequent : {std::uint64_t{0}, std::uint64_t{1} << 40, UINT64_MAX}) {

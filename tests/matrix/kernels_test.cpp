@@ -183,6 +183,50 @@ BOOST_AUTO_TEST_CASE(large_selections_and_reductions_agree_with_plain_loops) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_long_vector_is_sorted_and_its_top_is_that_of_the_whole_ranking) {
+  Random random(37);
+  const Scratch scratch;
+  std::vector<std::pair<int, double>> pairs;
+  std::map<int, double> sums;
+  for (int i = 0; i < 100000; ++i) {
+    const auto [key, value] = pairs.emplace_back(random.below(80000), 1 + random.below(50));
+    sums[key] += value;
+  }
+  Engine engine;
+  const auto vector = to_vector(from_values(pairs)).persist();
+  BOOST_CHECK(engine.run(vector.pairs().sorted().collect()) == decltype(pairs)(sums.begin(), sums.end()));
+  engine.run(vector.write_ranking(scratch.path("all.tsv")));
+  engine.run(vector.write_ranking(scratch.path("top.tsv"), 30));
+  const std::string top = content_of(scratch.path("top.tsv"));
+  BOOST_CHECK(std::ranges::count(top, '\n') == 30 && content_of(scratch.path("all.tsv")).starts_with(top));
+  BOOST_CHECK_CLOSE(engine.run((vector - 3 * vector.map_values([](double x) { return x; })).norm(Norm::l2)),
+                    2 * engine.run(vector.norm(Norm::l2)), 1e-10);
+}
+
+BOOST_AUTO_TEST_CASE(a_nan_that_belongs_to_no_entry_is_not_written) {
+  const Scratch scratch;
+  const auto a = to_matrix(from_values(Cells{{1, 1, 1}, {2, 1, 1}}));
+  const auto d = a.row_keys().map_entries([](int key, Unit, double) { return key == 1 ? std::nan("") : 2; });
+  Engine engine;
+  const auto scaled = engine.run((d.as_diagonal() * a.pattern()).materialize());
+  engine.run(scaled.remove_rows(d.filter_rows([](int key) { return key == 1; })).write(scratch.path("out.tsv")));
+  BOOST_TEST(content_of(scratch.path("out.tsv")) == "2\t1\t2\n");
+}
+
+BOOST_AUTO_TEST_CASE(operations_on_columns_mirror_those_on_rows) {
+  Random random(38);
+  const auto a = to_matrix(from_values(skewed_cells(random, 30, 40, 300, [&] { return 1.0 + random.below(9); })));
+  const auto turned = a.transpose();
+  const auto same = [](const auto& x, const auto& y) {
+    return Engine().run(x.collect()) == Engine().run(y.transpose().collect());
+  };
+  const auto first = [](int, auto entries) { return decltype(entries){entries[0]}; };
+  BOOST_CHECK(same(a.map_cols(first), turned.map_rows(first)));
+  BOOST_CHECK(same(a.reduce_cols(std::minus<>()), turned.reduce_rows(std::minus<>())));
+  BOOST_CHECK(same(a.bottom_per_col(2), turned.bottom_per_row(2)));
+  BOOST_CHECK(same(a.col_deviations(), turned.row_deviations()));
+}
+
 BOOST_AUTO_TEST_CASE(columns_of_tiny_and_huge_values_normalize) {
   const auto a = to_matrix(from_values(Cells{{0, 0, 3e-200}, {1, 0, 4e-200}, {0, 1, 3e200}, {1, 1, 4e200}}));
   for (const int col : {0, 1}) {
@@ -202,7 +246,30 @@ BOOST_AUTO_TEST_CASE(the_grid_grows_when_memory_is_short) {
   BOOST_TEST(engine.stats().bytes_spilled > 0U);
 }
 
-BOOST_AUTO_TEST_CASE(a_layout_gives_the_bits_of_the_plain_loop) {
+BOOST_AUTO_TEST_CASE(vector_products_agree_with_eigen_on_a_wide_and_on_a_sparse_graph) {
+  Random random(36);
+  for (const auto& [size, count] : {std::pair(30000, 400000), {1 << 22, 140000}}) {
+    const Sparse a =
+        to_eigen(skewed_cells(random, size, size, count, [&] { return random.below(9) - 4.0; }), size, size);
+    const Eigen::VectorXd x = Eigen::VectorXd::NullaryExpr(size, [&] { return random.below(3); });
+    Engine().run(Execution<void>([&](detail::Planner&) {
+      using S = PlusTimes<double>;
+      detail::Tile tile = to_tile(a);
+      const detail::Tile column =
+          dense_tile(tile.rows, detail::Dictionary::unit(),
+                     erase(detail::tabulate<double>(size, [&](std::size_t i) { return x[i]; })));
+      const auto same = [](const detail::Tile& ours, const Eigen::VectorXd& theirs) {
+        return std::equal(theirs.begin(), theirs.end(), ours.values.as<double>());
+      };
+      for (int way = 0; way < 3; tile.cache = std::make_shared<detail::TileCache>(way++ == 0)) {
+        BOOST_CHECK(same(detail::tile_times_column<S>(tile, column), a * x));
+        BOOST_CHECK(same(detail::row_times_tile<S>(transpose(column), tile), a.transpose() * x));
+      }
+    }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_persisted_matrix_gives_the_same_bits_once_it_has_spilled) {
   Random random(34);
   constexpr int size = 150000;
   const std::array<std::function<double()>, 2> kinds = {[] { return 1.0; }, [&] { return random.real(); }};
@@ -213,6 +280,7 @@ BOOST_AUTO_TEST_CASE(a_layout_gives_the_bits_of_the_plain_loop) {
     BOOST_REQUIRE(layout.has_value() && layout->bands.size() > 1 && layout->entries_carry_values == (kind == 1));
 
     cells.push_back({size, 3, HUGE_VAL});
+    Engine spilling({.partitions = 1, .spill_everything = true});
     on_every_grid([&](Engine& engine) {
       const auto summed = engine.run(to_matrix(from_values(cells)).materialize());
       const auto pattern = engine.run(to_matrix(from_values(cells), Repeats::first)
@@ -221,9 +289,11 @@ BOOST_AUTO_TEST_CASE(a_layout_gives_the_bits_of_the_plain_loop) {
       const auto x = engine.run(
           pattern.col_sums().map_values([](double value) { return value > 3 ? 0 : std::sin(value); }).materialize());
       for (const auto& a : {summed, pattern.normalize_rows(Norm::l1), pattern.normalize_cols(Norm::l1)}) {
-        const auto kept = a.persist();
-        BOOST_CHECK(engine.run((x * kept).collect()) == engine.run((x * a).collect()));
-        BOOST_CHECK(engine.run((kept * x.transpose()).collect()) == engine.run((a * x.transpose()).collect()));
+        const auto stored = engine.run(a.materialize());
+        const auto kept = stored.persist();
+        const auto spilled = stored.persist();
+        BOOST_CHECK(spilling.run((x * spilled).collect()) == engine.run((x * kept).collect()));
+        BOOST_CHECK(spilling.run((spilled * x.transpose()).collect()) == engine.run((kept * x.transpose()).collect()));
       }
     });
   }
@@ -237,6 +307,7 @@ BOOST_AUTO_TEST_CASE(results_have_the_same_bits_on_one_two_and_seven_threads) {
       Engine engine({.threads = threads, .partitions = partitions});
       const auto product = engine.run((a * a.normalize_cols(Norm::l2)).materialize());
       return std::tuple(engine.run(product.collect()), engine.run(product.sum()),
+                        engine.run((a * a).col_sums().collect()), engine.run((a.row_sums().transpose() * a).collect()),
                         engine.run(pagerank(engine, a, {.steps = 5}).scores.collect()));
     };
     const auto expected = results(1);

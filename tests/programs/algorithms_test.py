@@ -193,6 +193,8 @@ class SimilarityTest(AlgorithmTest):
         self.assert_near(self.trivet("eval", "at_least(abs(U), 0.5) .* U", "U=f.u.csv.gz"), "a 2 1 / b 1 -1")
         self.assert_near(self.trivet("eval", "at_least(V, 0.5)", "V=f.v.csv.gz"), "x 2 1 / y 1 1")
         self.assert_fails(["svd", "g.tsv", "--rank", 4], "at most 3")
+        self.trivet("svd", "g.tsv", "--rank", 1, "-o", "f.hdf5")
+        self.assertTrue((self.folder / "f.u.hdf5").exists())
 
 
 class LabelsTest(AlgorithmTest):

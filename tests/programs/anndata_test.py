@@ -93,6 +93,14 @@ class ExchangeTest(ForeignTest):
                     self.assert_reads(expected, "in.h5ad")
                     self.assert_reads(expected, "in.h5ad", "--memory", "1M", "--threads", 3)
 
+    def test_repeated_cells_that_number_as_many_as_all_cells(self):
+        for form in (sparse.csc_matrix, sparse.csr_matrix):
+            data = anndata.AnnData(form(np.eye(2)))
+            data.X = form(([1.0, 2, 3, 4], [0, 0, 1, 1], [0, 2, 4]), shape=(2, 2))
+            data.write_h5ad(self.folder / "in.h5ad")
+            for options in ([], ["--transpose"]):
+                self.assert_lines(self.trivet("convert", "in.h5ad", *options), "0 0 3 / 1 1 7")
+
     def test_layers(self):
         data = sample(30, 20)
         data.layers["counts"] = (data.X.toarray() * 9).astype(np.int32)

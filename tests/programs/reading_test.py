@@ -166,5 +166,13 @@ class ReadingTest(ProgramTest):
         self.assertIn("1 entry in 2 rows and 2 columns; 1 repeat summed (--binary", account)
 
 
+class ManyThreadsTest(ProgramTest):
+    def test_large_integers_share_one_set_of_bits(self):
+        numbers = [i * 7919 % 1500000 for i in range(250000)]
+        self.file("in.tsv", "".join(f"{n}\t{n + 1}\n" for n in numbers))
+        done = self.trivet("convert", "in.tsv", "--threads", 512)
+        self.assertEqual(done.stdout, "".join(f"{n}\t{n + 1}\t1\n" for n in sorted(numbers)))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -49,7 +50,7 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size) { resize(size); }
-  Buffer(std::size_t size, const T& value) : memory_(size * sizeof(T)), size_(size), capacity_(size) {
+  Buffer(std::size_t size, const T& value) : memory_(size * sizeof(T) + padding()), size_(size), capacity_(size) {
     std::uninitialized_fill_n(data(), size, value);
   }
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -61,8 +62,8 @@ class Buffer {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] T* data() { return static_cast<T*>(memory_.data()); }
-  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory_.data()); }
+  [[nodiscard]] T* data() { return start_of(memory_); }
+  [[nodiscard]] const T* data() const { return start_of(memory_); }
   T& operator[](std::size_t i) { return data()[i]; }
   const T& operator[](std::size_t i) const { return data()[i]; }
   [[nodiscard]] T* begin() { return data(); }
@@ -119,10 +120,18 @@ class Buffer {
   }
 
  private:
+  /// For a type that must be aligned more strictly than an allocation is.
+  static constexpr std::size_t padding() { return alignof(T) > alignof(std::max_align_t) ? alignof(T) : 0; }
+  static T* start_of(const Allocation& memory) {
+    char* start = static_cast<char*>(memory.data());
+    if constexpr (padding() > 0) start += -reinterpret_cast<std::uintptr_t>(start) % alignof(T);
+    return reinterpret_cast<T*>(start);
+  }
+
   [[gnu::noinline]] void reallocate(std::size_t wanted) {
     const std::size_t capacity = std::max(wanted, 2 * capacity_);
-    Allocation larger(capacity * sizeof(T));
-    std::uninitialized_move_n(data(), size_, static_cast<T*>(larger.data()));
+    Allocation larger(capacity * sizeof(T) + padding());
+    std::uninitialized_move_n(data(), size_, start_of(larger));
     std::destroy_n(data(), size_);
     memory_ = std::move(larger);
     capacity_ = capacity;

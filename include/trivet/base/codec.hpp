@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -34,7 +35,7 @@ struct Codec;
 
 class Encoder {
  public:
-  /// In a key, -0 is written as 0, so that equal keys have equal bytes.
+  /// In a key, -0 is written as 0 and every NaN alike, so that equal keys have equal bytes.
   explicit Encoder(detail::Buffer<char>& out, bool is_key = false, detail::Shelf* shelf = nullptr)
       : out_(&out), is_key_(is_key), shelf_(shelf) {}
 
@@ -118,6 +119,14 @@ constexpr auto ordered_bits(T value) {
   return static_cast<Bits>(std::floating_point<T> && (bits & sign_bit<T>) != 0 ? ~bits : bits ^ sign_bit<T>);
 }
 
+/// The same for a key, where -0 is 0, and every NaN is the one that sorts last.
+template <Number T>
+constexpr auto key_bits(T value) {
+  if constexpr (std::floating_point<T>)
+    value = __builtin_isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value + T{};
+  return ordered_bits(value);
+}
+
 template <class T>
 concept View = std::is_pointer_v<T> || std::ranges::borrowed_range<T>;
 
@@ -164,8 +173,7 @@ template <detail::Number T>
 struct Codec<T> {
   using Bits = detail::Unsigned<sizeof(T)>;
   static void encode(Encoder& out, T value) {
-    if (std::floating_point<T> && out.is_key() && value == T{}) value = T{};
-    const Bits bits = detail::big_endian(detail::ordered_bits(value));
+    const Bits bits = detail::big_endian(out.is_key() ? detail::key_bits(value) : detail::ordered_bits(value));
     out.put_bytes(&bits, sizeof bits);
   }
   static T decode(Decoder& in) {
@@ -190,7 +198,10 @@ struct Codec<std::optional<T>> {
     out.put(value.has_value());
     if (value) out.put(*value);
   }
-  static std::optional<T> decode(Decoder& in) { return in.get<bool>() ? std::optional(in.get<T>()) : std::nullopt; }
+  static std::optional<T> decode(Decoder& in) {
+    if (!in.get<bool>()) return std::nullopt;
+    return std::optional<T>(std::in_place, in.get<T>());
+  }
 };
 
 template <class... T>
@@ -261,6 +272,18 @@ struct Codec<Key> {
     key.is_number() ? out.put(key.number()) : out.put(key.text());
   }
   static Key decode(Decoder& in) { return in.get<bool>() ? Key(in.get_text()) : Key(in.get<std::int64_t>()); }
+
+  // These two spare a key's text the way through a `Key`.
+  static void encode_spelling(Encoder& out, std::string_view text) {
+    const std::optional<std::int64_t> number = detail::plain_integer<std::int64_t>(text);
+    out.put(!number);
+    number ? out.put(*number) : out.put_text(text);
+  }
+  /// Empty for a number, and for text with a NUL in it.
+  static std::string_view plain_text(std::string_view bytes) {
+    return bytes[0] != 0 && bytes.find('\0') == bytes.size() - 2 ? bytes.substr(1, bytes.size() - 3)
+                                                                 : std::string_view();
+  }
 };
 
 template <class T>
@@ -330,8 +353,13 @@ std::size_t owned_bytes(const T& value) {
     return 0;
   } else if constexpr (is_optional<T>) {
     total = value ? owned_bytes(*value) : 0;
+  } else if constexpr (std::same_as<T, Key>) {
+    total = value.is_number() ? 0 : value.text().size();
+  } else if constexpr (requires { std::variant_size<T>::value; }) {
+    total = std::visit([](const auto& held) { return owned_bytes(held); }, value);
   } else if constexpr (Container<T>) {
-    total = std::ranges::size(value) * sizeof(typename T::value_type);
+    constexpr std::size_t node_bytes = std::ranges::random_access_range<T> ? 0 : 5 * sizeof(void*);
+    total = std::ranges::size(value) * (sizeof(typename T::value_type) + node_bytes);
     if constexpr (!std::is_trivially_copyable_v<typename T::value_type>) {
       for (const auto& one : value) total += owned_bytes(one);
     }

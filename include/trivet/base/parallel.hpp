@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "trivet/base/function_ref.hpp"
 
@@ -16,13 +18,16 @@ namespace trivet::detail {
 /// Below `worker_count()`, and distinct among the threads that run at one time.
 [[nodiscard]] std::size_t worker_index();
 
-/// Throws `Interrupted` if the engine is asked to stop. The loops here call it before each body.
+/// Throws `Interrupted` if the engine is asked to stop. The loops here call it before each of several bodies.
 void check_interrupt();
 
 void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body);
 
-/// The same in the order of the indices, with at most `lanes` bodies at one time.
-void parallel_for(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t)> body);
+/// Calls `body(lane, index)`, starting the indices in order. Each of the `lanes` runs one body at a time.
+void parallel_lanes(std::size_t count, std::size_t lanes, FunctionRef<void(std::size_t, std::size_t)> body);
+
+/// How many threads may each hold so much scratch that cannot spill, within the engine's budget.
+[[nodiscard]] std::size_t lanes_for(std::size_t bytes);
 
 /// Elements per task in loops that do a few instructions for each: large enough to hide the scheduler.
 inline constexpr std::size_t light_grain = std::size_t{1} << 15;
@@ -42,5 +47,19 @@ inline void parallel_ranges(std::size_t count, FunctionRef<void(std::size_t, std
 /// in the order of claiming). Each gets the item's slot, below `pipeline_slots()`, in which the caller keeps its state.
 void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t)> work,
               FunctionRef<void(std::size_t)> finish, std::size_t most_slots = SIZE_MAX);
+
+/// `use(make(i))` for `count` indices: `make` on all threads, and `use` in order.
+template <class Make, class Use>
+void make_in_order(std::size_t count, const Make& make, const Use& use, std::size_t most_slots = SIZE_MAX) {
+  if (count <= 1) {
+    if (count == 1) use(make(0));
+    return;
+  }
+  std::vector<std::pair<std::size_t, decltype(make(0))>> slots(pipeline_slots());
+  std::size_t next = 0;
+  pipeline([&](std::size_t slot) { return (slots[slot].first = next++) < count; },
+           [&](std::size_t slot) { slots[slot].second = make(slots[slot].first); },
+           [&](std::size_t slot) { use(std::exchange(slots[slot].second, {})); }, most_slots);
+}
 
 }  // namespace trivet::detail

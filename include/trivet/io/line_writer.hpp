@@ -26,6 +26,8 @@ char* write_number(char* out, std::uint64_t value);
 
 /// The same for many numbers, each with a line end.
 [[nodiscard]] Texts number_lines(std::span<const double> numbers);
+/// And each with a separator.
+[[nodiscard]] Texts number_fields(std::span<const std::uint32_t> numbers, char separator);
 
 template <class T>
 concept TextLike = std::convertible_to<const T&, std::string_view>;

@@ -18,24 +18,36 @@ namespace detail {
 class LineInput {
  public:
   /// `more` gives whole lines with slack behind them, and nothing at the end.
-  explicit LineInput(FunctionRef<std::string_view()> more) : more_(more) {}
+  /// `counts` may say how often each of them comes.
+  explicit LineInput(FunctionRef<std::string_view()> more, const std::uint64_t* counts = nullptr)
+      : more_(more), counts_(counts) {}
 
+  /// Moves on only if the next line is this one again.
+  bool repeat() {
+    if (repeats_ == 0) return false;
+    --repeats_;
+    return true;
+  }
   bool next() {
+    if (repeat()) return true;
     if (at_ == end_ && !refill()) return false;
     const auto* const feed = static_cast<const char*>(std::memchr(at_, '\n', static_cast<std::size_t>(end_ - at_)));
     line_ = {at_, feed != at_ && feed[-1] == '\r' ? feed - 1 : feed};
     at_ = feed + 1;
+    if (counts_ != nullptr) repeats_ = counts_[number_] - 1;
     ++number_;
     return true;
   }
   [[nodiscard]] std::string_view line() const { return line_; }
-  /// How many lines have been read.
+  /// How many lines have been read, not counting repeats.
   [[nodiscard]] std::uint64_t number() const { return number_; }
 
  private:
   bool refill();
 
   FunctionRef<std::string_view()> more_;
+  const std::uint64_t* counts_;
+  std::uint64_t repeats_ = 0;
   const char* at_ = nullptr;
   const char* end_ = nullptr;
   std::string_view line_;
@@ -86,7 +98,9 @@ class KeyRuns {
   [[nodiscard]] std::string_view value() const {
     return lines_.line().substr(std::min(lines_.line().size(), key_.size() + 1));
   }
+  [[nodiscard]] std::uint64_t line_number() const { return lines_.number(); }
   void advance() {
+    if (lines_.repeat()) return;
     has_line_ = lines_.next();
     const std::string_view line = lines_.line();
     in_run_ = has_line_ && line.starts_with(key()) && (line.size() == key_.size() || line[key_.size()] == '\t');
@@ -110,7 +124,13 @@ class Collector {
   void operator()(const Fields&... fields) {
     detail::LineWriter writer(text_);
     writer.never_quote();
-    (writer.put(fields), ...);
+    const std::size_t size = text_.size();
+    try {
+      (writer.put(fields), ...);
+    } catch (...) {
+      text_.resize(size);
+      throw;
+    }
     writer.end_line();
     if (text_.size() >= worth_passing_on) flush();
   }
@@ -146,7 +166,15 @@ class Values {
   explicit Values(detail::KeyRuns& runs) : runs_(&runs) {}
 
   [[nodiscard]] bool empty() const { return runs_->done(); }
-  [[nodiscard]] auto front() const { return detail::parse_fields<V>(runs_->value(), runs_->key_fields()); }
+  [[nodiscard]] auto front() const {
+    const auto parsed = [this] { return detail::parse_fields<V>(runs_->value(), runs_->key_fields()); };
+    if constexpr (std::is_arithmetic_v<V>) {
+      if (last_.first != runs_->line_number()) last_ = {runs_->line_number(), parsed()};
+      return last_.second;
+    } else {
+      return parsed();
+    }
+  }
   void pop() const { runs_->advance(); }
 
   [[nodiscard]] auto begin() const { return detail::OnePass<Values>(*this); }
@@ -154,6 +182,8 @@ class Values {
 
  private:
   detail::KeyRuns* runs_;
+  /// A line's number and its value, for the repeats of that line.
+  mutable std::pair<std::uint64_t, std::conditional_t<std::is_arithmetic_v<V>, V, bool>> last_ = {};
 };
 
 /// What `mapper` and `reducer` make.

@@ -120,8 +120,7 @@ void encode_keys(std::size_t count, const KeyAt& key_at, Texts& keys) {
   if constexpr (Number<K>) {
     char* const out = keys.extend_evenly(count, sizeof(K));
     for (std::size_t i = 0; i < count; ++i) {
-      const K key = key_at(i);
-      const auto bits = big_endian(ordered_bits(key == K{} ? K{} : key));
+      const auto bits = big_endian(key_bits<K>(key_at(i)));
       std::memcpy(out + i * sizeof bits, &bits, sizeof bits);
     }
   } else {

@@ -17,7 +17,7 @@ auto with_key_bytes(const V& value, const Use& use) {
     return use(std::string_view(value));
   } else if constexpr (Number<V>) {  // of one width, so that 7 finds what 7L added
     using Wide = std::conditional_t<std::floating_point<V>, double, std::int64_t>;
-    const auto bits = big_endian(ordered_bits(value == V{} ? Wide{} : static_cast<Wide>(value)));
+    const auto bits = big_endian(key_bits(static_cast<Wide>(value)));
     return use(std::string_view(reinterpret_cast<const char*>(&bits), sizeof bits));
   } else {
     return use(encoded(Owned<V>(value), true));

@@ -77,7 +77,7 @@ class Planner {
   /// Computes a node, and returns the barrier that holds it.
   [[nodiscard]] StepPtr materialize(const NodePtr& node);
   /// Streams a result to `receive` in the driver. `action` says what that does, for `explain`.
-  void deliver(const StepPtr& last, std::string_view action, Receiver receive);
+  void deliver(StepPtr last, std::string_view action, Receiver receive);
   [[nodiscard]] std::vector<BlockPtr> collect(const StepPtr& last);
 
   /// A fact about the world, such as the size of a file: found in the driver, and the same in every task.

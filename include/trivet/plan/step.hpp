@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <source_location>
 #include <string>
 #include <vector>
@@ -90,6 +91,9 @@ struct Step {
   bool by_key = false;             ///< whether its records lie in the partitions that their keys hash to
   std::uint64_t source_bytes = 0;  ///< what a source reads, where that is known
 
+  std::optional<std::uint64_t> text_bytes = {};  ///< the total for the progress of a source of text; 0 if unknown
+  bool is_last_run = false;  ///< set by the planner when it starts a stage that ends here, and that nothing can repeat
+
   // Barriers only. One has a single input until its stage has run, and a result afterwards.
   Router route = {};
   std::shared_ptr<Dataset> result = {};
@@ -97,6 +101,10 @@ struct Step {
 
   [[nodiscard]] bool is_barrier() const { return !run; }
 };
+
+/// An operator without inputs. `bytes` is what it reads, where that is known.
+[[nodiscard]] StepPtr source_step(std::string name, std::source_location where, std::size_t partitions,
+                                  std::uint64_t bytes, Decode decode, Operator run);
 
 /// An operator on one input, with that input's partitions and layout.
 [[nodiscard]] StepPtr apply(StepPtr input, std::string name, std::source_location where, Decode decode, Operator run);
@@ -113,6 +121,9 @@ struct Step {
 
 /// What a step reads from files and stored results: a guess at its size before it has run.
 [[nodiscard]] std::uint64_t input_bytes(const Step& step);
+
+/// Frees the stored blocks that only this task of a last run was to read.
+void release_inputs(Step& last, std::size_t partition);
 
 /// The barriers that the stage ending in `last` reads, each once, in the order of traversal.
 [[nodiscard]] std::vector<Step*> stage_inputs(Step& last);

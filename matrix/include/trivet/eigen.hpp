@@ -50,7 +50,7 @@ Dictionary::Numbering number_keys(const std::vector<K>& keys, Eigen::Index count
                      std::to_string(keys.size()) + " " + what + " keys");
   Texts encoded;
   for (const K& key : keys) encode_key<K>(key, encoded);
-  Dictionary::Numbering numbering = Dictionary::of(encoded);
+  Dictionary::Numbering numbering = Dictionary::of(std::move(encoded));
   if (numbering.dictionary->size() < keys.size())
     throw UsageError(
         "two " + what +

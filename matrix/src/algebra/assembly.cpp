@@ -45,19 +45,19 @@ Tile Assembly::finish_cell(Task& task, const Tile& cell) const {
                                                                                         : tile;
 }
 
-TilePipe Assembly::lower(Planner& planner, StepPtr source, Counters& counted) const {
+TilePipe Assembly::lower(Planner& planner, StepPtr source, Counters* counted) const {
   const Where where = source->where;
   source->layout = {};
   const TilePipe pieces(stored(std::move(source)), *type.kernels, where);
   Measures measures = planner.measure(pieces.step(), "the grid, shown here as for a small matrix");
-  counted.merge(measures.counters);
+  if (counted != nullptr) counted->merge(measures.counters);
   const Assembly self = *this;
   if (!undirected)
     return into_cells(planner, pieces, measures.bytes,
                       [self](Task& task, const Tile& cell) { return self.finish_cell(task, cell); });
   const TilePipe cells =
       into_cells(planner, pieces, measures.bytes, [](Task&, const Tile& cell) { return cell; }).stored();
-  counted.merge(planner.measure(cells.step()).counters);
+  if (counted != nullptr) counted->merge(planner.measure(cells.step()).counters);
   return cells.join_cells(
       "join with the transpose", {lower_transpose(cells), by_cell(cells.grid())},
       [self](Task& task, std::span<const Tile> tiles, StripSink emit) {

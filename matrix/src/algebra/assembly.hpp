@@ -16,7 +16,7 @@ struct Assembly {
   /// Emits the result of `sort_triples`.
   void emit(Task& task, Tile sorted) const;
   /// Runs the source. Adds the counters of the stages that it runs to `counted`.
-  TilePipe lower(Planner& planner, StepPtr source, Counters& counted) const;
+  TilePipe lower(Planner& planner, StepPtr source, Counters* counted = nullptr) const;
 
  private:
   [[nodiscard]] Tile refusing_repeats(FunctionRef<Tile()> combine) const;

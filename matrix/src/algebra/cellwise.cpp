@@ -1,8 +1,8 @@
 // Operations on two operands that meet cell by cell, or key by key: a join on the cell, or on the band.
 
 #include "algebra/lowering.hpp"
-#include "trivet/kernels/elementwise.hpp"
-#include "trivet/kernels/matching.hpp"
+#include "kernels/norms.hpp"
+#include "trivet/kernels/combine.hpp"
 #include "trivet/kernels/selection.hpp"
 #include "trivet/kernels/structure.hpp"
 
@@ -48,6 +48,40 @@ Formula beside_both(const Formula& a, const Formula& of_rows, const Formula& of_
   return make_formula({a, of_rows, of_cols}, result, where, lower, {.streams = true});
 }
 
+/// `x * a + y * b` on tiles of `double`.
+struct ScaledSum {
+  double x, y;
+
+  [[nodiscard]] double operator()(double u, double v) const {
+    return times_if_present<PlusTimes<double>>(x, u) + times_if_present<PlusTimes<double>>(y, v);
+  }
+
+  [[nodiscard]] static bool lie_side_by_side(const Tile& a, const Tile& b) {
+    return a.is_dense() && b.is_dense() && a.rows->equals(*b.rows) && a.cols->equals(*b.cols);
+  }
+  /// Some cells of two such tiles.
+  void write(const Tile& a, const Tile& b, std::size_t begin, std::size_t end, double* out) const {
+    vectorized([=, sum = *this, u = a.values.as<double>(), v = b.values.as<double>()] {
+      for (std::size_t i = begin; i < end; ++i) out[i - begin] = sum(u[i], v[i]);
+    });
+  }
+
+  [[nodiscard]] std::vector<Tile> operator()(const Tile& a, const Tile& b) const {
+    const Kernels& kernels = *real_type().kernels;
+    if (lie_side_by_side(a, b)) {
+      Buffer<double> sums(a.size());
+      parallel_ranges(sums.size(), [&](std::size_t begin, std::size_t end) { write(a, b, begin, end, &sums[begin]); });
+      return {a.with_values(erase(std::move(sums)), Spread::dense)};
+    }
+    if (a.spread == Spread::by_entry && b.spread == Spread::by_entry && std::isnormal(x) && std::isnormal(y))
+      return zip_cells<double>(a, 0.0, b, 0.0, kernels, [s = x, t = y](double u, double v) { return s * u + t * v; });
+    const auto scaled = [&](const Tile& tile, double by) {
+      return by == 1 ? tile : kernels.scale(tile, single(by), true);
+    };
+    return kernels.merge(scaled(a, x), scaled(b, y), Repeats::plus, false);
+  }
+};
+
 }  // namespace
 
 Formula add(const Formula& a, const Formula& b, Repeats rule) {
@@ -58,21 +92,22 @@ Formula add(const Formula& a, const Formula& b, Repeats rule) {
                       {rule == Repeats::plus ? Operation::sum : Operation::other});
 }
 
-Formula add_scaled(const Formula& a, double x, const Formula& b, double y) {
-  using S = PlusTimes<double>;
-  const auto sum = [x, y, kernels = a.type.kernels](const Tile& first, const Tile& second) -> std::vector<Tile> {
-    if (first.is_dense() && second.is_dense() && first.rows->equals(*second.rows) && first.cols->equals(*second.cols)) {
-      const auto both = [x, y, u = first.values.as<double>(), v = second.values.as<double>()](std::size_t i) {
-        return times_if_present<S>(x, u[i]) + times_if_present<S>(y, v[i]);
-      };
-      return {first.with_values(erase(tabulate_wide<double>(first.size(), both)), Spread::dense)};
-    }
-    const auto scaled = [&](const Tile& tile, double by) {
-      return by == 1 ? tile : kernels->scale(tile, single(by), true);
-    };
-    return kernels->merge(scaled(first, x), scaled(second, y), Repeats::plus, false);
+Formula add_scaled(const Term& a, const Term& b) {
+  const MatrixType& type = a.formula.type;
+  return make_formula({a.formula, b.formula}, type, a.formula.where,
+                      joining_cells("join on the cell, scale and add", type, ScaledSum{a.factor, b.factor}));
+}
+
+Formula norm_of_sum(const Term& a, const Term& b, Norm norm, Where where) {
+  const auto partial = [norm, sum = ScaledSum{a.factor, b.factor}](const Tile& x, const Tile& y) -> std::vector<Tile> {
+    if (!ScaledSum::lie_side_by_side(x, y)) return {partial_norm(concatenate(sum(x, y)), norm)};
+    return {partial_norm(
+        x.size(), [&](std::size_t begin, std::size_t end, double* out) { sum.write(x, y, begin, end, out); }, norm)};
   };
-  return make_formula({a, b}, a.type, a.where, joining_cells("join on the cell, scale and add", a.type, sum));
+  const MatrixType& type = a.formula.type;
+  return make_formula({a.formula, b.formula}, type.scalar(), where, [=](Planner& planner, auto in) {
+    return lower_norm(joining_cells("join on the cell, add, partial norm", type, partial)(planner, in), norm, type);
+  });
 }
 
 TilePipe lower_hadamard(const TilePipe& a, const TilePipe& b, bool unite_keys) {
@@ -93,12 +128,7 @@ Formula hadamard(const Formula& a, const Formula& b, Where where) {
 
 Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where where,
             std::function<std::vector<Tile>(const Tile&, const Tile&)> zip) {
-  const auto combine = [kernels = result.kernels, zip = std::move(zip)](const Tile& x, const Tile& y) {
-    std::vector<Tile> strips = zip(x, y);
-    parallel_for(strips.size(), [&](std::size_t i) { strips[i] = kernels->without_zeros(strips[i]); });
-    return strips;
-  };
-  return make_formula({a, b}, result, where, joining_cells("join on the cell, zip", result, combine));
+  return make_formula({a, b}, result, where, joining_cells("join on the cell, zip", result, std::move(zip)));
 }
 
 Formula mask_cells(const Formula& a, const Formula& mask, bool keep, Where where) {

@@ -69,9 +69,8 @@ class Survey {
 
   /// The multiplications of factor `i` times the next, exactly: a few hubs can make most of them.
   double multiplications(std::size_t i) {
-    return *evaluate_scalar(planner_,
-                            multiply(transpose(entries_by_key(i, col_axis), where_), entries_by_key(i + 1, row_axis)))
-                .as<double>();
+    return evaluate_real(planner_,
+                         multiply(transpose(entries_by_key(i, col_axis), where_), entries_by_key(i + 1, row_axis)));
   }
 
  private:
@@ -81,7 +80,7 @@ class Survey {
     const std::pair key(stored_[i].step().get(), axis);
     if (!sizes_.contains(key)) {
       const Formula counts = sizes({stored_node(stored_[i].step()), facts_[i].type, where_}, axis, where_);
-      sizes_.emplace(key, materialize(planner_, axis == row_axis ? counts : transpose(counts, where_)));
+      sizes_.emplace(key, materialize(planner_, as_column(counts, axis, where_)));
     }
     return sizes_.at(key);
   }

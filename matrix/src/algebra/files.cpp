@@ -33,10 +33,10 @@ class FileReading {
   }
 
   TilePipe lower(Where where) {
-    const auto source = std::make_shared<Step>(
-        Step{.name = "read " + account_.file + ", build tiles", .where = where, .decode = assembly_.type.decode});
+    const StepPtr source =
+        source_step("read " + account_.file + ", build tiles", where, 1, 0, assembly_.type.decode, {});
     !files_.empty() && files_[0].kind == FileKind::hdf5 ? from_hdf5(*source) : from_text(*source);
-    for (const InputFile& file : files_) source->source_bytes += file.size * (file.is_compressed() ? 4 : 1);
+    for (const InputFile& file : files_) source->source_bytes += file.usual_bytes();
     TilePipe matrix = assemble(source);
     if (text_ && !planner_.is_dry()) check_entry_counts();
     if (options_.on_read) report(matrix = matrix.stored());
@@ -54,7 +54,7 @@ class FileReading {
 
   TilePipe assemble(const StepPtr& source) {
     const Meter meter(Progress::bytes, text_size(files_));
-    return assembly_.lower(planner_, source, counted_);
+    return assembly_.lower(planner_, source, &counted_);
   }
 
   void from_hdf5(Step& source) {

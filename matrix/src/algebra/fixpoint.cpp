@@ -50,7 +50,7 @@ TilePipe lower_rounds(Planner& planner, const Formula& start, Formula graph, Edg
   graph = materialize(planner, make_formula({graph}, graph.type, where, square));
 
   Formula state = materialize(planner, with_keys(start, col_axis, all_nodes, where));
-  const auto count = [&](const Formula& ones) { return *evaluate_scalar(planner, total(ones, where)).as<double>(); };
+  const auto count = [&](const Formula& ones) { return evaluate_real(planner, total(ones, where)); };
   const double size = count(keys(state, col_axis, real_type(), where));
   const auto changes = [kernels = type.kernels](const Tile& now, const Tile& before) {
     return std::vector{kernels->changes(kernels->dense(now), kernels->dense(before, now.rows, now.cols))};
@@ -62,7 +62,7 @@ TilePipe lower_rounds(Planner& planner, const Formula& start, Formula graph, Edg
     const Formula next = materialize(planner, add(state, reached, Repeats::plus));
     frontier = materialize(planner, zip(next, std::exchange(state, next), type, where, changes));
     planner.note("repeat these stages until no value changes");
-    if (count(pattern(frontier, real_type(), single(1.0), where)) == 0) return plan_tiles(planner, state);
+    if (count(cells(frontier, where)) == 0) return plan_tiles(planner, state);
   }
   throw endless(type, "");
 }

@@ -23,9 +23,9 @@ TilePipe lower_selection(const TilePipe& matrix, Axis axis, const char* name,
   return matrix.map_prepared(
       name, [=, kernels = &matrix.kernels(), choose = std::move(choose)](const Tile& first) -> Transform {
         const Array<std::uint32_t> ids = choose(*first.keys(axis));
-        return [=, keys = subset(first.keys(axis), ids)](const Tile& strip) {
-          return select_keys(kernels->compressed(strip), axis, keys, ids);
-        };
+        const DictionaryPtr keys = subset(first.keys(axis), ids);
+        if (axis == col_axis) static_cast<void>(first.cols->ids_in(*keys));  // once, and not by each strip's thread
+        return [=](const Tile& strip) { return select_keys(kernels->compressed(strip), axis, keys, ids); };
       });
 }
 
@@ -78,7 +78,12 @@ Formula keys(const Formula& a, Axis axis, const MatrixType& values, Where where)
 }
 
 Formula nodes(const Formula& a, const MatrixType& values, Where where) {
-  return add(transpose(keys(a, row_axis, values, where), where), keys(a, col_axis, values, where), Repeats::first);
+  const auto both = [kernels = values.kernels](const Tile& x, const Tile& y) {
+    const DictionaryPtr all = unite(x.cols, y.cols);
+    return std::vector{all == x.cols ? x : all == y.cols ? y : dense_tile(x.rows, all, kernels->ones(all->size()))};
+  };
+  const Formula cols = keys(a, col_axis, values, where);
+  return zip(transpose(keys(a, row_axis, values, where), where), cols, cols.type, where, both);
 }
 
 Formula with_keys(const Formula& a, Axis axis, const Formula& column, Where where) {
@@ -96,18 +101,12 @@ Formula with_keys(const Formula& a, Axis axis, const Formula& column, Where wher
 }
 
 Formula with_keys_of(const Formula& a, Axis axis, const Formula& other, Where where) {
-  const Formula vector = keys(other, axis, real_type(), where);
-  return with_keys(a, axis, axis == row_axis ? vector : transpose(vector, where), where);
+  return with_keys(a, axis, as_column(keys(other, axis, real_type(), where), axis, where), where);
 }
 
 Formula select_keys(const Formula& a, Axis axis, std::function<bool(std::string_view)> keep, Where where) {
   const auto choose = [keep](const Dictionary& keys) {
-    const Buffer<bool> kept = tabulate<bool>(keys.size(), [&](std::size_t id) { return keep(keys.keys()[id]); });
-    Buffer<std::uint32_t> ids;
-    for (std::uint32_t id = 0; id < kept.size(); ++id) {
-      if (kept[id]) ids.push_back(id);
-    }
-    return ids;
+    return ids_where(keys.size(), [&, &all = keys.keys()](std::size_t id) { return keep(all[id]); });
   };
   const auto on_factor = [where, keep = std::move(keep)](const Formula& factor, Axis its) {
     return select_keys(factor, its, keep, where);
@@ -150,12 +149,13 @@ Formula rename_keys(const Formula& a, Axis axis, const KeyType* type,
     const Texts& old = tile.keys(axis)->keys();
     std::vector<Texts> parts(divide_up(old.size(), light_grain));
     parallel_ranges(old.size(), [&](std::size_t begin, std::size_t end) {
-      for (std::size_t id = begin; id < end; ++id) rename(old[id], parts[begin / light_grain]);
+      Texts own;
+      own.reserve_like(end - begin, old);
+      for (std::size_t id = begin; id < end; ++id) rename(old[id], own);
+      parts[begin / light_grain] = std::move(own);
     });
-    Texts keys;
-    for (const Texts& part : parts) keys.append(part);
     std::array<Dictionary::Numbering, 2> numberings;
-    numberings[axis] = Dictionary::of(keys);
+    numberings[axis] = Dictionary::of(Texts::concatenate(parts));
     if (assembly.type.is_unit(axis)) numberings[axis].dictionary = Dictionary::unit();
     const DictionaryPtr& kept = tile.keys(across(axis));
     numberings[across(axis)] = {
@@ -164,8 +164,7 @@ Formula rename_keys(const Formula& a, Axis axis, const KeyType* type,
   };
   const auto lower = [=](Planner& planner, auto in) {
     const auto run = [=](Task& task) { assembly.emit(task, renamed(read_cell(task, 0, *assembly.type.kernels).tile)); };
-    Counters counted;
-    return assembly.lower(planner, apply(in[0].step(), "rename keys", where, assembly.type.decode, run), counted);
+    return assembly.lower(planner, apply(in[0].step(), "rename keys", where, assembly.type.decode, run));
   };
   const auto on_factor = [type, where, rename = std::move(rename)](const Formula& factor, Axis its) {
     return rename_keys(factor, its, type, rename, where);

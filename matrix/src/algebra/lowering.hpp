@@ -33,6 +33,9 @@ struct ProductEnding {
 /// Adds up the scalar that `of_strip` gives for each strip, in the arithmetic of `result`.
 [[nodiscard]] TilePipe lower_total(const TilePipe& matrix, const MatrixType& result, ValuesOf of_strip);
 
+/// Finishes the results of `partial_norm`.
+[[nodiscard]] TilePipe lower_norm(const TilePipe& partials, Norm norm, const MatrixType& type);
+
 /// Whether a matrix of this measured size may be held whole.
 [[nodiscard]] inline bool fits_in_memory(const Planner& planner, std::uint64_t bytes) {
   return bytes <= planner.resources().budget / 2;

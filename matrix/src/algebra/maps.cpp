@@ -60,6 +60,8 @@ Formula pattern(const Formula& a, const MatrixType& values, Values value, Where 
                     });
 }
 
+Formula cells(const Formula& a, Where where) { return pattern(a, real_type(), single(1.0), where); }
+
 Formula random_values(const Formula& a, std::uint64_t seed, Where where) {
   const auto prepare = [seed, kernels = a.type.kernels](const Tile& first) -> Transform {
     const auto hashes = [&](Axis axis) -> Array<std::uint64_t> {
@@ -85,7 +87,7 @@ Formula random_values(const Formula& a, std::uint64_t seed, Where where) {
 
 Formula without_diagonal(const Formula& a, Where where) {
   const auto drop = [kernels = a.type.kernels](const Tile& tile) {
-    return mask_diagonal(kernels->compressed(tile), false);
+    return without_diagonal(kernels->compressed(tile));
   };
   return make_map(
       a, where,

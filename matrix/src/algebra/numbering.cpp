@@ -22,24 +22,13 @@ Buffer<std::uint32_t> places_of(const Values& values, std::span<const double> nu
 }
 
 /// A one in column `places[row]` of each row that has a place. Columns without one are left out.
-Tile one_per_row(const DictionaryPtr& rows, const DictionaryPtr& cols, std::span<const std::uint32_t> places) {
-  Buffer<std::uint32_t> renumbered(cols->size(), no_id);
-  Buffer<std::uint64_t> offsets(places.size() + 1);
-  Buffer<std::uint32_t> ids(places.size());
-  offsets[0] = 0;
-  for (std::size_t row = 0; row < places.size(); ++row) {
-    offsets[row + 1] = offsets[row] + (places[row] == no_id ? 0 : 1);
-    ids[offsets[row]] = places[row];
-    if (places[row] != no_id) renumbered[places[row]] = 0;
-  }
-  ids.resize(offsets.back());
-  Buffer<std::uint32_t> used;
-  for (std::uint32_t col = 0; col < renumbered.size(); ++col) {
-    if (renumbered[col] == no_id) continue;
-    renumbered[col] = static_cast<std::uint32_t>(used.size());
-    used.push_back(col);
-  }
-  return {rows, subset(cols, used), 0, std::move(offsets), translate(ids, renumbered.data()), Spread::one, single(1.0)};
+Tile one_per_row(const DictionaryPtr& rows, const DictionaryPtr& cols, Buffer<std::uint32_t> places) {
+  const Array<std::uint64_t> offsets =
+      offsets_from(cut_evenly(places.size()), [&](std::size_t row) { return places[row] == no_id ? 0 : 1; });
+  if (offsets[places.size()] < places.size())
+    places = translate(ids_where(places.size(), [&](std::size_t row) { return places[row] != no_id; }), places.data());
+  const DictionaryPtr used = only_used(cols, places);
+  return {rows, used, 0, offsets, std::move(places), Spread::one, single(1.0)};
 }
 
 }  // namespace
@@ -50,12 +39,14 @@ Formula key_numbers(const Formula& column, const MatrixType& values, Where where
   const auto number = [](Task& task) {
     DictionaryPtr own;
     read_strips(task, 0, [&](const Tile& tile) { own = tile.rows; });
-    Buffer<double> numbers(own->size(), 0);
+    Buffer<double> numbers(own->size());
+    bool is_first = true;
     read_strips(task, 1, [&](const Tile& band) {
       const Buffer<std::uint32_t> places = own->places_in(*band.rows, true);
       parallel_ranges(numbers.size(), [&](std::size_t begin, std::size_t end) {
-        for (std::size_t id = begin; id < end; ++id) numbers[id] += places[id];
+        for (std::size_t id = begin; id < end; ++id) numbers[id] = (is_first ? 0 : numbers[id]) + places[id];
       });
+      is_first = false;
     });
     const Cell cell = {static_cast<std::uint32_t>(task.partition()), 0};
     task.emit(
@@ -79,9 +70,7 @@ Formula keys_numbered(const Formula& column, Where where) {
   return make_formula({column, key_numbers(column, real_type(), where)}, type, where, [=](Planner&, auto in) {
     const std::uint32_t bands = in[0].grid()[0];
     const std::array<TilePipe::Side, 2> sides = {{{in[0], {{bands, 0}, bands, 1}}, {in[1], {{1, 0}, bands, bands}}}};
-    const auto cell_of = [bands](std::size_t task) {
-      return Cell{static_cast<std::uint32_t>(task / bands), static_cast<std::uint32_t>(task % bands)};
-    };
+    const auto cell_of = [bands](std::size_t task) { return cell_of_task(task, {bands, bands}); };
     return TilePipe::join("join on the number", sides, std::size_t{bands} * bands, {bands, bands}, cell_of, look_up)
         .as(type);
   });

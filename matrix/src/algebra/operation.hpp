@@ -33,6 +33,7 @@ struct Operation {
     keys,             ///< of `axis`
     sum,
     total,
+    norm,  ///< `which_norm`, of all entries
     main_diagonal,
     keep_cells,
     hadamard,
@@ -43,6 +44,7 @@ struct Operation {
   StripMap map = {};  ///< if it has a transform, that is the whole operation
   Values constant = {};
   std::size_t exponent = 0;
+  Norm which_norm = Norm::l1;
   Axis axis = row_axis;
   std::function<Formula(const Formula&, Axis)> on_factor = {};
 };
@@ -67,8 +69,20 @@ using TileLowering = std::function<TilePipe(Planner&, std::span<const TilePipe>)
 [[nodiscard]] Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Where where,
                                    TileLowering lower, Operation operation = {});
 
-/// `x * a + y * b` in ordinary arithmetic on `double`, in one pass where both are dense.
-[[nodiscard]] Formula add_scaled(const Formula& a, double x, const Formula& b, double y);
+/// A formula times a constant, in ordinary arithmetic on `double`.
+struct Term {
+  Formula formula;
+  double factor;
+};
+/// Their sum, scaled in the pass that adds.
+[[nodiscard]] Formula add_scaled(const Term& a, const Term& b);
+/// The norm of that sum, which is not stored where both are dense.
+[[nodiscard]] Formula norm_of_sum(const Term& a, const Term& b, Norm norm, Where where);
+
+/// A vector that lies along `axis`, as a column.
+[[nodiscard]] inline Formula as_column(const Formula& vector, Axis axis, Where where) {
+  return axis == row_axis ? vector : transpose(vector, where);
+}
 
 /// The formula of a strip map. `operation` may say more about it.
 [[nodiscard]] Formula make_map(const Formula& a, Where where, StripMap map, Operation operation = {});

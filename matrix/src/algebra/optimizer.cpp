@@ -42,6 +42,7 @@ class Rules {
       case Operation::sum:
         if (NodePtr node = balanced()) return node;
         return scaled_while_added();
+      case Operation::norm: return norm_while_added();
       case Operation::keys: return keys_of_product();
       case Operation::total: return summed_through();
       case Operation::main_diagonal: return diagonal_of_product();
@@ -84,21 +85,32 @@ class Rules {
     return terms.size() < 4 ? nullptr : sum_of(terms).node;
   }
 
-  /// Two vectors are scaled in the pass that adds them.
+  /// An operand of a sum, with the constant by which it is scaled.
+  [[nodiscard]] Term term_of(const Formula& operand) const {
+    const FormulaMeaning* const meaning = meaning_of(operand);
+    const bool is_scaled =
+        meaning != nullptr && meaning->operation.kind == Operation::scale && !rewriter_.is_shared(*operand.node);
+    return is_scaled ? Term{meaning->operands[0], *meaning->operation.constant.as<double>()} : Term{operand, 1};
+  }
+
   NodePtr scaled_while_added() {
-    if (!self_.type.has_unit() || self_.type.kernels != real_type().kernels) return nullptr;
-    const auto unscaled = [&](const Formula& term) {
-      const FormulaMeaning* const meaning = meaning_of(term);
-      const bool is_scaled =
-          meaning != nullptr && meaning->operation.kind == Operation::scale && !rewriter_.is_shared(*term.node);
-      return is_scaled ? std::pair(&meaning->operands.front(), *meaning->operation.constant.as<double>())
-                       : std::pair(&term, 1.0);
-    };
-    const auto [a, x] = unscaled(operands_[0]);
-    const auto [b, y] = unscaled(operands_[1]);
-    if (x == 1 && y == 1) return nullptr;
-    const Formula first = rewritten(*a);
-    return add_scaled(first, x, rewritten(*b), y).node;
+    if (self_.type.kernels != real_type().kernels) return nullptr;
+    const Term a = term_of(operands_[0]);
+    const Term b = term_of(operands_[1]);
+    if (a.factor == 1 && b.factor == 1) return nullptr;
+    const Term first = rewritten(a);
+    return add_scaled(first, rewritten(b)).node;
+  }
+
+  /// The distance between two vectors, as at each step of an iteration.
+  NodePtr norm_while_added() {
+    const Formula& sum = operands_[0];
+    const FormulaMeaning* const meaning = meaning_of(sum);
+    if (meaning == nullptr || meaning->operation.kind != Operation::sum || rewriter_.is_shared(*sum.node) ||
+        !sum.type.has_unit() || sum.type.kernels != real_type().kernels)
+      return nullptr;
+    const Term first = rewritten(term_of(meaning->operands[0]));
+    return norm_of_sum(first, rewritten(term_of(meaning->operands[1])), operation_.which_norm, self_.where).node;
   }
 
   /// A product has the row keys of its first factor, and the column keys of its last.
@@ -162,6 +174,7 @@ class Rules {
     formula.node = rewriter_.rewritten(formula.node);
     return formula;
   }
+  Term rewritten(const Term& term) { return {rewritten(term.formula), term.factor}; }
   Chain rewritten(Chain chain) {
     for (Factor& factor : chain.factors) factor.formula = rewritten(factor.formula);
     return chain;

@@ -3,6 +3,7 @@
 #include "algebra/ordering.hpp"
 
 #include "algebra/banding.hpp"
+#include "algebra/operation.hpp"
 #include "pipe/sort.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/kernels/forms.hpp"
@@ -109,7 +110,7 @@ void deliver_in_order(Planner& planner, const Formula& a, const std::string& act
   std::vector<TilePipe::Side> sides = {{matrix, by_cell(matrix.grid())}};
   for (const Axis axis : {row_axis, col_axis}) {
     const Formula own = keys(stored, axis, real_type(), where);
-    const Formula numbers = key_numbers(axis == row_axis ? own : transpose(own, where), real_type(), where);
+    const Formula numbers = key_numbers(as_column(own, axis, where), real_type(), where);
     sides.push_back(beside_bands(matrix, axis, plan_tiles(planner, materialize(planner, numbers))).second);
   }
   const Operator run = [kernels = a.type.kernels](Task& task) { key_by_place(task, *kernels, *real_type().kernels); };

@@ -108,7 +108,7 @@ Formula multiply(const Formula& a, const Formula& b) {
 }
 
 Formula propagate(const Formula& pattern, const Formula& b, Where where) {
-  return make_formula({detail::pattern(pattern, real_type(), single(1.0), where), b}, product_type(pattern, b), where,
+  return make_formula({cells(pattern, where), b}, product_type(pattern, b), where,
                       [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); });
 }
 

@@ -72,9 +72,7 @@ Formula sums(const Formula& a, Axis axis, Where where) {
                       {.kind = Operation::on_axis, .streams = true, .axis = across(axis), .on_factor = on_factor});
 }
 
-Formula sizes(const Formula& a, Axis axis, Where where) {
-  return sums(pattern(a, real_type(), single(1.0), where), axis, where);
-}
+Formula sizes(const Formula& a, Axis axis, Where where) { return sums(cells(a, where), axis, where); }
 
 Formula norms(const Formula& a, Axis axis, Norm norm, Where where) {
   const MatrixType type = a.type.along(axis);
@@ -124,11 +122,8 @@ Formula center(const Formula& a, Axis axis, Where where) {
 
 Formula main_diagonal(const Formula& a, Where where) {
   const auto pick = [kernels = a.type.kernels](const Tile& tile) {
-    Tile column = with_own_values(mask_diagonal(kernels->compressed(tile), true));
-    column.cols = Dictionary::unit();
-    column.ids = Buffer<std::uint32_t>(column.entries(), 0);
-    column.cache = nullptr;
-    return column;
+    const Tile rows = kernels->compressed(tile);
+    return kernels->without_zeros(column_beside(rows, diagonal_values(rows, kernels->zero())));
   };
   return make_formula({a}, a.type.along(row_axis), where,
                       [pick](Planner&, auto in) { return in[0].map("take the diagonal", pick).in_whole(row_axis); },
@@ -150,16 +145,20 @@ Formula total(const Formula& a, Where where) {
   return make_formula({a}, a.type.scalar(), where, lower, {.kind = Operation::total, .streams = true});
 }
 
+TilePipe lower_norm(const TilePipe& partials, Norm norm, const MatrixType& type) {
+  return partials.yielding(&Tiles::decode<Partial>)
+      .group_by("group all, norm", {1, 1},
+                [=](Task& task) { return finish_norms(adding_norms(norm)(task), norm, type.values()); })
+      .as(type);
+}
+
 Formula norm(const Formula& a, Norm norm, Where where) {
   const auto lower = [norm, type = a.type](Planner&, auto in) {
-    return in[0]
-        .map("partial norm", [=](const Tile& tile) { return partial_norm(tile, norm); })
-        .yielding(&Tiles::decode<Partial>)
-        .group_by("group all, norm", {1, 1},
-                  [=](Task& task) { return finish_norms(adding_norms(norm)(task), norm, type.values()); })
-        .as(type);
+    return lower_norm(in[0].map("partial norm", [=](const Tile& tile) { return partial_norm(tile, norm); }), norm,
+                      type);
   };
-  return make_formula({a}, a.type.scalar(), where, lower, {.streams = true});
+  return make_formula({a}, a.type.scalar(), where, lower,
+                      {.kind = Operation::norm, .streams = true, .which_norm = norm});
 }
 
 Formula compute_scalar(std::vector<Formula> scalars, const MatrixType& type, Where where,
@@ -171,9 +170,7 @@ Formula compute_scalar(std::vector<Formula> scalars, const MatrixType& type, Whe
         const auto run = [=](Task& task) {
           task.emit(std::make_shared<Tiles>(Cell{0, 0}, std::vector{scalar_tile(compute(values))}));
         };
-        return TilePipe(
-            std::make_shared<Step>(Step{.name = "compute a scalar", .where = where, .decode = type.decode, .run = run}),
-            *type.kernels, where);
+        return TilePipe(source_step("compute a scalar", where, 1, 0, type.decode, run), *type.kernels, where);
       });
 }
 

@@ -12,7 +12,7 @@ namespace trivet::detail {
 Formula persist(const Formula& a, Where where) {
   const Formula kept = make_formula({a}, a.type, where, [](Planner&, auto in) {
     return in[0].map_cells("prepare for reuse", [](Tile tile) {
-      if (!tile.cache) tile.cache = std::make_shared<TileCache>();
+      if (!tile.cache || !tile.cache->lasts) tile.cache = std::make_shared<TileCache>(true);
       return tile;
     });
   });

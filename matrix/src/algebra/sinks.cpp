@@ -1,13 +1,17 @@
 // Matrices to files. Text is formatted within each cell. Bands of whole rows are then merged as streams, and the lines
 // of a finer grid are sorted by ranges.
 
+#include "pipe/sinks.hpp"
 #include "algebra/operation.hpp"
 #include "algebra/ordering.hpp"
 #include "base/hash.hpp"
 #include "formats/hdf5/files.hpp"
 #include "formats/market.hpp"
+#include "formats/write_tables.hpp"
 #include "formats/write_text.hpp"
 #include "io/text_output.hpp"
+#include "pipe/shuffle.hpp"
+#include "pipe/sort.hpp"
 #include "pipe/steps.hpp"
 #include "trivet/algebra/sources.hpp"
 #include "trivet/kernels/structure.hpp"
@@ -195,7 +199,7 @@ std::pair<Formula, Listing> as_one_matrix(const ResultTable& table, bool ordered
     columns.push_back(*table.order);
     names.push_back({});
   }
-  const Dictionary::Numbering numbering = Dictionary::of(names);
+  const Dictionary::Numbering numbering = Dictionary::of(std::move(names));
   const std::vector<std::uint32_t> ids(numbering.ids.begin(), numbering.ids.end());
   Listing listing{ids, order ? std::optional(ids[*order]) : std::nullopt, table.largest_first,
                   table.top.value_or(std::numeric_limits<std::size_t>::max()), nullptr};
@@ -243,9 +247,9 @@ Execution<void> write_table(const ResultTable& table, std::string path, WriteOpt
         format_listing(tile, type, style_of(tile), listing, [&](const BlockPtr& out) { task.emit(out); });
       });
     };
-    const StepPtr lines = merge_lines(
+    StepPtr lines = merge_lines(
         apply(dense.step(), listing.order ? "sort by value, format" : "format", where, decode_lines, format));
-    write_text_file(planner, top ? take_first(lines, where, *top) : lines, path,
+    write_text_file(planner, top ? take_first(std::move(lines), where, *top) : std::move(lines), path,
                     header_line(options.header, separator_for(path)));
   });
 }

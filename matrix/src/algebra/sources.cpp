@@ -20,7 +20,7 @@ void tiles_from_records(Task& task, const Assembly& assembly, const TripleReader
     for (const Axis axis : {row_axis, col_axis}) {
       const Dictionary::Numbering numbering = Dictionary::of(tables[axis].take_keys());
       keys[axis] = assembly.type.is_unit(axis) ? Dictionary::unit() : numbering.dictionary;
-      for (std::uint32_t& id : ids[axis]) id = numbering.ids[id];
+      ids[axis] = translate(ids[axis], numbering.ids.data());
     }
     std::vector<Triples> triples;
     triples.push_back(
@@ -44,10 +44,9 @@ void tiles_from_records(Task& task, const Assembly& assembly, const TripleReader
 Formula from_triples(NodePtr records, const MatrixType& type, Repeats repeats, TripleReader read, Where where) {
   auto lower = [=, read = std::move(read)](Planner& planner, std::vector<StepPtr> inputs) {
     const Assembly assembly{type, repeats};
-    Counters counted;
     StepPtr source = apply(std::move(inputs[0]), "build tiles", where, type.decode,
                            [=](Task& task) { tiles_from_records(task, assembly, read); });
-    return assembly.lower(planner, std::move(source), counted).step();
+    return assembly.lower(planner, std::move(source)).step();
   };
   return {make_node({std::move(records)}, where, std::move(lower)), type, where};
 }
@@ -56,24 +55,19 @@ Formula from_tile(std::function<Tile()> make, const MatrixType& type, Where wher
   return make_formula({}, type, where, [=, make = std::move(make)](Planner& planner, auto) {
     const Assembly assembly{type, Repeats::plus};
     const Operator run = [=](Task& task) { assembly.emit(task, make()); };
-    Counters counted;
-    return assembly.lower(
-        planner,
-        std::make_shared<Step>(Step{.name = "a matrix in memory", .where = where, .decode = type.decode, .run = run}),
-        counted);
+    return assembly.lower(planner, source_step("a matrix in memory", where, 1, 0, type.decode, run));
   });
 }
 
 Formula from_column(const DictionaryPtr& keys, std::span<const double> values, const MatrixType& type, Where where) {
   if (values.size() != keys->size()) throw UsageError("a column needs one value for each row of the view");
-  const Tile tile = {keys,
-                     Dictionary::unit(),
-                     0,
-                     even_offsets(keys->size(), 1),
-                     Buffer<std::uint32_t>(keys->size(), 0),
-                     Spread::by_entry,
-                     erase(tabulate<double>(values.size(), [&](std::size_t i) { return values[i]; }))};
-  return from_tile([tile] { return Tile(tile); }, type, where);
+  Buffer<double> copy(values.size());  // not on all threads, since the caller may be outside an engine
+  std::ranges::copy(values, copy.begin());
+  const Tile column = dense_tile(keys, Dictionary::unit(), erase(std::move(copy)));
+  return make_formula({}, type, where, [=](Planner&, auto) {
+    const Operator emit = [column](Task& task) { task.emit(std::make_shared<Tiles>(Cell{0, 0}, std::vector{column})); };
+    return TilePipe(source_step("a column in memory", where, 1, 0, type.decode, emit), *type.kernels, where);
+  });
 }
 
 Formula from_documents(std::vector<InputPath> paths, const MatrixType& type, std::string encoding, Where where) {
@@ -89,13 +83,8 @@ Formula from_documents(std::vector<InputPath> paths, const MatrixType& type, std
     const Meter meter(Progress::bytes, text_size(files));
     const Assembly assembly{type, Repeats::plus};
     const Operator run = [=](Task& task) { assembly.emit(task, count_terms((*shares)[task.partition()], type)); };
-    const Step source = {.name = "read documents, count terms",
-                         .where = where,
-                         .partitions = shares->size(),
-                         .decode = type.decode,
-                         .run = run};
-    Counters counted;
-    return assembly.lower(planner, std::make_shared<Step>(source), counted);
+    return assembly.lower(planner,
+                          source_step("read documents, count terms", where, shares->size(), 0, type.decode, run));
   };
   return make_formula({}, type, where, lower);
 }

@@ -1,5 +1,7 @@
 #include "trivet/algebra/tiles.hpp"
 
+#include "trivet/kernels/vector_layout.hpp"
+
 namespace trivet::detail {
 namespace {
 
@@ -52,6 +54,7 @@ void Tiles::encode(Encoder& out) const {
     put_array(out, strip.ids.data(), strip.entries());
     out.put(strip.spread);
     strip.values.type->encode(out, strip.values);
+    out.put(strip.cache != nullptr);
   }
 }
 
@@ -70,6 +73,7 @@ BlockPtr Tiles::decode_with(Decoder& in, const ValueType& values) {
     strip = {
         keys[row_axis],   keys[col_axis],   in.get<std::uint32_t>(), get_ascending(in), get_array<std::uint32_t>(in),
         in.get<Spread>(), values.decode(in)};
+    if (in.get<bool>()) strip.cache = std::make_shared<TileCache>(false);
   }
   return std::make_shared<Tiles>(cell, std::move(strips));
 }

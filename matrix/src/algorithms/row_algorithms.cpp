@@ -20,30 +20,32 @@ Buffer<double> strong_roots(const Adjacency& graph) {
   std::size_t depth = 0;
   const auto enter = [&](std::uint32_t node) {
     open[opened] = node;
-    path[depth++] = {node, 0, places[node] = ++opened};
+    return Visit{node, 0, places[node] = ++opened};
+  };
+  const auto close = [&](std::uint32_t place) {
+    const std::span members(&open[place - 1], open.data() + std::exchange(opened, place - 1));
+    const double root = std::ranges::min(members) + 1;
+    for (const std::uint32_t member : members) {
+      roots[member] = root;
+      places[member] = no_id;
+    }
   };
   for (std::uint32_t first = 0; first < graph.rows(); ++first) {
-    if (places[first] == 0) enter(first);
-    while (depth > 0) {
-      auto [node, seen, lowest] = path[depth - 1];
-      const std::span next = graph[node];
-      for (; seen < next.size() && places[next[seen]] != 0; ++seen) lowest = std::min(lowest, places[next[seen]]);
-      if (seen < next.size()) {
-        path[depth - 1] = {node, seen + 1, lowest};
-        enter(next[seen]);
+    if (places[first] != 0) continue;
+    for (Visit at = enter(first);;) {
+      const std::span next = graph[at.node];
+      for (; at.seen < next.size() && places[next[at.seen]] != 0; ++at.seen)
+        at.lowest = std::min(at.lowest, places[next[at.seen]]);
+      if (at.seen < next.size()) {
+        path[depth++] = {at.node, at.seen + 1, at.lowest};
+        at = enter(next[at.seen]);
         continue;
       }
-      --depth;
-      if (lowest < places[node]) {
-        path[depth - 1].lowest = std::min(path[depth - 1].lowest, lowest);
-        continue;
-      }
-      const std::span members(&open[lowest - 1], open.data() + std::exchange(opened, lowest - 1));
-      const double root = std::ranges::min(members) + 1;
-      for (const std::uint32_t member : members) {
-        roots[member] = root;
-        places[member] = no_id;
-      }
+      const std::uint32_t lowest = at.lowest;
+      if (lowest == places[at.node]) close(lowest);
+      if (depth == 0) break;
+      at = path[--depth];
+      at.lowest = std::min(at.lowest, lowest);  // which changes nothing if that was closed, since it came later
     }
   }
   return roots;

@@ -177,7 +177,7 @@ class Bidiagonalization {
 UntypedSvd decompose(Engine& engine, Planner& planner, const Formula& matrix, std::size_t rank,
                      const SvdOptions& options) {
   const Where where = matrix.where;
-  const auto number = [&](const Formula& scalar) { return *evaluate_scalar(planner, scalar).as<double>(); };
+  const auto number = [&](const Formula& scalar) { return evaluate_real(planner, scalar); };
   if (rank == 0) throw UsageError("the rank must be at least 1");
   Formula a = materialize(planner, matrix);
   const double rows = number(total(keys(a, row_axis, a.type, where), where));

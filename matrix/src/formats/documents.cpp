@@ -18,7 +18,7 @@ namespace {
 // Each share builds a dictionary of its own, so a few large ones cost less than many small ones.
 constexpr std::size_t usual_shares = 16;
 constexpr std::size_t smallest_share = std::size_t{1} << 20;
-constexpr std::size_t largest_share = std::size_t{64} << 20;
+constexpr std::size_t largest_share = std::size_t{16} << 20;
 constexpr std::size_t file_overhead = 1024;  // what opening a file costs, in bytes of text
 
 std::string name_of(const InputFile& file, const std::string& given) {
@@ -48,7 +48,7 @@ std::string name_of(const InputFile& file, const std::string& given) {
 Dictionary::Numbering keys_spelled(const Texts& spellings, const KeyType& type) {
   Texts keys;
   for (std::size_t i = 0; i < spellings.size(); ++i) type.parse(spellings[i], keys);
-  return Dictionary::of(keys);
+  return Dictionary::of(std::move(keys));
 }
 
 }  // namespace

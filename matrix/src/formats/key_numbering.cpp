@@ -7,7 +7,7 @@
 #include "io/delimited.hpp"
 #include "io/small_integers.hpp"
 #include "trivet/base/cpu.hpp"
-#include "trivet/base/parallel.hpp"
+#include "trivet/kernels/tabulate.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -16,13 +16,6 @@ constexpr std::uint32_t from_table = 1U << 31;
 
 void widen(Buffer<std::uint64_t>& bits, std::size_t words) {
   if (const std::size_t known = bits.size(); words > known) std::fill_n(bits.extend(words - known), words - known, 0);
-}
-
-void note(Buffer<std::uint64_t>& set, std::span<const std::uint32_t> numbers, std::uint32_t largest) {
-  widen(set, largest / 64 + 1);
-  vectorized([numbers, bits = set.data()] {
-    for (const std::uint32_t number : numbers) bits[number / 64] |= std::uint64_t{1} << number % 64;
-  });
 }
 
 std::uint32_t largest_of(std::span<const std::uint32_t> numbers) {
@@ -34,14 +27,15 @@ std::uint32_t largest_of(std::span<const std::uint32_t> numbers) {
 /// The rank of each integer in a set. Unlike an array of ranks, it is small enough for the L2 cache.
 class Ranks {
  public:
-  explicit Ranks(const Buffer<std::uint64_t>& bits) {
-    cells_.reserve(2 * bits.size());
-    for (const std::uint64_t word : bits) {
-      for (const auto half : {static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(word >> 32)}) {
-        cells_.push_back({half, size_});
-        size_ += static_cast<std::uint32_t>(std::popcount(half));
+  explicit Ranks(const Buffer<std::uint64_t>& bits) : cells_(2 * bits.size()) {
+    size_ = vectorized([&bits, out = cells_.data()] {
+      std::uint32_t before = 0;
+      for (std::size_t i = 0; i < 2 * bits.size(); ++i) {
+        out[i] = {static_cast<std::uint32_t>(bits[i / 2] >> i % 2 * 32), before};
+        before += static_cast<std::uint32_t>(std::popcount(out[i].bits));
       }
-    }
+      return before;
+    });
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -71,26 +65,14 @@ void for_each_member(const Buffer<std::uint64_t>& set, std::size_t begin, std::s
   }
 }
 
-/// The key of a number from 0 to 2^31 is that of 0, with the number in its last four bytes.
-Texts integer_keys(const Buffer<std::uint64_t>& set, const Ranks& ranks, std::string_view zero) {
-  const std::size_t width = zero.size();
-  std::array<char, 8> head{};
-  std::ranges::copy(zero.substr(0, width - 4), head.begin());
-  std::uint32_t tail = 0;
-  std::memcpy(&tail, &zero[width - 4], sizeof tail);
-  Buffer<char> bytes(ranks.size() * width);
-  Buffer<std::uint64_t> ends(ranks.size());
+Buffer<std::uint32_t> members_of(const Buffer<std::uint64_t>& set, const Ranks& ranks) {
+  Buffer<std::uint32_t> members(ranks.size());
   const auto fill = [&](std::size_t begin, std::size_t end) {
-    std::size_t id = ranks.function()(static_cast<std::uint32_t>(64 * begin));
-    for_each_member(set, begin, end, [&, out = bytes.data(), stops = ends.data()](std::uint32_t number) {
-      const std::uint32_t last = tail | big_endian(number);
-      std::memcpy(out + id * width, head.data(), head.size());
-      std::memcpy(out + ++id * width - sizeof last, &last, sizeof last);
-      stops[id - 1] = id * width;
-    });
+    std::uint32_t* out = members.data() + ranks.function()(static_cast<std::uint32_t>(64 * begin));
+    for_each_member(set, begin, end, [&](std::uint32_t number) { *out++ = number; });
   };
   parallel_ranges(set.size(), fill, words_per_task);
-  return {std::move(bytes), std::move(ends)};
+  return members;
 }
 
 std::vector<Texts> parsed(const KeyType& type, const Texts& spellings) {
@@ -112,16 +94,52 @@ KeyNumbering::KeyNumbering(std::size_t direct_limit)
     : direct_limit_(static_cast<std::uint32_t>(std::min<std::size_t>(direct_limit, from_table))),
       workers_(worker_count()) {}
 
-void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) {
-  note(workers_[worker_index()].integers, numbers, largest_of(numbers));
+void KeyNumbering::note(std::span<const std::uint32_t> numbers, std::uint32_t largest) {
+  constexpr std::size_t most_bits = std::size_t{1} << 29;  // in the sets of all threads together
+  if (largest < most_bits / workers_.size() || largest >= direct_limit_) {
+    Buffer<std::uint64_t>& own = workers_[worker_index()].integers;
+    widen(own, largest / 64 + 1);
+    vectorized([numbers, bits = own.data()] {
+      for (const std::uint32_t number : numbers) bits[number / 64] |= std::uint64_t{1} << number % 64;
+    });
+    return;
+  }
+  if (const std::scoped_lock lock(mutex_); shared_integers_.empty()) widen(shared_integers_, direct_limit_ / 64 + 1);
+  for (const std::uint32_t number : numbers) {
+    const std::atomic_ref word(shared_integers_[number / 64]);
+    const std::uint64_t bit = std::uint64_t{1} << number % 64;
+    if ((word.load(std::memory_order_relaxed) & bit) == 0) word.fetch_or(bit, std::memory_order_relaxed);
+  }
 }
+
+Buffer<std::uint64_t> KeyNumbering::take_integers() {
+  Buffer<std::uint64_t> all = std::move(shared_integers_);
+  for (const Worker& worker : workers_) widen(all, worker.integers.size());
+  parallel_ranges(
+      all.size(),
+      [&](std::size_t begin, std::size_t end) {
+        for (const Worker& worker : workers_) {
+          for (std::size_t i = begin; i < std::min(end, worker.integers.size()); ++i) all[i] |= worker.integers[i];
+        }
+      },
+      light_grain / 8);
+  return all;
+}
+
+void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) { note(numbers, largest_of(numbers)); }
 
 void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   Worker& worker = workers_[worker_index()];
   parse_small_integers(spellings, ids);
   const std::span numbers(ids, spellings.size());
   if (const std::uint32_t largest = largest_of(numbers); largest < direct_limit_) {
-    note(worker.integers, numbers, largest);
+    note(numbers, largest);
+    return;
+  }
+  if (!worker.table) worker.table = std::make_unique<KeyTable>();
+  if (std::ranges::min(numbers) >= direct_limit_) {
+    worker.table->add(spellings, ids);
+    for (std::uint32_t& id : numbers) id |= from_table;
     return;
   }
 
@@ -137,22 +155,17 @@ void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_
   }
   const std::span direct(scratch.data(), spellings.size() - count);
   add_numbers(direct);
-  if (!worker.table) worker.table = std::make_unique<KeyTable>();
   worker.table->add({others.data(), count}, scratch.data());
   for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i] | from_table;
 }
 
 DictionaryPtr KeyNumbering::finish(const KeyType& type, std::optional<KeyOf> key_of, std::span<const Run> runs) {
-  Buffer<std::uint64_t> integers;
-  for (const Worker& worker : workers_) {
-    widen(integers, worker.integers.size());
-    std::ranges::transform(worker.integers, integers, integers.begin(), std::bit_or<>());
-  }
+  const Buffer<std::uint64_t> integers = take_integers();
   const Ranks ranks(integers);
-  Texts zero;
-  const bool are_plain = !key_of && (type.kind == KeyType::Kind::integer || type.kind == KeyType::Kind::mixed) &&
-                         type.parse_number(0, zero) && zero[0].size() >= sizeof(std::int64_t);
-  std::vector<Texts> parts(are_plain ? 1 : divide_up(integers.size(), words_per_task));
+  const std::string head = key_of ? std::string() : type.integer_head();
+  const DictionaryPtr plain = head.empty() ? nullptr : Dictionary::compact(head, members_of(integers, ranks));
+  const bool ranks_are_ids = plain && std::ranges::none_of(workers_, [](const Worker& own) { return !!own.table; });
+  std::vector<Texts> parts(plain ? 1 : divide_up(integers.size(), words_per_task));
   const auto add_keys = [&](std::size_t begin, std::size_t end) {
     Texts keys;
     for_each_member(integers, begin, end, [&](std::uint32_t number) {
@@ -160,8 +173,8 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, std::optional<KeyOf> key
     });
     parts[begin / words_per_task] = std::move(keys);
   };
-  are_plain ? void(parts[0] = integer_keys(integers, ranks, zero[0]))
-            : parallel_ranges(integers.size(), add_keys, words_per_task);
+  if (!plain) parallel_ranges(integers.size(), add_keys, words_per_task);
+  if (plain && !ranks_are_ids) parts[0].append(plain->keys());
 
   std::vector<std::vector<Texts>> hashed(workers_.size());
   parallel_for(workers_.size(), [&](std::size_t worker) {
@@ -175,15 +188,20 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, std::optional<KeyOf> key
     std::ranges::move(own, std::back_inserter(parts));
   }
 
-  const bool ranks_are_ids = are_plain && table_starts.back() == ranks.size();
-  const Dictionary::Numbering numbering =
-      ranks_are_ids ? Dictionary::Numbering{std::make_shared<Dictionary>(std::move(parts[0])), Buffer<std::uint32_t>(0)}
-                    : Dictionary::of(Texts::concatenate(parts));
-  parallel_for(runs.size(), [&](std::size_t i) {
+  const Dictionary::Numbering numbering = ranks_are_ids ? Dictionary::Numbering{plain, Buffer<std::uint32_t>(0)}
+                                                        : Dictionary::of(Texts::concatenate(parts));
+  const std::uint32_t least = ranks_are_ids && ranks.size() > 0 ? plain->tails()[0] : no_id;
+  const bool are_consecutive = least != no_id && plain->tails().back() - least + std::size_t{1} == ranks.size();
+  parallel_for(are_consecutive && least == 0 ? 0 : runs.size(), [&](std::size_t i) {
     const std::uint32_t* const by_rank = numbering.ids.data();
     vectorized([=, ids = runs[i].ids, rank = ranks.function(), table = table_starts[runs[i].worker]] {
-      for (std::uint32_t& id : ids)
-        id = ranks_are_ids ? rank(id) : id < from_table ? by_rank[rank(id)] : by_rank[table + id - from_table];
+      if (are_consecutive) {
+        for (std::uint32_t& id : ids) id -= least;
+      } else if (ranks_are_ids) {
+        for (std::uint32_t& id : ids) id = rank(id);
+      } else {
+        for (std::uint32_t& id : ids) id = id < from_table ? by_rank[rank(id)] : by_rank[table + id - from_table];
+      }
     });
   });
   return numbering.dictionary;

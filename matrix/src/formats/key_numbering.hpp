@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -46,8 +47,13 @@ class KeyNumbering {
     Buffer<std::uint64_t> integers;  ///< a bit for each that was its own id
   };
 
+  void note(std::span<const std::uint32_t> numbers, std::uint32_t largest);
+  [[nodiscard]] Buffer<std::uint64_t> take_integers();
+
   std::uint32_t direct_limit_;
   std::vector<Worker> workers_;
+  std::mutex mutex_;
+  Buffer<std::uint64_t> shared_integers_;  ///< for numbers so large that a set for each thread would take too much
 };
 
 }  // namespace trivet::detail

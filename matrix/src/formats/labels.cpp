@@ -68,7 +68,7 @@ Execution<std::shared_ptr<const Labels>> read_labels(InputPath path, const KeyTy
         Lines lines;
         for (const InputFile& file : path.input().find(planner, options.encoding))
           read_file(file, options, *type, lines);
-        const auto [keys, ids] = Dictionary::of(lines.keys);
+        const auto [keys, ids] = Dictionary::of(std::move(lines.keys));
         auto labels = std::make_shared<Labels>(Labels{type, keys, {}, {keys->size(), false}});
         Buffer<std::uint32_t> firsts(keys->size(), no_id);
         for (std::uint32_t line = 0; line < ids.size(); ++line) {

@@ -1,19 +1,17 @@
 #include "formats/read_text.hpp"
 
 #include <fmt/core.h>
-#include "formats/hdf5/files.hpp"
 
 #include "formats/entry_sinks.hpp"
 #include "io/record_ends.hpp"
+#include "io/text_output.hpp"
 
 namespace trivet::detail {
 namespace {
 
-constexpr std::size_t usual_compression = 6;
-
 /// Roughly.
 std::uint64_t text_bytes(const InputFile& file, const Split& split) {
-  return file.is_compressed() ? usual_compression * file.size : split.end - split.begin;
+  return file.is_compressed() ? file.usual_bytes() : split.end - split.begin;
 }
 
 Tile build_tile(Numberings& numberings, std::span<const std::unique_ptr<EntrySink>> sinks, const TileTypes& types) {

@@ -2,7 +2,7 @@
 
 #include "formats/escapes.hpp"
 #include "formats/market.hpp"
-#include "formats/write_text.hpp"
+#include "formats/text_fields.hpp"
 #include "trivet/kernels/matching.hpp"
 #include "trivet/kernels/selection.hpp"
 
@@ -133,7 +133,7 @@ void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& ty
     const std::size_t first = tile.offsets[cuts[block]];
     const std::size_t count = tile.offsets[cuts[block + 1]] - first;
     const ValueLines values(tile.values, is_shared ? 0 : first, is_shared ? 1 : first + count, banner);
-    if (banner.field != Banner::Field::pattern) refuse_nan(values.lines(), types);
+    if (banner.field != Banner::Field::pattern) refuse_nan(values.lines().joined(), types);
     Buffer<char> text(count * (room_per_line + (is_shared ? values.bytes() : 0)) + values.bytes());
     char* out = text.data();
     const auto number = [&](Axis axis, std::uint32_t id) {
@@ -164,7 +164,7 @@ void write_array(TextOutput& output, const Tile& tile, const TileTypes& types, c
     for (std::size_t col = block * step; col < std::min(tile.cols->size(), (block + 1) * step); ++col) {
       const ValueLines values(by_column, col * height + std::min(height, banner.first_row(col)), (col + 1) * height,
                               banner);
-      refuse_nan(values.lines(), types);
+      refuse_nan(values.lines().joined(), types);
       char* out = text.extend(values.bytes() + 2 * height);
       for (std::size_t i = 0; i < values.lines().size(); ++i) out = values.put(i, out);
       text.resize(static_cast<std::size_t>(out - text.data()));

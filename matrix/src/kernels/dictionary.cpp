@@ -1,8 +1,6 @@
 #include "trivet/kernels/dictionary.hpp"
 
-#include <atomic>
 #include <numeric>
-#include <ranges>
 
 #include "base/hash.hpp"
 #include "base/memory.hpp"
@@ -13,40 +11,9 @@
 namespace trivet::detail {
 namespace {
 
-constexpr std::size_t alignments_remembered = 3;
-
-/// As `a.compare(b)`, for keys with slack behind them; most are told apart without a call.
-int compare(std::string_view a, std::string_view b) {
-  const std::size_t common = std::min(a.size(), b.size());
-  for (std::size_t at = 0; at < common; at += 8) {
-    std::uint64_t x = 0;
-    std::uint64_t y = 0;
-    std::memcpy(&x, a.data() + at, 8);
-    std::memcpy(&y, b.data() + at, 8);
-    if (x == y) continue;
-    if (at + static_cast<std::size_t>(std::countr_zero(x ^ y)) / 8 >= common) break;
-    return big_endian(x) < big_endian(y) ? -1 : 1;
-  }
-  return a.size() == b.size() ? 0 : a.size() < b.size() ? -1 : 1;
-}
-
-std::size_t lower_bound(const Texts& keys, std::string_view key) {
-  const auto ids = std::views::iota(std::size_t{0}, keys.size());
-  return static_cast<std::size_t>(std::ranges::partition_point(ids, [&](std::size_t id) { return keys[id] < key; }) -
-                                  ids.begin());
-}
-
-/// The rows and columns of a graph share long runs of keys, which are compared at once.
-constexpr std::size_t run_length = 32;
-
-bool share_run(const Texts& a, std::size_t i, const Texts& b, std::size_t j) {
-  const std::uint64_t x = a.start_of(i);
-  const std::uint64_t y = b.start_of(j);
-  std::uint64_t differences = 0;
-  for (std::size_t k = 0; k < run_length; ++k) differences |= (a.ends()[i + k] - x) ^ (b.ends()[j + k] - y);
-  return differences == 0 &&
-         std::memcmp(a.joined().data() + x, b.joined().data() + y, a.start_of(i + run_length) - x) == 0;
-}
+constexpr std::size_t tail_bytes = sizeof(std::uint32_t);
+constexpr std::size_t shortest_head = 4;
+constexpr std::size_t longest_head = 8;
 
 void check_size(std::size_t keys) {
   if (keys >= no_id / 2) throw Error("one tile has more than 2 billion keys\n  lower --memory, so that the grid grows");
@@ -56,7 +23,7 @@ bool ascends(const Texts& keys) {
   std::atomic<bool> all = true;
   parallel_ranges(keys.size(), [&](std::size_t begin, std::size_t end) {
     std::size_t i = std::max<std::size_t>(begin, 1);
-    while (i < end && compare(keys[i - 1], keys[i]) < 0) ++i;
+    while (i < end && compare_keys(keys[i - 1], keys[i]) < 0) ++i;
     if (i < end) all = false;
   });
   return all;
@@ -75,7 +42,7 @@ Dictionary::Numbering of_unsorted(const Texts& keys) {
         __builtin_prefetch(&keys.ends()[order[i + 2 * ahead]]);
         __builtin_prefetch(keys[order[i + ahead]].data());
       }
-      if (i == 0 || compare(keys[order[i]], keys[order[i - 1]]) != 0) own.push_padded(keys[order[i]]);
+      if (i == 0 || compare_keys(keys[order[i]], keys[order[i - 1]]) != 0) own.push_padded(keys[order[i]]);
       counts[i] = static_cast<std::uint32_t>(own.size());
     }
     distinct[begin / light_grain] = std::move(own);
@@ -89,27 +56,98 @@ Dictionary::Numbering of_unsorted(const Texts& keys) {
   return {std::make_shared<Dictionary>(Texts::concatenate(distinct)), std::move(ids)};
 }
 
+/// From `of_range(begin, end)` for fixed runs of `count` keys.
+template <class OfRange>
+Fingerprint fingerprint_of(std::size_t count, std::string_view head, const OfRange& of_range) {
+  Buffer<XXH128_hash_t> parts(divide_up(count, light_grain));
+  parallel_ranges(count,
+                  [&](std::size_t begin, std::size_t end) { parts[begin / light_grain] = of_range(begin, end); });
+  const XXH128_hash_t hash =
+      XXH3_128bits_withSeed(parts.data(), parts.size() * sizeof(XXH128_hash_t), hash_bytes(head));
+  return {hash.low64, hash.high64};
+}
+
 Fingerprint fingerprint_of(const Texts& keys) {
-  Buffer<XXH128_hash_t> parts(divide_up(keys.size(), light_grain));
-  parallel_ranges(keys.size(), [&](std::size_t begin, std::size_t end) {
+  return fingerprint_of(keys.size(), {}, [&](std::size_t begin, std::size_t end) {
     const std::string_view ends(reinterpret_cast<const char*>(&keys.ends()[begin]),
                                 (end - begin) * sizeof(std::uint64_t));
     const std::uint64_t start = keys.start_of(begin);
-    parts[begin / light_grain] =
-        XXH3_128bits_withSeed(keys.joined().data() + start, keys.start_of(end) - start, hash_bytes(ends));
+    return XXH3_128bits_withSeed(keys.joined().data() + start, keys.start_of(end) - start, hash_bytes(ends));
   });
-  const XXH128_hash_t hash = XXH3_128bits(parts.data(), parts.size() * sizeof(XXH128_hash_t));
-  return {hash.low64, hash.high64};
+}
+
+Fingerprint fingerprint_of(std::string_view head, const Buffer<std::uint32_t>& tails) {
+  return fingerprint_of(tails.size(), head, [&](std::size_t begin, std::size_t end) {
+    return XXH3_128bits(&tails[begin], (end - begin) * tail_bytes);
+  });
+}
+
+std::uint32_t tail_of(const char* key_end) {
+  std::uint32_t tail = 0;
+  std::memcpy(&tail, key_end - tail_bytes, tail_bytes);
+  return big_endian(tail);
+}
+
+/// Empty unless the sorted keys are compact.
+Buffer<std::uint32_t> tails_of(const Texts& keys) {
+  const std::size_t count = keys.size();
+  const std::size_t width = count == 0 ? 0 : keys[0].size();
+  if (width < shortest_head + tail_bytes || width > longest_head + tail_bytes ||
+      keys.joined().size() != count * width || !keys[count - 1].starts_with(keys[0].substr(0, width - tail_bytes)))
+    return {};
+  Buffer<std::uint32_t> tails(count);
+  std::atomic<bool> are_even = true;
+  parallel_ranges(count, [&, bytes = keys.joined().data(), out = tails.data()](std::size_t begin, std::size_t end) {
+    std::uint64_t uneven = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      uneven |= keys.ends()[i] ^ (i + 1) * width;
+      out[i] = tail_of(bytes + (i + 1) * width);
+    }
+    if (uneven != 0) are_even = false;
+  });
+  return are_even ? std::move(tails) : Buffer<std::uint32_t>();
+}
+
+Texts spelled(std::string_view head, std::span<const std::uint32_t> tails) {
+  const std::size_t width = head.size() + tail_bytes;
+  std::array<char, longest_head> padded{};
+  std::ranges::copy(head, padded.begin());
+  Buffer<char> bytes(tails.size() * width);
+  Buffer<std::uint64_t> ends(tails.size());
+  parallel_ranges(tails.size(), [=, out = bytes.data(), stops = ends.data()](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const std::uint32_t tail = big_endian(tails[i]);
+      std::memcpy(out + i * width, padded.data(), padded.size());
+      std::memcpy(out + (i + 1) * width - tail_bytes, &tail, tail_bytes);
+      stops[i] = (i + 1) * width;
+    }
+  });
+  return {std::move(bytes), std::move(ends)};
 }
 
 }  // namespace
 
 Dictionary::Dictionary(Texts sorted_keys)
-    : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()), fingerprint_(fingerprint_of(keys_)) {
-  check_size(size());
+    : keys_(std::move(sorted_keys)), tails_(tails_of(keys_)), size_(keys_.size()), memory_(keys_.memory()) {
+  check_size(size_);
+  if (!tails_.empty()) head_ = keys_[0].substr(0, keys_[0].size() - tail_bytes);
+  fingerprint_ = tails_.empty() ? fingerprint_of(keys_) : fingerprint_of(head_, tails_);
 }
 
-Dictionary::Numbering Dictionary::of(Texts&& keys) {
+DictionaryPtr Dictionary::compact(std::string_view head, Buffer<std::uint32_t> tails) {
+  if (tails.empty()) return std::make_shared<Dictionary>(Texts());
+  check_size(tails.size());
+  const std::shared_ptr<Dictionary> all(new Dictionary);
+  all->head_ = head;
+  all->size_ = tails.size();
+  all->memory_ = tails.size() * (head.size() + tail_bytes + sizeof(std::uint64_t));
+  all->fingerprint_ = fingerprint_of(head, tails);
+  all->tails_ = std::move(tails);
+  all->has_keys_ = false;
+  return all;
+}
+
+Dictionary::Numbering Dictionary::of(Texts keys) {
   check_size(keys.size());
   if (!ascends(keys)) return of_unsorted(keys);
   Buffer<std::uint32_t> ids(keys.size());
@@ -117,14 +155,6 @@ Dictionary::Numbering Dictionary::of(Texts&& keys) {
     std::iota(&ids[begin], ids.data() + end, static_cast<std::uint32_t>(begin));
   });
   return {std::make_shared<Dictionary>(std::move(keys)), std::move(ids)};
-}
-
-Dictionary::Numbering Dictionary::of(const Texts& keys) {
-  check_size(keys.size());
-  if (!ascends(keys)) return of_unsorted(keys);
-  Texts copy;
-  copy.append(keys);
-  return of(std::move(copy));
 }
 
 const DictionaryPtr& Dictionary::unit() {
@@ -137,172 +167,71 @@ const DictionaryPtr& Dictionary::unit() {
   return only;
 }
 
+// One that came from a shelf is not read again for this, unless the new block's shelf lacks it.
 void Dictionary::encode(Encoder& out) const {
+  const auto put_keys = [&](Encoder& to) {
+    if (shelved_) {
+      const Buffer<char> bytes = shelved_->read();
+      to.put_bytes(bytes.data(), bytes.size());
+    } else {
+      head_.empty() ? put_texts(to, keys_) : put_array(to, tails_.data(), size_);
+    }
+  };
   const auto on_their_own = [&] {
     Buffer<char> bytes;
-    bytes.reserve(memory_);
+    bytes.reserve(head_.empty() ? memory_ : size_ * tail_bytes + sizeof size_);
     Encoder own(bytes);
-    put_texts(own, keys());
+    put_keys(own);
     return bytes;
   };
   const bool is_shelved = out.shelf() != nullptr && out.shelf()->put(fingerprint_, memory_, on_their_own);
-  out.put(std::tuple(fingerprint_, size_, memory_, is_shelved));
-  if (!is_shelved) put_texts(out, keys());
+  out.put(std::tuple(fingerprint_, size_, memory_, head_, is_shelved));
+  if (!is_shelved) put_keys(out);
 }
 
 DictionaryPtr Dictionary::decode(Decoder& in) {
   const std::shared_ptr<Dictionary> all(new Dictionary);
   bool is_shelved = false;
-  std::tie(all->fingerprint_, all->size_, all->memory_, is_shelved) =
-      in.get<std::tuple<Fingerprint, std::size_t, std::size_t, bool>>();
-  all->is_loaded_ = !is_shelved;
-  if (is_shelved) {
-    all->shelved_ = in.shelf()->get(all->fingerprint_);
-  } else {
-    all->keys_ = get_texts(in);
-  }
+  std::tie(all->fingerprint_, all->size_, all->memory_, all->head_, is_shelved) =
+      in.get<std::tuple<Fingerprint, std::size_t, std::size_t, std::string, bool>>();
+  all->has_keys_ = false;
+  all->has_tails_ = all->head_.empty();
+  is_shelved ? void(all->shelved_ = in.shelf()->get(all->fingerprint_)) : all->read(in);
   return all;
 }
 
-// It holds no lock while it allocates, since that may spill a block with this very dictionary.
-void Dictionary::load() const {
-  const Buffer<char> bytes = shelved_->read();
-  Decoder in({bytes.data(), bytes.size()});
-  Texts loaded = get_texts(in);
-  const std::scoped_lock lock(mutex_);
-  if (is_loaded_) return;
-  keys_ = std::move(loaded);
-  is_loaded_.store(true, std::memory_order_release);
+void Dictionary::read(Decoder& in) const {
+  head_.empty() ? void(keys_ = get_texts(in)) : void(tails_ = get_array<std::uint32_t>(in));
+  (head_.empty() ? has_keys_ : has_tails_).store(true, std::memory_order_release);
+}
+
+// An allocation here may spill a block with this very dictionary, which is why `encode` takes no lock.
+void Dictionary::load(bool with_keys) const {
+  const std::scoped_lock lock(loading_);
+  if (!(head_.empty() ? has_keys_ : has_tails_)) {
+    const Buffer<char> bytes = shelved_->read();
+    Decoder in({bytes.data(), bytes.size()});
+    read(in);
+  }
+  if (!with_keys || has_keys_) return;
+  keys_ = spelled(head_, tails_);
+  has_keys_.store(true, std::memory_order_release);
+}
+
+std::string Dictionary::key(std::size_t id) const {
+  if (head_.empty()) return std::string(keys()[id]);
+  const std::uint32_t tail = big_endian(tails()[id]);
+  return std::string(head_).append(reinterpret_cast<const char*>(&tail), tail_bytes);
 }
 
 std::uint32_t Dictionary::find(std::string_view key) const {
-  const std::size_t id = lower_bound(keys(), key);
-  return id < size() && keys()[id] == key ? static_cast<std::uint32_t>(id) : no_id;
-}
-
-Buffer<std::uint32_t> Dictionary::places_in(const Dictionary& other, bool inclusive) const {
-  Buffer<std::uint32_t> places(size());
-  const int limit = inclusive ? 1 : 0;
-  const Texts& ours = keys();
-  const Texts& theirs = other.keys();
-  parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
-    if (equals(other)) return std::iota(&places[begin], places.data() + end, static_cast<std::uint32_t>(begin + limit));
-    for (std::size_t id = begin, at = lower_bound(theirs, ours[begin]); id < end; ++id) {
-      while (at < other.size() && compare(theirs[at], ours[id]) < limit) ++at;
-      places[id] = static_cast<std::uint32_t>(at);
-    }
-  });
-  return places;
-}
-
-Dictionary::Alignment Dictionary::align(const Dictionary& other) const {
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto known = std::ranges::find(remembered_, other.fingerprint_, &Alignment::other);
-    if (known != remembered_.end()) return *known;
-  }
-  Buffer<std::uint32_t> ids(size());
-  std::atomic<std::size_t> missing = 0;
-  const Texts& ours = keys();
-  const Texts& theirs = other.keys();
-  const bool much_larger = theirs.size() / 32 > size();  // then a search for each key beats a merge
-  parallel_ranges(size(), [&](std::size_t begin, std::size_t end) {
-    if (equals(other)) return std::iota(&ids[begin], ids.data() + end, static_cast<std::uint32_t>(begin));
-    std::size_t at = 0;
-    std::size_t lacking = 0;
-    for (std::size_t id = begin; id < end; ++id) {
-      if (id == begin || much_larger) at = lower_bound(theirs, ours[id]);
-      if (id % run_length == 0 && id + run_length <= end && at + run_length <= theirs.size() &&
-          share_run(ours, id, theirs, at)) {
-        std::iota(&ids[id], &ids[id] + run_length, static_cast<std::uint32_t>(at));
-        at += run_length;
-        id += run_length - 1;
-        continue;
-      }
-      int order = 1;
-      while (at < theirs.size() && (order = compare(theirs[at], ours[id])) < 0) ++at;
-      ids[id] = order == 0 ? static_cast<std::uint32_t>(at++) : no_id;
-      lacking += order == 0 ? 0 : 1;
-    }
-    missing += lacking;
-  });
-  Alignment alignment{other.fingerprint_, std::move(ids), missing};
-  remember(alignment);
-  return alignment;
-}
-
-void Dictionary::remember(const Alignment& alignment) const {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(remembered_, [&](const Alignment& known) { return known.other == alignment.other; });
-  if (remembered_.size() == alignments_remembered) remembered_.erase(remembered_.begin());
-  remembered_.push_back(alignment);
-}
-
-Array<std::uint32_t> Dictionary::ids_in(const Dictionary& other) const { return align(other).ids; }
-
-DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids) {
-  if (ids.size() == all->size()) return all;
-  const Texts& from = all->keys();
-  std::vector<Texts> parts(divide_up(ids.size(), light_grain));
-  parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
-    parts[begin / light_grain].gather(from, ids.subspan(begin, end - begin));
-  });
-  return std::make_shared<Dictionary>(Texts::concatenate(parts));
-}
-
-DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {
-  if (a->equals(*b)) return a;
-  const DictionaryPtr& small = a->size() < b->size() ? a : b;
-  const DictionaryPtr& large = a->size() < b->size() ? b : a;
-  Dictionary::Alignment alignment = small->align(*large);
-  if (alignment.missing == 0) return large;
-  if (DictionaryPtr known = alignment.united.lock()) return known;
-
-  // Each run of the small one's keys goes with those of the large one from its first on.
-  const Texts& few = small->keys();
-  const Texts& many = large->keys();
-  const auto border = [&](std::size_t id) {
-    return id == 0 ? 0 : id == few.size() ? many.size() : lower_bound(many, few[id]);
+  const auto search = [&](const auto& all, auto wanted) {
+    const std::size_t id = count_below(all, wanted);
+    return id < size() && all[id] == wanted ? static_cast<std::uint32_t>(id) : no_id;
   };
-  std::vector<std::pair<std::size_t, std::size_t>> starts(divide_up(few.size(), light_grain) +
-                                                          1);  // new keys and bytes
-  parallel_ranges(few.size(), [&](std::size_t begin, std::size_t end) {
-    std::pair<std::size_t, std::size_t> added;
-    for (std::size_t id = begin; id < end; ++id) {
-      if (alignment.ids[id] == no_id) added = {added.first + 1, added.second + few[id].size()};
-    }
-    starts[begin / light_grain + 1] = added;
-  });
-  for (std::size_t i = 1; i < starts.size(); ++i)
-    starts[i] = {starts[i].first + starts[i - 1].first, starts[i].second + starts[i - 1].second};
-  Buffer<char> bytes(many.joined().size() + starts.back().second);
-  Buffer<std::uint64_t> ends(many.size() + starts.back().first);
-  parallel_ranges(few.size(), [&](std::size_t begin, std::size_t end) {
-    std::size_t copied = border(begin);
-    std::uint64_t* out = ends.data() + copied + starts[begin / light_grain].first;
-    std::uint64_t at = many.start_of(copied) + starts[begin / light_grain].second;
-    const auto copy = [&](const Texts& from, std::size_t first, std::size_t last) {
-      const std::uint64_t start = from.start_of(first);
-      std::copy_n(from.joined().data() + start, from.start_of(last) - start, bytes.data() + at);
-      out = std::transform(from.ends().data() + first, from.ends().data() + last, out,
-                           [shift = at - start](std::uint64_t stop) { return shift + stop; });
-      at += from.start_of(last) - start;
-    };
-    for (std::size_t id = begin, next = copied; id < end; ++id) {
-      if (alignment.ids[id] != no_id) {
-        next = alignment.ids[id] + std::size_t{1};
-        continue;
-      }
-      while (next < many.size() && compare(many[next], few[id]) < 0) ++next;
-      copy(many, std::exchange(copied, next), next);
-      copy(few, id, id + 1);
-    }
-    copy(many, copied, border(end));
-  });
-  DictionaryPtr united = std::make_shared<Dictionary>(Texts(std::move(bytes), std::move(ends)));
-  alignment.united = united;
-  small->remember(alignment);
-  return united;
+  if (head_.empty()) return search(keys(), key);
+  if (key.size() != head_.size() + tail_bytes || !key.starts_with(head_)) return no_id;
+  return search(tails(), tail_of(key.data() + key.size()));
 }
 
 }  // namespace trivet::detail

@@ -22,4 +22,11 @@ std::optional<std::string> from_hex(std::string_view hex) {
   return bytes;
 }
 
+std::string KeyType::integer_head() const {
+  Texts zero;
+  if ((kind != Kind::integer && kind != Kind::mixed) || !parse_number(0, zero) || zero[0].size() < sizeof(std::int64_t))
+    return {};
+  return std::string(zero[0].substr(0, zero[0].size() - sizeof(std::uint32_t)));
+}
+
 }  // namespace trivet::detail

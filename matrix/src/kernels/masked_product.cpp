@@ -1,5 +1,7 @@
+#include "trivet/kernels/masked_product.hpp"
+
 #include "base/sort_keys.hpp"
-#include "trivet/kernels/semiring_kernels.hpp"
+#include "trivet/kernels/sums.hpp"
 
 namespace trivet::detail {
 
@@ -9,7 +11,7 @@ SumPlaces::SumPlaces(const Tile& right, std::uint64_t multiplications) : of_entr
   const std::size_t width = right.cols->size();
   if (width <= cached_width || multiplications < least_reuse * (right.entries() + width)) return;
   const Tile cells = right.with_values(single(1.0), Spread::one);
-  const Values sizes = kernels_of<PlusTimes<double>>().col_sums({&cells, 1});
+  const Values sizes = col_sums<PlusTimes<double>>({&cells, 1});
   const Buffer<std::uint32_t> order = sort_numbers(sizes.type->number->best_first(sizes));
   Buffer<std::uint32_t> places(width);
   for (std::uint32_t place = 0; place < width; ++place) places[order[place]] = place;

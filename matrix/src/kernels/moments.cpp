@@ -59,7 +59,7 @@ Tile centered(const Tile& tile) {
                           Spread::by_entry);
 }
 
-bool has_floats(const Tile& tile) { return tile.values.type->size == sizeof(float); }
+bool has_floats(const Tile& tile) { return tile.values.type->number->is_narrow; }
 
 }  // namespace
 

@@ -49,7 +49,7 @@ Partial finish(Partial partial, Norm norm) {
 
 template <class V>
 Buffer<Partial> row_partials(const Tile& given, Norm norm) {
-  const Tile tile = given.spread == Spread::by_col ? with_entry_values(given) : given;
+  const Tile tile = with_row_values(given);
   Buffer<Partial> partials(tile.row_count());
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
     vectorized([&, norm, values = tile.values.as<V>(), offsets = tile.offsets.data(), out = partials.data()] {
@@ -124,10 +124,16 @@ Tile divide_tile(const Tile& given, Axis axis, const NormOf& norm_of) {
   return zip_along<V, V>(tile, axis, norms.data(), divide<V>);
 }
 
-bool is_float(const ValueType& type) { return type.size == sizeof(float); }
+bool is_float(const ValueType& type) { return type.number->is_narrow; }
 
 Tile column_of(DictionaryPtr keys, Buffer<Partial> partials) {
   return dense_tile(std::move(keys), Dictionary::unit(), erase(std::move(partials)));
+}
+
+Tile folded(std::size_t count, FunctionRef<Partial(std::size_t, std::size_t)> of_range, Norm norm) {
+  const auto partial =
+      fold_ranges<Partial>(count, 0, of_range, [norm](Partial a, Partial b) { return add(norm, a, b); });
+  return column_of(Dictionary::unit(), {1, partial});
 }
 
 }  // namespace
@@ -145,9 +151,22 @@ Tile partial_norm(const Tile& tile, Norm norm) {
                                     : partial_of(values.as<double>() + begin, end - begin, norm);
     });
   };
-  const auto partial =
-      fold_ranges<Partial>(values.count, 0, of_range, [norm](Partial a, Partial b) { return add(norm, a, b); });
-  return column_of(Dictionary::unit(), {1, partial});
+  return folded(values.count, of_range, norm);
+}
+
+Tile partial_norm(std::size_t count, FunctionRef<void(std::size_t, std::size_t, double*)> write, Norm norm) {
+  const auto of_range = [&](std::size_t begin, std::size_t end) {
+    constexpr std::size_t step = 1024;
+    std::array<double, step + slack_bytes / sizeof(double)> some{};
+    Partial partial = 0;
+    for (std::size_t first = begin; first < end; first += step) {
+      const std::size_t size = std::min(step, end - first);
+      write(first, first + size, some.data());
+      partial = add(norm, partial, vectorized([&] { return partial_of(some.data(), size, norm); }));
+    }
+    return partial;
+  };
+  return folded(count, of_range, norm);
 }
 
 Tile add_partial_norms(const Tile& a, const Tile& b, Norm norm) {

@@ -15,6 +15,9 @@ using Partial = long double;
 [[nodiscard]] Tile partial_norms(const Tile& tile, Axis axis, Norm norm);
 /// Of all entries of any tile together, under the unit key.
 [[nodiscard]] Tile partial_norm(const Tile& tile, Norm norm);
+/// The same for `count` doubles, of which `write(begin, end, out)` gives a few at a time.
+[[nodiscard]] Tile partial_norm(std::size_t count, FunctionRef<void(std::size_t, std::size_t, double*)> write,
+                                Norm norm);
 [[nodiscard]] Tile add_partial_norms(const Tile& a, const Tile& b, Norm norm);
 
 /// The norms that partial ones stand for, with values of `type`.

@@ -56,18 +56,14 @@ class RunCopier {
 
 Tile with_taken(const Tile& tile, const Array<std::uint64_t>& offsets, Buffer<std::uint32_t> ids,
                 Buffer<std::uint64_t> cargo) {
-  Values values = tile.values;
-  if (tile.spread == Spread::by_entry) {
-    values = values.type->is_word ? Values{values.type, Array(std::move(cargo)).shared(), ids.size()}
-                                  : values.type->gather(values, cargo);
-  }
+  Values values = tile.spread == Spread::by_entry ? from_cargo(tile.values, std::move(cargo)) : tile.values;
   return {tile.rows, tile.cols, tile.first_row, offsets, std::move(ids), tile.spread, std::move(values)};
 }
 
 /// As `take`, where `choose(row, count, copier)` adds the runs that make up the `count` entries of a row.
 template <class Choose>
 Tile take_runs(const Tile& tile, const Array<std::uint64_t>& offsets, const Choose& choose) {
-  const std::size_t kept = offsets[tile.row_count()];
+  const std::size_t kept = offsets[offsets.size() - 1];
   if (kept == tile.entries()) return tile;
   const bool has_cargo = tile.spread == Spread::by_entry;
   Buffer<std::uint32_t> ids(kept);
@@ -87,41 +83,46 @@ Tile take_fronts(const Tile& tile, const Array<std::uint64_t>& offsets) {
   });
 }
 
-/// For each row, how many of its ids are below `borders[row]`. Only the length of a row steers a branch.
-Buffer<std::uint32_t> places_in_rows(const Tile& tile, const std::uint32_t* borders) {
-  Buffer<std::uint32_t> places(tile.row_count());
+/// Calls `use(row, place, is_there)` for each row, with how many of its ids are below `border_of(row)`, and whether the
+/// next is that border. Only the length of a row steers a branch.
+template <class BorderOf, class Use>
+void search_rows(const Tile& tile, const BorderOf& border_of, const Use& use) {
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    if (tile.offsets[begin] == tile.offsets[end]) return std::fill(places.data() + begin, places.data() + end, 0);
-    vectorized([=, offsets = tile.offsets.data(), ids = tile.ids.data(), out = places.data()] {
+    vectorized([=, offsets = tile.offsets.data(), ids = tile.ids.data()] {
+      if (offsets[begin] == offsets[end]) {
+        for (std::size_t row = begin; row < end; ++row) use(row, 0, false);
+        return;
+      }
       constexpr std::uint32_t few = 8;
       for (std::size_t row = begin; row < end; ++row) {
         const std::uint32_t* const own = ids + offsets[row];
-        const std::uint32_t border = borders[row];
+        prefetch_stream(own);
+        const std::uint32_t border = border_of(row);
+        const auto length = static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]);
         std::uint32_t first = 0;
-        auto count = static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]);
+        std::uint32_t count = length;
         for (; count > few; count -= count / 2) first += own[first + count / 2 - 1] < border ? count / 2 : 0;
         std::uint32_t below = 0;
 #pragma GCC unroll 1  // unrolled, it would not vectorize
         for (std::uint32_t i = 0; i < few; ++i) below += (i < count ? 1U : 0U) & ((own + first)[i] < border ? 1U : 0U);
-        out[row] = first + below;
+        use(row, first + below, first + below < length && own[first + below] == border);
       }
     });
   });
-  return places;
 }
 
-/// For each row, the place of its entry on the diagonal, or `no_id`.
-Buffer<std::uint32_t> diagonal_places(const Tile& tile) {
-  const Array<std::uint32_t> own_col = tile.rows->ids_in(*tile.cols);
-  const std::uint32_t* const wanted = own_col.data() + tile.first_row;
-  Buffer<std::uint32_t> places = places_in_rows(tile, wanted);
-  parallel_ranges(places.size(), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      if (places[row] == length_of(tile, row) || tile.ids[tile.offsets[row] + places[row]] != wanted[row])
-        places[row] = no_id;
-    }
-  });
-  return places;
+/// The same, where each row's border is the column with its own key.
+template <class Use>
+void search_diagonal(const Tile& tile, const Use& use) {
+  const Array<std::uint32_t> own_cols = tile.rows->equals(*tile.cols)
+                                            ? Array<std::uint32_t>()
+                                            : tile.rows->ids_in(*tile.cols, tile.first_row, tile.row_count());
+  search_rows(
+      tile,
+      [first = tile.first_row, cols = own_cols.data()](std::size_t row) {
+        return cols == nullptr ? static_cast<std::uint32_t>(first + row) : cols[row];
+      },
+      use);
 }
 
 }  // namespace
@@ -158,6 +159,18 @@ Tile keep_entries(const Tile& tile, const Buffer<bool>& keep) {
   const Array<std::uint64_t> offsets = offsets_from(tile.offsets, [&](std::size_t row) {
     return static_cast<std::uint64_t>(std::count(flags + tile.offsets[row], flags + tile.offsets[row + 1], true));
   });
+  constexpr std::size_t long_run = 16;
+  if ((tile.entries() - offsets[tile.row_count()]) * long_run <= tile.entries()) {
+    return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {
+      std::size_t at = tile.offsets[row];
+      for (std::size_t dropped = length_of(tile, row) - count; dropped > 0; --dropped) {
+        const auto run = static_cast<std::size_t>(static_cast<const bool*>(::rawmemchr(flags + at, 0)) - (flags + at));
+        copier.add(at, run);
+        at += run + 1;
+      }
+      copier.add(at, tile.offsets[row + 1] - at);
+    });
+  }
   return take(tile, offsets, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
     const std::uint64_t* const last = out + (offsets[end] - offsets[begin]);
     for (std::size_t at = tile.offsets[begin]; out < last; out += flags[at++] ? 1 : 0) *out = at;
@@ -182,35 +195,45 @@ Tile select_keys(const Tile& given, Axis axis, const DictionaryPtr& keys, std::s
   }
   const auto first = std::ranges::lower_bound(ids, given.first_row);
   const std::span own(first, std::ranges::lower_bound(ids, given.first_row + given.row_count()));
-  Buffer<bool> flags(given.row_count(), false);
-  parallel_ranges(own.size(), [&](std::size_t begin, std::size_t end) {
-    for (const std::uint32_t id : own.subspan(begin, end - begin)) flags[id - given.first_row] = true;
+  const auto row_of = [&](std::size_t i) { return own[i] - given.first_row; };
+  const Array<std::uint64_t> offsets =
+      offsets_from(cut_evenly(own.size()), [&](std::size_t i) { return length_of(given, row_of(i)); });
+  Tile source = given;
+  if (source.spread == Spread::by_row) {
+    source.values = source.values.type->gather(source.values, tabulate<std::uint64_t>(own.size(), row_of));
+  }
+  Tile kept = take_runs(source, offsets, [&](std::size_t i, std::size_t count, RunCopier& copier) {
+    copier.add(given.offsets[row_of(i)], count);
   });
-  const Tile kept = with_own_values(take_fronts(
-      given, offsets_from(given.offsets, [&](std::size_t row) { return flags[row] ? length_of(given, row) : 0; })));
-  const auto offset = [&](std::size_t i) {
-    return i < own.size() ? kept.offsets[own[i] - given.first_row] : kept.entries();
-  };
-  return {keys,
-          kept.cols,
-          static_cast<std::uint32_t>(first - ids.begin()),
-          tabulate<std::uint64_t>(own.size() + 1, offset),
-          kept.ids,
-          kept.spread,
-          kept.values};
+  return {keys,        kept.cols,  static_cast<std::uint32_t>(first - ids.begin()), offsets, kept.ids,
+          kept.spread, kept.values};
 }
 
-Tile mask_diagonal(const Tile& tile, bool keep) {
-  const Buffer<std::uint32_t> found = diagonal_places(tile);
-  const Array<std::uint64_t> offsets = offsets_from(tile.offsets, [&](std::size_t row) {
-    const std::size_t on_diagonal = found[row] == no_id ? 0 : 1;
-    return keep ? on_diagonal : length_of(tile, row) - on_diagonal;
+Tile without_diagonal(const Tile& tile) {
+  Buffer<std::uint32_t> found(tile.row_count());
+  search_diagonal(tile, [out = found.data()](std::size_t row, std::uint32_t place, bool is_there) {
+    out[row] = is_there ? place : no_id;
   });
+  const Array<std::uint64_t> offsets = offsets_from(
+      cut_evenly(found.size()), [&](std::size_t row) { return length_of(tile, row) - (found[row] == no_id ? 0 : 1); });
   return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {
-    const std::size_t before = keep ? 0 : std::min<std::size_t>(found[row], count);
+    const std::size_t before = std::min<std::size_t>(found[row], count);
     copier.add(tile.offsets[row], before);
-    copier.add(tile.offsets[row] + found[row] + (keep ? 0 : 1), count - before);
+    copier.add(tile.offsets[row] + before + 1, count - before);
   });
+}
+
+Values diagonal_values(const Tile& tile, const Values& zero) {
+  const bool are_words = zero.type->is_word;
+  Buffer<std::uint64_t> cargo(tile.row_count());
+  search_diagonal(tile, [&tile, are_words, out = cargo.data(), words = tile.values.as<Word>(),
+                         absent = are_words ? zero.as<Word>()->bits : tile.values.count](
+                            std::size_t row, std::uint32_t place, bool is_there) {
+    if (!is_there) return void(out[row] = absent);
+    const std::size_t index = tile.value_index(row, tile.offsets[row] + place);
+    out[row] = are_words ? words[index].bits : index;
+  });
+  return from_cargo(are_words ? zero : zero.type->concatenate(std::array{tile.values, zero}), std::move(cargo));
 }
 
 Tile first_entries(const Tile& tile, std::size_t count) {
@@ -220,7 +243,10 @@ Tile first_entries(const Tile& tile, std::size_t count) {
 }
 
 Tile keep_triangle(const Tile& tile, const Buffer<std::uint32_t>& borders, bool lower) {
-  const Buffer<std::uint32_t> cuts = places_in_rows(tile, borders.data() + tile.first_row);
+  Buffer<std::uint32_t> cuts(tile.row_count());
+  search_rows(
+      tile, [own = borders.data() + tile.first_row](std::size_t row) { return own[row]; },
+      [out = cuts.data()](std::size_t row, std::uint32_t place, bool) { out[row] = place; });
   const Array<std::uint64_t> offsets =
       offsets_from(tile.offsets, [&](std::size_t row) { return lower ? cuts[row] : length_of(tile, row) - cuts[row]; });
   return take_runs(tile, offsets, [&](std::size_t row, std::size_t count, RunCopier& copier) {

@@ -1,6 +1,6 @@
 // Triples become compressed rows in two moves. They are scattered into some hundreds of buckets of neighbouring rows,
 // few enough that the write positions stay in the cache. Then each bucket is radix-sorted while it fits the cache, on a
-// key that packs the low bits of the row with the column. Both moves are stable.
+// key that packs the low bits of the row with the column. Both moves are stable, and both end in the tile's own arrays.
 
 #include <bit>
 
@@ -46,6 +46,7 @@ class Sorter {
     const std::size_t wanted = std::clamp(entries_ / entries_per_bucket, std::size_t{1}, most_buckets);
     row_bits_ = bits_for(divide_up(tile_.rows->size(), wanted));
     col_bits_ = bits_for(tile_.cols->size());
+    if (tile_.rows->size() <= most_buckets << (32 - col_bits_)) row_bits_ = std::min(row_bits_, 32 - col_bits_);
     buckets_ = divide_up(tile_.rows->size(), std::size_t{1} << row_bits_);
     choose_cargo();
     share_out();
@@ -116,46 +117,69 @@ class Sorter {
     return places;
   }
 
+  /// The scattered entries. A key's lower half lies where the column id will.
+  struct Arrays {
+    Buffer<std::uint32_t> lower, upper;
+    Buffer<std::uint64_t> cargo;
+  };
+
   template <class K, bool Loaded>
-  Buffer<Item<K, Loaded>> scatter() {
+  Arrays scatter() {
+    constexpr bool is_wide = sizeof(K) > sizeof(std::uint32_t);
     Buffer<std::uint64_t> places = plan_writes();
-    Buffer<Item<K, Loaded>> items(entries_);
-    parallel_for(writers_.size(), [&, out = items.data()](std::size_t writer) {
+    Arrays arrays = {Buffer<std::uint32_t>(entries_), Buffer<std::uint32_t>(is_wide ? entries_ : 0),
+                     Buffer<std::uint64_t>(Loaded ? entries_ : 0)};
+    parallel_for(writers_.size(), [&](std::size_t writer) {
       std::uint64_t* const next = &places[writer * buckets_];
       const int shift = row_bits_;
       const std::uint32_t low_rows = (1U << shift) - 1;
       const K row_unit = static_cast<K>(std::uint64_t{1} << col_bits_);
+      std::uint32_t* const lower = arrays.lower.data();
+      std::uint32_t* const upper = arrays.upper.data();
+      std::uint64_t* const cargo = arrays.cargo.data();
+      const auto put = []<class T>(T* place, std::uint64_t value) {
+        *place = static_cast<T>(value);
+        __builtin_prefetch(reinterpret_cast<char*>(place) + 64, 1);
+      };
       for (const Slice slice : writers_[writer]) {
         for (std::size_t i = 0; i < slice.size; ++i) {
           const std::uint32_t row = slice.rows[i];
-          Item<K, Loaded>* const item = out + next[row >> shift]++;
-          item->key = (row & low_rows) * row_unit + slice.cols[i];
+          const std::uint64_t at = next[row >> shift]++;
+          const std::uint64_t key = (row & low_rows) * row_unit + slice.cols[i];
+          put(lower + at, key);
+          if constexpr (is_wide) put(upper + at, key >> 32);
           if constexpr (Loaded) {
-            item->cargo =
-                slice.words != nullptr ? slice.words[i * slice.step].bits : slice.first_position + i * slice.step;
+            put(cargo + at,
+                slice.words != nullptr ? slice.words[i * slice.step].bits : slice.first_position + i * slice.step);
           }
-          __builtin_prefetch(reinterpret_cast<char*>(item) + 64, 1);
         }
       }
     });
     parts_.clear();
-    return items;
+    return arrays;
   }
 
   template <class K, bool Loaded>
   void run() {
     using Entry = Item<K, Loaded>;
-    Buffer<Entry> items = scatter<K, Loaded>();
+    Arrays arrays = scatter<K, Loaded>();
+    Buffer<std::uint32_t>& ids = arrays.lower;
+    Buffer<std::uint64_t>& cargo = arrays.cargo;
     Buffer<std::uint64_t> offsets(tile_.rows->size() + 1);
-    Buffer<std::uint32_t> ids(entries_);
-    Buffer<std::uint64_t> cargo(Loaded ? entries_ : 0);
-    std::vector<Buffer<Entry>> spares(worker_count());
+    std::vector<Buffer<Entry>> rooms(worker_count());
     parallel_for(buckets_, [&](std::size_t bucket) {
       const std::uint64_t start = bucket_starts_[bucket];
-      const std::span<Entry> unsorted(items.data() + start, bucket_starts_[bucket + 1] - start);
-      Buffer<Entry>& spare = spares[worker_index()];
-      spare.clear();
-      spare.resize(unsorted.size());
+      const std::size_t size = bucket_starts_[bucket + 1] - start;
+      Buffer<Entry>& room = rooms[worker_index()];
+      room.clear();
+      room.resize(2 * size);
+      const std::span<Entry> unsorted(room.data(), size);
+      const std::span<Entry> spare(room.data() + size, size);
+      for (std::size_t i = 0; i < size; ++i) {
+        unsorted[i].key = ids[start + i];
+        if constexpr (sizeof(K) > sizeof(std::uint32_t)) unsorted[i].key |= K{arrays.upper[start + i]} << 32;
+        if constexpr (Loaded) unsorted[i].cargo = cargo[start + i];
+      }
       const int col_bits = col_bits_;
       const int ignored = cols_ascend_ ? col_bits : 0;
       const auto sorted = vectorized([&] {
@@ -178,8 +202,7 @@ class Sorter {
     offsets[0] = 0;
     tile_.offsets = std::move(offsets);
     tile_.ids = std::move(ids);
-    if (cargo_ == Cargo::position) tile_.values = tile_.values.type->gather(tile_.values, cargo);
-    if (cargo_ == Cargo::value) tile_.values = {tile_.values.type, Array(std::move(cargo)).shared(), entries_};
+    if (Loaded) tile_.values = from_cargo(tile_.values, std::move(cargo));
   }
 
   std::vector<Triples> parts_;
@@ -197,7 +220,10 @@ class Sorter {
 }  // namespace
 
 Tile sort_triples(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols, bool cols_ascend) {
-  return Sorter(std::move(parts), std::move(rows), std::move(cols), cols_ascend).sort();
+  if (rows->size() != 1 || cols->size() < light_grain)
+    return Sorter(std::move(parts), std::move(rows), std::move(cols), cols_ascend).sort();
+  for (Triples& part : parts) std::swap(part.rows, part.cols);  // one row would be one bucket, on one thread
+  return transpose(Sorter(std::move(parts), std::move(cols), std::move(rows), true).sort());
 }
 
 Tile sort_together(std::span<const Tile> tiles) {
@@ -210,7 +236,7 @@ Tile sort_together(std::span<const Tile> tiles) {
       starts[axis].push_back(repeated ? starts[axis].back() : keys.size());
       if (!repeated) keys.append(tiles[i].keys(axis)->keys());
     }
-    united[axis] = Dictionary::of(keys);
+    united[axis] = Dictionary::of(std::move(keys));
   }
   std::vector<Triples> parts(tiles.size());
   parallel_for(tiles.size(), [&](std::size_t i) {

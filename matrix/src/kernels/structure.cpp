@@ -1,8 +1,6 @@
 #include "trivet/kernels/structure.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
 
 #include "trivet/kernels/selection.hpp"
 
@@ -21,52 +19,6 @@ Values spread_over(const Values& values, const Dictionary& own, const Dictionary
 }
 
 }  // namespace
-
-Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length) {
-  return tabulate<std::uint64_t>(rows + 1, [length](std::size_t row) { return row * length; });
-}
-
-Buffer<std::uint32_t> cut_rows(const Array<std::uint64_t>& offsets, std::size_t grain) {
-  const auto rows = static_cast<std::uint32_t>(offsets.size() - 1);
-  Buffer<std::uint32_t> cuts(1, 0);
-  while (cuts.back() < rows) {
-    const std::uint64_t goal = offsets[cuts.back()] + cuts.back() + grain;  // a row counts as one more entry
-    const auto later = std::views::iota(cuts.back() + 1, rows);
-    const auto end = std::ranges::partition_point(later, [&](std::uint32_t row) { return offsets[row] + row < goal; });
-    cuts.push_back(cuts.back() + 1 + static_cast<std::uint32_t>(end - later.begin()));
-  }
-  return cuts;
-}
-
-void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::size_t, std::size_t)> body,
-                   std::size_t grain) {
-  const std::size_t rows = offsets.size() - 1;
-  if (offsets[rows] + rows <= grain) {
-    body(0, rows);
-    return;
-  }
-  const Buffer<std::uint32_t> cuts = cut_rows(offsets, grain);
-  parallel_for(cuts.size() - 1, [&](std::size_t i) { body(cuts[i], cuts[i + 1]); });
-}
-
-Array<std::uint64_t> offsets_from_runs(const Array<std::uint64_t>& work,
-                                       FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> lengths) {
-  Buffer<std::uint64_t> offsets(work.size());
-  offsets[0] = 0;
-  std::uint64_t* const ends = offsets.data() + 1;
-  const Buffer<std::uint32_t> cuts = cut_rows(work, light_grain);
-  Buffer<std::uint64_t> totals(cuts.size() - 1);
-  parallel_for(totals.size(), [&](std::size_t i) {
-    lengths(cuts[i], cuts[i + 1], ends + cuts[i]);
-    totals[i] = std::partial_sum(ends + cuts[i], ends + cuts[i + 1], ends + cuts[i])[-1];
-  });
-  std::partial_sum(totals.begin(), totals.end(), totals.begin());
-  parallel_for(totals.size(), [&](std::size_t i) {
-    if (i > 0)
-      std::for_each(ends + cuts[i], ends + cuts[i + 1], [before = totals[i - 1]](auto& end) { end += before; });
-  });
-  return offsets;
-}
 
 Buffer<std::uint32_t> row_ids(const Tile& tile) {
   Buffer<std::uint32_t> rows(tile.entries());
@@ -96,10 +48,10 @@ Tile with_entry_values(const Tile& tile) {
     if (tile.offsets[begin] == tile.offsets[end]) return;
     fill_rows(tile.offsets.data(), begin, end, out, [&](std::size_t row) { return word(tile.value_index(row, 0)); });
   });
-  return tile.with_values(are_words ? Values{tile.values.type, Array(std::move(words)).shared(), tile.entries()}
-                                    : gather(tile.values, words),
-                          Spread::by_entry);
+  return tile.with_values(from_cargo(tile.values, std::move(words)), Spread::by_entry);
 }
+
+Tile with_row_values(const Tile& tile) { return tile.spread == Spread::by_col ? with_entry_values(tile) : tile; }
 
 Tile with_own_values(const Tile& tile) {
   return tile.spread == Spread::one && tile.entries() > 0 ? tile : with_entry_values(tile);
@@ -153,6 +105,11 @@ Tile rekey(const Tile& given, const DictionaryPtr& rows, const DictionaryPtr& co
     Buffer<std::uint64_t> offsets(rows->size() + 1);
     parallel_ranges(to.size() + 1, [&](std::size_t begin, std::size_t end) {
       const auto place = [&](std::size_t row) { return row < to.size() ? to[row] : rows->size(); };
+      if (begin > 0 && end <= to.size() && to[begin - 1] != no_id && to[end - 1] != no_id &&
+          to[end - 1] - to[begin - 1] == end - begin && std::find(&to[begin], &to[end], no_id) == &to[end]) {
+        std::copy_n(&tile.offsets[begin], end - begin, &offsets[to[begin]]);  // no new row falls among these
+        return;
+      }
       while (begin < end && place(begin) == no_id) ++begin;
       if (begin == end) return;
       std::size_t before = begin;

@@ -68,30 +68,34 @@ Tile transpose_directly(const Tile& tile) {
     const std::uint32_t* const ids = tile.ids.data();
     for (std::size_t at = tile.offsets[cuts[i]], last = tile.offsets[cuts[i + 1]]; at < last; ++at) ++counts[ids[at]];
   });
-  Buffer<std::uint64_t> offsets(width + 1);
-  std::uint32_t total = 0;
-  for (std::size_t col = 0; col < width; ++col) {
-    offsets[col] = total;
-    for (Buffer<std::uint32_t>& own : places) total += std::exchange(own[col], total);
-  }
-  offsets[width] = total;
+  const Array<std::uint64_t> offsets = offsets_from(cut_evenly(width), [&](std::size_t col) {
+    std::uint32_t before = 0;
+    for (Buffer<std::uint32_t>& own : places) before += std::exchange(own[col], before);
+    return before;
+  });
+  const std::size_t total = tile.entries();
 
   Buffer<std::uint32_t> ids(total);
-  Buffer<Word> words(Travels ? total : 0);
+  Buffer<std::uint64_t> words(Travels ? total : 0);
   parallel_for(places.size(), [&, cols = tile.ids.data(), values = tile.values.as<Word>()](std::size_t i) {
     std::uint32_t* const next = places[i].data();
+    std::transform(next, next + width, offsets.data(), next, std::plus<std::uint32_t>());
     std::uint32_t* const out_ids = ids.data();
-    Word* const out_words = words.data();
+    std::uint64_t* const out_words = words.data();
     for (std::uint32_t row = cuts[i], end = cuts[i + 1]; row < end; ++row) {
       for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at) {
         const std::uint32_t place = next[cols[at]]++;
         out_ids[place] = row;
-        if constexpr (Travels) out_words[place] = values[at];
+        __builtin_prefetch(out_ids + place + 16, 1);
+        if constexpr (Travels) {
+          out_words[place] = values[at].bits;
+          __builtin_prefetch(out_words + place + 8, 1);
+        }
       }
     }
   });
-  const Values values = Travels ? Values{tile.values.type, Array(std::move(words)).shared(), total} : tile.values;
-  return {tile.cols, tile.rows, 0, std::move(offsets), std::move(ids), tile.spread, values};
+  const Values values = Travels ? from_cargo(tile.values, std::move(words)) : tile.values;
+  return {tile.cols, tile.rows, 0, offsets, std::move(ids), tile.spread, values};
 }
 
 Tile transpose_by_sorting(const Tile& tile, bool travels) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t lanes = VectorLayout::lanes;
 constexpr std::size_t least_entries_per_block = 512;
-constexpr std::size_t least_windows = 16;  // windows are what the threads share
+constexpr std::size_t windows_per_thread = 8;
 constexpr std::size_t narrowest_window = std::size_t{1} << 11;
 constexpr std::size_t widest_window = std::size_t{1} << 15;
 
@@ -99,6 +99,28 @@ VectorLayout::Block build_block(std::span<const std::uint32_t> entries, const st
   return block;
 }
 
+/// The place of each row's first term in its band. Rows whose terms are used far more than usual come first.
+Buffer<std::uint32_t> place_terms(const Tile& tile, const Terms& terms, std::size_t first, std::size_t last) {
+  const std::size_t usual = (tile.offsets[last] - tile.offsets[first]) / (terms.starts[last] - terms.starts[first] + 1);
+  const auto count_of = [&](std::size_t row) {
+    return static_cast<std::uint32_t>(terms.starts[row + 1] - terms.starts[row]);
+  };
+  Buffer<std::uint32_t> places(last - first);
+  std::array<std::uint32_t, 34> next{};
+  for (std::size_t row = first; row < last; ++row) {
+    const int uses = std::countl_zero(count_of(row)) - std::countl_zero(tile.offsets[row + 1] - tile.offsets[row]) + 32;
+    const int heat = std::clamp(uses - static_cast<int>(std::bit_width(usual)) + 1, 0, 32);
+    places[row - first] = static_cast<std::uint32_t>(32 - heat);
+    next[places[row - first] + 1] += count_of(row);
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (std::size_t row = first; row < last; ++row) {
+    std::uint32_t& place = next[places[row - first]];
+    places[row - first] = std::exchange(place, place + count_of(row));
+  }
+  return places;
+}
+
 void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::size_t last, std::size_t band,
                 VectorLayout& layout) {
   const int window_bits = std::countr_zero(layout.window);
@@ -117,9 +139,10 @@ void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::si
   Buffer<std::uint64_t> positions(carry ? entries.size() : 0);
   Buffer<std::uint32_t> rows(terms.starts[last] - terms.starts[first]);
   Buffer<std::uint64_t> term_values(rows.size());
+  const Buffer<std::uint32_t> first_terms = place_terms(tile, terms, first, last);
   for (std::size_t row = first; row < last; ++row) {
-    const std::size_t first_term = terms.starts[row] - terms.starts[first];
-    for (std::size_t term = first_term; term < terms.starts[row + 1] - terms.starts[first]; ++term) {
+    const std::size_t first_term = first_terms[row - first];
+    for (std::size_t term = first_term; term < first_term + terms.starts[row + 1] - terms.starts[row]; ++term) {
       rows[term] = static_cast<std::uint32_t>(row);
       term_values[term] = tile.value_index(row, tile.offsets[row]);
     }
@@ -143,7 +166,7 @@ void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::si
 }  // namespace
 
 std::optional<VectorLayout> VectorLayout::of(const Tile& given) {
-  const Tile tile = given.spread == Spread::by_col ? with_entry_values(given) : given;
+  const Tile tile = with_row_values(given);
   std::optional<Terms> terms = tile.spread == Spread::by_entry ? one_term_per_value(tile) : one_term_per_row(tile);
   VectorLayout layout;
   layout.entries_carry_values = !terms;
@@ -154,10 +177,17 @@ std::optional<VectorLayout> VectorLayout::of(const Tile& given) {
     const auto* end = std::ranges::upper_bound(terms->starts, terms->starts[band_rows.back()] + padding);
     band_rows.push_back(static_cast<std::size_t>(end - terms->starts.begin()) - 1);
   }
-  layout.window = std::clamp(std::bit_floor(tile.cols->size() / least_windows), narrowest_window, widest_window);
-  layout.windows = divide_up(tile.cols->size(), layout.window);
   const std::size_t bands = band_rows.size() - 1;
-  if (tile.entries() <= bands * layout.windows * least_entries_per_block) return std::nullopt;
+  const std::size_t width = tile.cols->size();
+  const auto is_too_sparse = [&] {
+    layout.windows = divide_up(width, layout.window);
+    return tile.entries() <= bands * layout.windows * least_entries_per_block;
+  };
+  layout.window = std::bit_floor(width / (windows_per_thread * std::max<std::size_t>(worker_count(), 2)));
+  for (layout.window = std::clamp(layout.window, narrowest_window, widest_window); is_too_sparse();
+       layout.window *= 2) {
+    if (layout.window == widest_window) return std::nullopt;
+  }
 
   layout.bands.resize(bands);
   layout.blocks.resize(bands * layout.windows);
@@ -167,11 +197,19 @@ std::optional<VectorLayout> VectorLayout::of(const Tile& given) {
 }
 
 const VectorLayout* TileCache::layout(const Tile& tile, Axis meets) {
+  if (!lasts) return nullptr;
   const std::scoped_lock lock(mutex_);
   std::optional<VectorLayout>& layout = layouts_[meets];
   if (!tried_[meets]) layout = VectorLayout::of(meets == row_axis ? tile : transpose(tile));
   tried_[meets] = true;
   return layout ? &*layout : nullptr;
+}
+
+const Tile* TileCache::transposed(const Tile& tile) {
+  if (!lasts || worker_count() == 1 || tile.entries() < 4 * light_grain) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  if (!transposed_) transposed_ = transpose(tile);
+  return &*transposed_;
 }
 
 }  // namespace trivet::detail

@@ -49,16 +49,22 @@ void SparkBackend::request(Frame::Kind kind, Step& last, std::size_t outputs) {
 Measures SparkBackend::receive_answers(const Step& last, BlockSink consume) {
   Measures measures;
   std::vector<std::pair<BlockRun::value_type, std::string>> outputs;  // a block, or the name of a file of them
+  std::exception_ptr error;
   for (std::size_t ended = 0; ended < last.partitions;) {
     const Frame frame = session_.receive();
-    if (frame.kind == Frame::Kind::block)
-      outputs.emplace_back(blocks().keep(frame.block(last.decode), last.decode), "");
+    try {
+      if (frame.kind == Frame::Kind::block && !error)
+        outputs.emplace_back(blocks().keep(frame.block(last.decode), last.decode), "");
+    } catch (...) {
+      error = std::current_exception();
+    }
     if (frame.kind == Frame::Kind::file) outputs.emplace_back(nullptr, frame.bytes());
     if (frame.kind != Frame::Kind::end) continue;
     const auto answer = Decoder(frame.bytes()).get<TaskAnswer>();
     add_counts(answer.counts, answer.bytes, measures);
     ++ended;
   }
+  if (error) std::rethrow_exception(error);
   for (const auto& [block, path] : outputs) {
     if (block) {
       consume(block->load());

@@ -8,6 +8,7 @@
 
 #include "io/dialect.hpp"
 #include "io/numbers.hpp"
+#include "pipe/sources.hpp"
 #include "pipe/steps.hpp"
 
 namespace trivet {

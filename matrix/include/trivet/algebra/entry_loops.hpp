@@ -40,6 +40,29 @@ auto with_key(std::string_view bytes, const F& f, const Use& use) {
   return use(std::invoke(f, key));
 }
 
+/// The keys of a dictionary by id. Integers are made from the tails of a compact one, which are quicker to fetch.
+template <class K>
+class KeysById {
+ public:
+  explicit KeysById(const Dictionary& keys) {
+    if constexpr (IntegerKey<K> || std::same_as<K, Key>) {
+      if (!keys.head().empty() && keys.head() == key_type<K>.integer_head()) tails_ = keys.tails().data();
+    }
+    if (tails_ == nullptr) texts_ = &keys.keys();
+  }
+
+  K operator[](std::size_t id) const {
+    if constexpr (IntegerKey<K> || std::same_as<K, Key>) {
+      if (tails_ != nullptr) return K(std::int64_t{tails_[id]});
+    }
+    return key_from<K>((*texts_)[id]);
+  }
+
+ private:
+  const std::uint32_t* tails_ = nullptr;
+  const Texts* texts_ = nullptr;
+};
+
 template <class K>
 std::string bytes_of(const K& key) {
   Texts keys;
@@ -48,22 +71,21 @@ std::string bytes_of(const K& key) {
 }
 
 template <class From, class To, class F>
-Formula values_mapped(const Formula& a, F f, Where where, MapKind kind = MapKind::symmetric) {
+Formula values_mapped(const Formula& a, F f, Where where) {
   const auto map = [f = std::move(f)](const Tile& tile) {
     return map_values<typename From::Value, typename To::Value>(tile, From::zero(), To::zero(), f);
   };
-  return map_strips(a, a.type.with_values_of(matrix_type<Unit, Unit, To>()), "map values", where, map, kind);
+  return map_strips(a, a.type.with_values_of(matrix_type<Unit, Unit, To>()), "map values", where, map);
 }
 
 template <class From, class To, class W, class F>
-Formula zipped_with_scalar(const Formula& a, const Formula& scalar, F f, Where where,
-                           MapKind kind = MapKind::symmetric) {
+Formula zipped_with_scalar(const Formula& a, const Formula& scalar, F f, Where where) {
   using V = typename From::Value;
   const auto zip = [f = std::move(f)](const Tile& tile, const Values& value) {
     return map_values<V, typename To::Value>(tile, From::zero(), To::zero(),
                                              [&](const V& own) { return f(own, *value.as<W>()); });
   };
-  return zip_scalar(a, scalar, a.type.with_values_of(matrix_type<Unit, Unit, To>()), where, zip, kind);
+  return zip_scalar(a, scalar, a.type.with_values_of(matrix_type<Unit, Unit, To>()), where, zip);
 }
 
 template <class V, class U, class X, class Y, class F>
@@ -113,9 +135,12 @@ Values places_in_rows(const Tile& tile, const Before& before) {
 /// `f(row, col, value)` for each entry of a tile that is not dense.
 template <class Row, class Col, class V, class U, class F>
 Buffer<U> tabulate_keyed(const Tile& tile, const F& f) {
+  if (tile.entries() == 0) return Buffer<U>(0);
+  const KeysById<Row> rows(*tile.rows);
+  const KeysById<Col> cols(*tile.cols);
   return tabulate_entries<V, U>(tile, [&](std::size_t row) {
-    return [&, key = key_from<Row>(tile.rows->keys()[tile.first_row + row])](std::uint32_t col, const V& value) -> U {
-      const Col other = key_from<Col>(tile.cols->keys()[col]);
+    return [&f, cols, key = rows[tile.first_row + row]](std::uint32_t col, const V& value) -> U {
+      const Col other = cols[col];
       return checked_cast<U>(f(key, other, value));
     };
   });
@@ -151,13 +176,15 @@ NodePtr records_by_row(const Formula& formula, const char* name, Where where, Vi
     Emit<Record> emit(out);
     for (const Tile& strip : Tiles::of(*block).strips) {
       const Tile tile = kernels->compressed(strip);
+      if (tile.entries() == 0) continue;
+      const KeysById<Row> rows(*tile.rows);
+      const KeysById<Col> cols(*tile.cols);
       for (std::size_t row = 0; row < tile.row_count(); ++row) {
         const auto entries = [&](const auto& use) {
           for (std::size_t at = tile.offsets[row]; at < tile.offsets[row + 1]; ++at)
-            use(key_from<Col>(tile.cols->keys()[tile.ids[at]]), tile.values.as<V>()[tile.value_index(row, at)]);
+            use(cols[tile.ids[at]], tile.values.as<V>()[tile.value_index(row, at)]);
         };
-        if (tile.offsets[row] < tile.offsets[row + 1])
-          visit(key_from<Row>(tile.rows->keys()[tile.first_row + row]), entries, emit);
+        if (tile.offsets[row] < tile.offsets[row + 1]) visit(rows[tile.first_row + row], entries, emit);
       }
     }
     emit.flush();

@@ -93,7 +93,7 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
 /// The union of the cells, with `rule` where both have one.
 [[nodiscard]] Formula add(const Formula& a, const Formula& b, Repeats rule);
 [[nodiscard]] Formula hadamard(const Formula& a, const Formula& b, Where where);
-/// `zip` gets whole tiles.
+/// `zip` gets whole tiles, and drops its zeros itself.
 [[nodiscard]] Formula zip(const Formula& a, const Formula& b, const MatrixType& result, Where where,
                           std::function<std::vector<Tile>(const Tile&, const Tile&)> zip);
 /// `zip` gets each strip, compressed, and the values of `column` for its keys on `axis`.
@@ -126,6 +126,8 @@ using TripleReader = std::function<Values(const Block& records, Texts& rows, Tex
                                      Transform transform);
 /// The cells of `a`, each with the single `value`, which is of the arithmetic of `values`.
 [[nodiscard]] Formula pattern(const Formula& a, const MatrixType& values, Values value, Where where);
+/// The same with the `double` 1.
+[[nodiscard]] Formula cells(const Formula& a, Where where);
 /// The same with a `double` between 0 and 1 that depends on the seed and the two keys alone.
 [[nodiscard]] Formula random_values(const Formula& a, std::uint64_t seed, Where where);
 [[nodiscard]] Formula without_diagonal(const Formula& a, Where where);
@@ -190,6 +192,9 @@ enum class Moment : std::uint8_t { mean, deviation };
 [[nodiscard]] Formula in_one_cell(const Formula& a);
 /// The single value of a formula with unit keys.
 [[nodiscard]] Values evaluate_scalar(Planner& planner, const Formula& a);
+[[nodiscard]] inline double evaluate_real(Planner& planner, const Formula& a) {
+  return *evaluate_scalar(planner, a).as<double>();
+}
 /// The matrix as one whole tile; none in a dry run.
 [[nodiscard]] std::optional<Tile> evaluate_tile(Planner& planner, const Formula& a);
 

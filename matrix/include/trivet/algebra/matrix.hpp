@@ -48,6 +48,10 @@ concept Ordinary = std::same_as<S, PlusTimes<typename S::Value>>;
 template <class S>
 concept OnNumbers = Ordinary<S> && Number<typename S::Value>;
 
+/// The values of a quotient: those of the dividend, or `double` for integers.
+template <class V>
+using Quotient = std::conditional_t<std::integral<V>, double, V>;
+
 template <class Row, class Col, class OtherRow, class OtherCol>
 constexpr void require_same_keys() {
   static_assert(std::same_as<Row, OtherRow> && std::same_as<Col, OtherCol>,
@@ -86,7 +90,7 @@ class Matrix {
   static constexpr bool is_vector = has_rows != has_cols;
   static constexpr bool is_square = std::same_as<Row, Col>;
   /// What divides, such as a mean, turns integers into `double`.
-  using Real = std::conditional_t<std::integral<Value>, double, Value>;
+  using Real = detail::Quotient<Value>;
   /// Where a semiring's one is needed of a mere monoid, it is the number 1.
   using Ones = std::conditional_t<Semiring<S>, S, PlusTimes<double>>;
   template <class K>
@@ -184,7 +188,7 @@ class Matrix {
     return Result(detail::zip(formula_, other.formula(), Result::type(), where,
                               [f](const detail::Tile& a, const detail::Tile& b) {
                                 return detail::zip_cells<typename Result::value_type, Value, W>(
-                                    a, S::zero(), b, T::zero(), casting<Result>(f));
+                                    a, S::zero(), b, T::zero(), *Result::type().kernels, casting<Result>(f));
                               }));
   }
   /// The same, as pairs.
@@ -745,7 +749,7 @@ class Diagonal : public Matrix<K, K, Value, S> {
   [[nodiscard]] auto inverse(Where where = Where::current()) const
     requires detail::Ordinary<S>
   {
-    using Quotient = std::conditional_t<std::integral<Value>, double, Value>;
+    using Quotient = detail::Quotient<Value>;
     return column_.map_values([](const Value& value) { return Quotient(1) / Quotient(value); }, where)
         .as_diagonal(where);
   }

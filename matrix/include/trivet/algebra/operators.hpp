@@ -25,14 +25,18 @@ template <class S>
 concept Subtracts =
     Ordinary<S> && !std::is_unsigned_v<typename S::Value> && std::constructible_from<typename S::Value, int>;
 
-/// The values of a quotient: those of the dividend, or `double` for integers.
-template <class V>
-using Quotient = std::conditional_t<std::integral<V>, double, V>;
-
 template <class V, class W>
 Quotient<V> quotient(const V& a, const W& b) {
   if (b == W(0)) throw Error("division by zero\n  the divisor is 0, or a sum of no entries");
   return Quotient<V>(a) / Quotient<V>(b);
+}
+
+template <class V, class W>
+Tile divided(const Tile& tile, const W& divisor) {
+  if constexpr (std::floating_point<V>) {
+    if (const auto by = static_cast<V>(divisor); by < 0 || by > 0) return divide_values(tile, by);
+  }
+  return map_values(tile, V(), Quotient<V>(), [&](const V& value) { return quotient(value, divisor); });
 }
 
 }  // namespace detail
@@ -78,9 +82,11 @@ template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to
       return detail::single(detail::quotient(*values[0].template as<V>(), *values[1].template as<W>()));
     }));
   } else {
-    return Result(detail::zipped_with_scalar<S, typename Result::semiring, W>(
-        a.formula(), divisor.formula(), [](const V& x, const W& y) { return detail::quotient(x, y); }, where,
-        detail::MapKind::linear));
+    const auto divide = [](const detail::Tile& tile, const detail::Values& by) {
+      return detail::divided<V>(tile, *by.as<W>());
+    };
+    return Result(
+        detail::zip_scalar(a.formula(), divisor.formula(), Result::type(), where, divide, detail::MapKind::linear));
   }
 }
 template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to<V> Divisor>
@@ -92,9 +98,9 @@ template <class Row, class Col, class V, detail::Ordinary S, std::convertible_to
       return detail::single(detail::quotient(*values[0].template as<V>(), by));
     }));
   } else {
-    const auto divide = [by](const V& value) { return detail::quotient(value, by); };
-    return Result(detail::values_mapped<S, typename Result::semiring>(a.formula(), divide, a.formula().where,
-                                                                      detail::MapKind::linear));
+    const auto divide = [by](const detail::Tile& tile) { return detail::divided<V>(tile, by); };
+    return Result(detail::map_strips(a.formula(), Result::type(), "map values", a.formula().where, divide,
+                                     detail::MapKind::linear));
   }
 }
 

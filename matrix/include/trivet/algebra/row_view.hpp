@@ -32,8 +32,8 @@ class RowView : public Adjacency {
  public:
   explicit RowView(detail::Tile tile) : Adjacency(std::move(tile)) {}
 
-  [[nodiscard]] Row row_key(std::size_t row) const { return detail::key_from<Row>(tile_.rows->keys()[row]); }
-  [[nodiscard]] Col col_key(std::size_t col) const { return detail::key_from<Col>(tile_.cols->keys()[col]); }
+  [[nodiscard]] Row row_key(std::size_t row) const { return detail::key_from<Row>(tile_.rows->key(row)); }
+  [[nodiscard]] Col col_key(std::size_t col) const { return detail::key_from<Col>(tile_.cols->key(col)); }
   /// That of the `i`-th entry of a row.
   [[nodiscard]] const Value& value(std::size_t row, std::size_t i) const {
     return tile_.values.template as<Value>()[tile_.value_index(row, tile_.offsets[row] + i)];

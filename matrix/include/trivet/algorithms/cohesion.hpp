@@ -51,8 +51,9 @@ namespace detail {
 /// unless the graph fits in memory.
 template <class K, class Value, class S>
 RowVector<K> core_numbers(Engine& engine, const Matrix<K, K, Value, S>& graph) {
-  const auto view = engine.run(row_view(simple_graph(graph), "core numbers"));
-  return engine.run(view.column(detail::peel_cores(view)).transpose().materialize());
+  return engine.run(row_view(simple_graph(graph), "core numbers").flat_map([](const auto& view) {
+    return view.column(detail::peel_cores(view)).transpose().materialize();
+  }));
 }
 
 }  // namespace trivet

@@ -26,8 +26,9 @@ namespace detail {
 template <class K, class Value, class S>
 Matrix<K, K> strong_components(Engine& engine, const Matrix<K, K, Value, S>& graph) {
   const auto edges = graph.template pattern<PlusTimes<double>>();
-  const auto view = engine.run(row_view(edges.with_nodes(edges.nodes()), "strong components"));
-  return engine.run(view.column(detail::strong_roots(view)).keys_numbered().materialize());
+  return engine.run(row_view(edges.with_nodes(edges.nodes()), "strong components").flat_map([](const auto& view) {
+    return view.column(detail::strong_roots(view)).keys_numbered().materialize();
+  }));
 }
 
 /// Label propagation. Each node starts with its own key. At each step, all take the commonest label of their neighbours

@@ -3,6 +3,7 @@
 #include <concepts>
 
 #include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/kernels.hpp"
 #include "trivet/kernels/matching.hpp"
 
 // Kernels for cells that occur more than once: repeats within a sorted tile, and the union of two tiles.
@@ -90,6 +91,8 @@ Tile unite_rows(const Tile& a, const Tile& b, std::size_t begin, std::size_t end
     offsets[row - begin] = count;
     const std::size_t a_end = a.offsets[row + 1];
     const std::size_t b_end = b.offsets[row + 1];
+    prefetch_stream(&x[i]);
+    prefetch_stream(&y[j]);
     for (; i < a_end && j < b_end; ++count) {
       const std::uint32_t left = a_ids[i];
       const std::uint32_t right = b_ids[j];
@@ -117,16 +120,17 @@ Tile unite_rows(const Tile& a, const Tile& b, std::size_t begin, std::size_t end
           erase(std::move(values).fitted(count))};
 }
 
-/// `f(x, y)` for each cell that either of two whole tiles has, with a side's zero where it has none. Zeros among the
-/// results are still there.
+/// `f(x, y)` for each cell that either of two whole tiles has, with a side's zero where it has none. What is zero
+/// in the arithmetic `result` is dropped.
 template <class U, class A, class B, class F>
-std::vector<Tile> zip_cells(const Tile& first, const A& a_zero, const Tile& second, const B& b_zero, const F& f) {
+std::vector<Tile> zip_cells(const Tile& first, const A& a_zero, const Tile& second, const B& b_zero,
+                            const Kernels& result, const F& f) {
   const DictionaryPtr rows = unite(first.rows, second.rows);
   const DictionaryPtr cols = unite(first.cols, second.cols);
   const Tile a = with_own_values(rekey(compressed(first, a_zero), rows, cols));
   const Tile b = with_own_values(rekey(compressed(second, b_zero), rows, cols));
   const auto write = [&](U* out, std::size_t, std::uint32_t, const A& x, const B& y, std::int64_t order) {
-    *out = f(order <= 0 ? x : a_zero, order >= 0 ? y : b_zero);
+    *out = f(*std::array{&a_zero, &x}[order <= 0 ? 1 : 0], *std::array{&b_zero, &y}[order >= 0 ? 1 : 0]);  // no branch
   };
   const auto alone = [&](auto is_right, const auto& value) -> U {
     if constexpr (is_right) {
@@ -135,8 +139,9 @@ std::vector<Tile> zip_cells(const Tile& first, const A& a_zero, const Tile& seco
       return f(value, b_zero);
     }
   };
-  return strips_of_both(
-      a, b, [&](std::size_t begin, std::size_t end) { return unite_rows<A, B, U>(a, b, begin, end, write, alone); });
+  return strips_of_both(a, b, [&](std::size_t begin, std::size_t end) {
+    return result.without_zeros(unite_rows<A, B, U>(a, b, begin, end, write, alone));
+  });
 }
 
 /// Of two tiles whose values lie side by side.

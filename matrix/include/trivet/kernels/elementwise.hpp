@@ -44,14 +44,17 @@ Tile filter_values(const Tile& given, const Test& test) {
   if (tile.spread == Spread::one) return test(*from) ? tile : without_entries(tile);
   const std::size_t passing = count_values<V>(tile.values, test);
   if (passing == 0 || passing == tile.entries()) return passing == 0 ? without_entries(tile) : given;
-  return keep_entries(tile, tabulate<bool>(tile.entries(), [&](std::size_t at) -> bool { return test(from[at]); }));
+  return keep_entries(
+      tile, tabulate_wide<bool>(tile.entries(), [from, &test](std::size_t at) -> bool { return test(from[at]); }));
 }
 
 template <Monoid S>
 Tile without_zeros(const Tile& tile) {
   using V = typename S::Value;
   const auto present = [](const V& value) { return !is_zero<S>(value); };
-  if (tile.is_dense() || count_values<V>(tile.values, present) == tile.values.count) return tile;
+  if (tile.is_dense()) return tile;
+  const bool has_own = tile.spread == Spread::by_entry && tile.entries() > 0;  // which the filter counts first, too
+  if (!has_own && count_values<V>(tile.values, present) == tile.values.count) return tile;
   return filter_values<V>(tile, present);
 }
 
@@ -63,6 +66,13 @@ Tile map_values(const Tile& tile, const V& zero, const U& new_zero, const F& f) 
     return from[i] == zero ? new_zero : checked_cast<U>(f(from[i]));
   };
   return source.with_values(erase(tabulate<U>(source.values.count, make)), source.spread);
+}
+
+/// Each floating-point entry divided by `divisor`, which is neither 0 nor NaN. Zeros may result.
+template <std::floating_point V>
+Tile divide_values(const Tile& tile, V divisor) {
+  const auto quotient = [divisor, from = tile.values.as<V>()](std::size_t i) { return from[i] / divisor; };
+  return tile.with_values(erase(tabulate_wide<V>(tile.values.count, quotient)), tile.spread);
 }
 
 /// For each entry of a tile that is not dense, `of_row(row)(col, value)`, where `row` counts from the tile's first.

@@ -148,7 +148,7 @@ void relax_in_turns(const Tile& graph, V* values, std::span<const std::uint32_t>
   Buffer<bool> waits(graph.row_count(), false);
   std::deque<std::uint32_t> queue;
   const auto reach = [&](std::uint32_t node, std::uint32_t from) {
-    if (!tree.hang(node, from)) throw EndlessCycle{std::string(graph.rows->keys()[node])};
+    if (!tree.hang(node, from)) throw EndlessCycle{graph.rows->key(node)};
     if (!std::exchange(waits[node], true)) queue.push_back(node);
   };
   for (const std::uint32_t source : sources) reach(source, tree.root());
@@ -173,15 +173,11 @@ void relax_in_turns(const Tile& graph, V* values, std::span<const std::uint32_t>
 template <Semiring S, class V = typename S::Value>
 Values best_of_each_set(const Tile& graph, const V* start) {
   const Buffer<std::uint32_t> roots = weak_roots(graph);
-  Buffer<V> best(roots.size());
-  for (std::uint32_t node = 0; node < roots.size(); ++node) {
-    if (roots[node] == node) {
-      best[node] = start[node];
-    } else if (is_better<S>(start[node], best[roots[node]])) {
-      best[roots[node]] = S::plus(best[roots[node]], start[node]);
-    }
-  }
-  parallel_ranges(roots.size(), [&](std::size_t begin, std::size_t end) {
+  Buffer<V> best = tabulate<V>(roots.size(), [&](std::size_t node) { return start[roots[node]]; });
+  const Buffer<std::uint32_t> better =
+      ids_where(roots.size(), [&](std::size_t node) { return is_better<S>(start[node], best[node]); });
+  for (const std::uint32_t node : better) best[roots[node]] = S::plus(best[roots[node]], start[node]);
+  parallel_ranges(better.empty() ? 0 : roots.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t node = begin; node < end; ++node) {
       if (roots[node] != node) best[node] = best[roots[node]];
     }

@@ -28,7 +28,7 @@ struct Laws {
 };
 
 /// The kernels that depend on the semiring. Behind this interface, the algebra is compiled once.
-/// Every kernel uses all threads, and its result does not depend on how many there are.
+/// A kernel's result does not depend on the number of threads.
 class Kernels {
  public:
   [[nodiscard]] virtual const char* semiring() const = 0;

@@ -24,6 +24,9 @@ struct KeyType {
   std::string (*spell)(std::string_view key);
   /// The key's fields in a text file; null if it has no text form.
   void (*write)(std::string_view key, LineWriter& line);
+
+  /// The head of a compact dictionary whose tails are its keys, as integers; empty if this type has none.
+  [[nodiscard]] std::string integer_head() const;
 };
 
 template <class K>
@@ -56,6 +59,10 @@ struct KeyTypeOf {
       encode_key<K>(decode_key<K>(*bytes), keys);
     } else if constexpr (kind == unit) {
       keys.push_back({});
+    } else if constexpr (kind == mixed) {
+      Encoder out(keys.open(), true);
+      Codec<Key>::encode_spelling(out, spelling);
+      keys.finish();
     } else {
       encode_key<K>(spelling, keys);
     }
@@ -83,7 +90,12 @@ struct KeyTypeOf {
   }
 
   static constexpr auto writer() -> void (*)(std::string_view, LineWriter&) {
-    if constexpr (is_writable<K>()) return [](std::string_view key, LineWriter& line) { line.put(decode_key<K>(key)); };
+    if constexpr (is_writable<K>()) {
+      return [](std::string_view key, LineWriter& line) {
+        const std::string_view plain = kind == mixed ? Codec<Key>::plain_text(key) : std::string_view();
+        plain.empty() ? line.put(decode_key<K>(key)) : line.put_text(plain);
+      };
+    }
     return nullptr;
   }
 };

@@ -118,9 +118,9 @@ Tile multiply_masked(const Tile& a, const Tile& right, const Tile& mask) {
   const SumPlaces places(b, std::floating_point<V> ? plan.multiplications() : 0);
   const Meter meter(Progress::multiplications, plan.multiplications());
   Buffer<V> sums(mask.entries());
-  std::vector<std::unique_ptr<MaskedWorker<S>>> workers(worker_count());
-  parallel_for(plan.strips.size() - 1, [&](std::size_t strip) {
-    auto& worker = workers[worker_index()];
+  std::vector<std::unique_ptr<MaskedWorker<S>>> workers(lanes_for(2 * sizeof(V) * b.cols->size()));
+  parallel_lanes(plan.strips.size() - 1, workers.size(), [&](std::size_t lane, std::size_t strip) {
+    auto& worker = workers[lane];
     if (!worker) worker = std::make_unique<MaskedWorker<S>>(a, b, plan, places);
     for (std::size_t row = plan.strips[strip]; row < plan.strips[strip + 1]; ++row) {
       const std::size_t first = mask.offsets[row];

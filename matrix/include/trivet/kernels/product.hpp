@@ -61,8 +61,8 @@ class ProductWorker {
   using V = typename S::Value;
 
  public:
-  ProductWorker(const Tile& a, const Tile& b, const ProductPlan& plan, Best best)
-      : a_(a), b_(b), plan_(plan), best_(best), width_(b.cols->size()) {}
+  ProductWorker(const Tile& a, const Tile& b, const ProductPlan& plan, Best best, std::size_t slab_entries)
+      : a_(a), b_(b), plan_(plan), best_(best), slab_entries_(slab_entries), width_(b.cols->size()) {}
 
   Tile multiply_strip(std::size_t first, std::size_t last) {
     std::size_t most = 0;
@@ -96,10 +96,12 @@ class ProductWorker {
 
  private:
   static constexpr int position_bits = 7;  // of a term in a short sort
-  static constexpr std::size_t cached_width = std::size_t{1}
-                                              << 16;  // up to here, the array of sums stays in the L2 cache
-  static constexpr std::size_t widest_for_few = std::size_t{1} << 22;  // past this, a row must earn an array of sums
-  static constexpr std::size_t slab_entries = 1'000'000;
+  /// Up to here, the array of sums stays in the L2 cache.
+  static constexpr std::size_t cached_width = std::size_t{1} << 16;
+  /// Past this, a row must earn an array of sums.
+  static constexpr std::size_t widest_for_few = std::size_t{1} << 22;
+  /// `take_sums` writes a whole octet behind a row's last entry.
+  static constexpr std::size_t spare_entries = 8;
 
   struct Slab {
     Buffer<std::uint32_t> ids;
@@ -113,9 +115,10 @@ class ProductWorker {
       std::atomic_thread_fence(std::memory_order_acquire);
       used_ = 0;
     }
-    if (slab_ && used_ + entries <= slab_->ids.size()) return;
-    const std::size_t size = std::max(entries, std::min(slab_ ? 4 * slab_->ids.size() : 0, slab_entries));
-    slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size + 8), Buffer<V>(size + 8)});
+    if (slab_ && used_ + entries + spare_entries <= slab_->ids.size()) return;
+    const std::size_t size =
+        std::max(entries, std::min(slab_ ? 4 * slab_->ids.size() : 0, slab_entries_)) + spare_entries;
+    slab_ = std::make_shared<Slab>(Slab{Buffer<std::uint32_t>(size), Buffer<V>(size)});
     used_ = 0;
   }
 
@@ -265,6 +268,7 @@ class ProductWorker {
   const Tile& b_;
   const ProductPlan& plan_;
   Best best_;
+  std::size_t slab_entries_;
   std::size_t width_;
   std::size_t reach_ = width_;  ///< from the first column of a recent row to its last
   bool zeros_ = false;          ///< whether the strip may hold one
@@ -280,29 +284,42 @@ class ProductWorker {
   Buffer<std::uint32_t> octets_;
 };
 
-/// The product of two whole tiles that are not dense.
+/// The product of two whole tiles that are not dense. More threads make more strips at a time, but the runs in which
+/// they leave depend on the data alone, since readers fold each run by itself.
 template <Monoid S>
 void multiply_sparse(const Tile& a, const Tile& right, const ProductOutput& output) {
-  const Tile b = right.spread == Spread::by_col ? with_entry_values(right) : right;
+  constexpr std::size_t entry_bytes = sizeof(std::uint32_t) + sizeof(typename S::Value);
+  constexpr std::size_t strips_per_lane = 8;
+  constexpr std::size_t least_counted = ProductPlan::strip_work / 4;
+  const Tile b = with_row_values(right);
   const ProductPlan plan(a, b);
   const Meter meter(Progress::multiplications, plan.multiplications());
   const std::size_t strips = plan.strips.size() - 1;
-  const std::size_t run_entries = output.run_bytes / (sizeof(std::uint32_t) + sizeof(typename S::Value));
-  std::size_t strip_entries = ProductPlan::strip_work;  // expected: fewer where the last run merged many terms
-  std::vector<std::unique_ptr<ProductWorker<S>>> workers(worker_count());
-  for (std::size_t first = 0; first < strips;) {
-    std::vector<Tile> made(std::clamp<std::size_t>(run_entries / strip_entries, 1, strips - first));
-    parallel_for(made.size(), [&](std::size_t i) {
-      auto& worker = workers[worker_index()];
-      if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan, output.best);
+  const std::size_t run_entries = output.run_bytes / entry_bytes;
+  std::vector<std::unique_ptr<ProductWorker<S>>> workers(
+      lanes_for((b.cols->size() + strips_per_lane * ProductPlan::strip_work) * entry_bytes));
+  const std::size_t slab_entries = std::max(run_entries / workers.size(), ProductPlan::strip_work);
+  const std::size_t at_once =
+      std::max(run_entries / ProductPlan::strip_work, workers.size() * (workers.size() > 2 ? strips_per_lane : 1));
+  std::vector<Tile> run;
+  std::size_t entries = 0;
+  for (std::size_t first = 0; first < strips; first += at_once) {
+    std::vector<Tile> made(std::min(at_once, strips - first));
+    parallel_lanes(made.size(), workers.size(), [&](std::size_t lane, std::size_t i) {
+      auto& worker = workers[lane];
+      if (!worker) worker = std::make_unique<ProductWorker<S>>(a, b, plan, output.best, slab_entries);
       made[i] = output.finish(worker->multiply_strip(plan.strips[first + i], plan.strips[first + i + 1]));
       meter.advance(plan.multiplications_of(first + i));
     });
-    first += made.size();
-    strip_entries =
-        std::max(ProductPlan::strip_work / 4, std::ranges::max(made | std::views::transform(&Tile::entries)));
-    output.emit(std::move(made));
+    for (Tile& strip : made) {
+      entries += std::max(strip.entries(), least_counted);
+      run.push_back(std::move(strip));
+      if (entries + ProductPlan::strip_work <= run_entries) continue;
+      output.emit(std::exchange(run, {}));
+      entries = 0;
+    }
   }
+  if (!run.empty()) output.emit(std::move(run));
 }
 
 }  // namespace trivet::detail

@@ -18,8 +18,11 @@ namespace trivet::detail {
 [[nodiscard]] Tile select_keys(const Tile& tile, Axis axis, const DictionaryPtr& keys,
                                std::span<const std::uint32_t> ids);
 
-/// The entries whose row and column keys are equal or, unless `keep`, differ.
-[[nodiscard]] Tile mask_diagonal(const Tile& tile, bool keep);
+/// The entries whose row and column keys differ.
+[[nodiscard]] Tile without_diagonal(const Tile& tile);
+
+/// For each row, the value of the entry whose column has the same key, or else the single value `zero`.
+[[nodiscard]] Values diagonal_values(const Tile& tile, const Values& zero);
 
 /// The first `count` entries.
 [[nodiscard]] Tile first_entries(const Tile& tile, std::size_t count);

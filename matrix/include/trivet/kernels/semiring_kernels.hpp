@@ -105,7 +105,9 @@ class SemiringKernels<S> final : public MonoidKernels<S> {
     }
   }
 
-  [[nodiscard]] Values ones(std::size_t count) const override { return erase(Buffer<V>(count, S::one())); }
+  [[nodiscard]] Values ones(std::size_t count) const override {
+    return erase(tabulate<V>(count, [](std::size_t) { return S::one(); }));
+  }
   [[nodiscard]] Tile multiply_masked(const Tile& a, const Tile& b, const Tile& mask) const override {
     if constexpr (on_eigen) {
       if (const std::optional<Tile> sampled = sample_dense<V>(*this, a, b, mask)) return *sampled;

@@ -13,6 +13,9 @@ namespace trivet::detail {
 /// The same tile with a value for each entry.
 [[nodiscard]] Tile with_entry_values(const Tile& tile);
 
+/// The same tile with values that do not go by column.
+[[nodiscard]] Tile with_row_values(const Tile& tile);
+
 /// The same tile with values that all belong to entries: one for all, or one for each.
 [[nodiscard]] Tile with_own_values(const Tile& tile);
 

@@ -19,10 +19,10 @@ template <class T, class V, class Term, class Fold>
     constexpr std::size_t lanes = 8;
     std::array<T, lanes> sums;
     sums.fill(identity);
-    constexpr std::size_t ahead = 256;  // the processor's own prefetch falls behind at each mispredicted row end
-    __builtin_prefetch(values + ahead);
+    constexpr std::size_t ahead = 128;
+    prefetch_stream(values + ahead);
     for (; count > lanes; count -= lanes, values += lanes) {
-      __builtin_prefetch(values + ahead + lanes);
+      prefetch_stream(values + ahead + lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] = fold(sums[lane], term(values[lane]));
     }
     const auto rest = static_cast<T>(static_cast<int>(count));
@@ -53,9 +53,11 @@ T fold_ranges(std::size_t count, T result, const OfRange& of_range, const Fold& 
 }
 
 template <Monoid S, class V = typename S::Value>
+inline constexpr auto adding = [](V a, const V& b) -> V { return S::plus(std::move(a), b); };
+
+template <Monoid S, class V = typename S::Value>
 [[gnu::always_inline]] inline V sum_of(const V* values, std::size_t count) {
-  return fold_in_lanes<V>(values, count, S::zero(), std::identity{},
-                          [](V a, const V& b) -> V { return S::plus(std::move(a), b); });
+  return fold_in_lanes<V>(values, count, S::zero(), std::identity{}, adding<S>);
 }
 
 /// The sum of `count` equal values.
@@ -79,15 +81,14 @@ typename S::Value total(const Tile& tile) {
     if (source.spread == Spread::one) return repeated<S>(*from, end - begin);
     return vectorized<V>([&] { return sum_of<S>(from + begin, end - begin); });
   };
-  return fold_ranges<V>(source.size(), S::zero(), of_range,
-                        [](V a, const V& b) -> V { return S::plus(std::move(a), b); });
+  return fold_ranges<V>(source.size(), S::zero(), of_range, adding<S>);
 }
 
 /// Of a tile that is not dense.
 template <Monoid S>
 Values row_sums(const Tile& given) {
   using V = typename S::Value;
-  const Tile tile = given.spread == Spread::by_col ? with_entry_values(given) : given;
+  const Tile tile = with_row_values(given);
   Buffer<V> sums(tile.row_count());
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
     const V* const from = tile.values.as<V>();
@@ -114,26 +115,21 @@ struct RowRun {
   std::size_t begin, end;
 };
 
+using Shares = std::vector<std::vector<RowRun>>;
+
 /// The rows of `strips`, which are not dense, in a few shares of equal size. Each share is worth an array of its own
 /// that is as wide as the strips.
-[[nodiscard]] std::vector<std::vector<RowRun>> share_rows(std::span<const Tile> strips);
+[[nodiscard]] Shares share_rows(std::span<const Tile> strips);
 
-/// For each column, `term(value)` folded over its entries. The strips have one value for all, or one for each entry.
-template <class V, class T, class Term, class Fold>
-Buffer<T> fold_cols(std::span<const Tile> strips, const T& zero, const Term& term, const Fold& fold) {
-  const std::vector<std::vector<RowRun>> shares = share_rows(strips);
-  const std::size_t width = strips[0].cols->size();
+/// Each share's rows go into its array by `add(run, array)`, and then the arrays are folded.
+template <class T, class Add, class Fold>
+Buffer<T> fold_shares(const Shares& shares, std::size_t width, const T& zero, const Add& add, const Fold& fold) {
   std::vector<Buffer<T>> parts(shares.size());
   parallel_for(shares.size(), [&](std::size_t share) {
-    T* const sums = (parts[share] = Buffer<T>(width, zero)).data();
-    for (const auto& [tile, begin, end] : shares[share]) {
-      const EntryValues<V> values(*tile, 0);
-      const std::uint32_t* const ids = tile->ids.data();
-      for (std::size_t at = tile->offsets[begin], last = tile->offsets[end]; at < last; ++at)
-        sums[ids[at]] = fold(std::move(sums[ids[at]]), term(values[at]));
-    }
+    parts[share] = Buffer<T>(width, zero);
+    for (const RowRun& run : shares[share]) add(run, parts[share].data());
   });
-  parallel_ranges(width, [&](std::size_t begin, std::size_t end) {
+  parallel_ranges(parts.size() > 1 ? width : 0, [&](std::size_t begin, std::size_t end) {
     for (const Buffer<T>& part : std::span(parts).subspan(1)) {
       for (std::size_t col = begin; col < end; ++col) parts[0][col] = fold(std::move(parts[0][col]), part[col]);
     }
@@ -141,13 +137,28 @@ Buffer<T> fold_cols(std::span<const Tile> strips, const T& zero, const Term& ter
   return std::move(parts[0]);
 }
 
+/// For each column, `term(value)` folded over its entries. The strips have one value for all, or one for each entry.
+template <class V, class T, class Term, class Fold>
+Buffer<T> fold_cols(std::span<const Tile> strips, const T& zero, const Term& term, const Fold& fold) {
+  const auto add = [&](const RowRun& run, T* sums) {
+    const EntryValues<V> values(*run.tile, 0);
+    const std::uint32_t* const ids = run.tile->ids.data();
+    for (std::size_t at = run.tile->offsets[run.begin], last = run.tile->offsets[run.end]; at < last;) {
+      prefetch_stream(ids + at);
+      prefetch_stream(&values[at]);
+      for (const std::size_t stop = std::min(last, at + 8); at < stop; ++at)
+        sums[ids[at]] = fold(std::move(sums[ids[at]]), term(values[at]));
+    }
+  };
+  return fold_shares<T>(share_rows(strips), strips[0].cols->size(), zero, add, fold);
+}
+
 template <Monoid S>
 Values col_sums(std::span<const Tile> given) {
   using V = typename S::Value;
   std::vector<Tile> strips;
   for (const Tile& strip : given) strips.push_back(with_own_values(compressed<V>(strip, S::zero())));
-  return erase(fold_cols<V, V>(strips, S::zero(), std::identity{},
-                               [](V a, const V& b) -> V { return S::plus(std::move(a), b); }));
+  return erase(fold_cols<V, V>(strips, S::zero(), std::identity{}, adding<S>));
 }
 
 }  // namespace trivet::detail

@@ -78,19 +78,32 @@ void parallel_rows(const Array<std::uint64_t>& offsets, FunctionRef<void(std::si
 /// Where those runs begin, and then the number of rows.
 [[nodiscard]] Buffer<std::uint32_t> cut_rows(const Array<std::uint64_t>& offsets, std::size_t grain);
 
+/// The same for rows that cost alike.
+[[nodiscard]] Buffer<std::uint32_t> cut_evenly(std::size_t rows);
+
 [[nodiscard]] Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length);
 
-/// The offsets of rows whose lengths `lengths(begin, end, out)` writes. `work` has the offsets by which the threads
-/// share the rows.
+/// The offsets of rows whose lengths `lengths(begin, end, out)` writes. The threads share them at `cuts`.
 [[nodiscard]] Array<std::uint64_t> offsets_from_runs(
-    const Array<std::uint64_t>& work, FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> lengths);
+    std::span<const std::uint32_t> cuts, FunctionRef<void(std::size_t, std::size_t, std::uint64_t*)> lengths);
 
 /// The same from `length(row)`.
 template <class F>
-Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& length) {
-  return offsets_from_runs(work, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
+Array<std::uint64_t> offsets_from(const Buffer<std::uint32_t>& cuts, const F& length) {
+  return offsets_from_runs(cuts, [&](std::size_t begin, std::size_t end, std::uint64_t* out) {
     for (std::size_t row = begin; row < end; ++row) out[row - begin] = length(row);
   });
+}
+/// The same for rows that cost what `work`, their offsets in another tile, says.
+template <class F>
+Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& length) {
+  return offsets_from(cut_rows(work, light_grain), length);
+}
+
+/// Fetches what lies a little behind `next`, since the processor's own prefetch falls behind at each row end that it
+/// mispredicts.
+[[gnu::always_inline]] inline void prefetch_stream(const void* next) {
+  __builtin_prefetch(static_cast<const char*>(next) + 1024);
 }
 
 /// Sets each entry of some rows to `of_row(row)`, a plain value. It writes eight at a time, so that a short row takes

@@ -69,7 +69,7 @@ class Expander {
       }
     };
     if constexpr (Threads) {
-      if (edges >= 4 * task_edges && worker_count() > 1) {
+      if (edges >= 4 * task_edges && frontier.size() > 1 && worker_count() > 1) {
         share(frontier, next, [&](auto nodes, Buffer<std::uint32_t>& found) { run(std::true_type{}, nodes, found); });
         return;
       }

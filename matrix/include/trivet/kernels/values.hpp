@@ -6,8 +6,8 @@
 #include <span>
 
 #include "trivet/base/codec.hpp"
-#include "trivet/base/parallel.hpp"
 #include "trivet/io/line_writer.hpp"
+#include "trivet/kernels/tabulate.hpp"
 
 namespace trivet::detail {
 
@@ -82,15 +82,11 @@ Values single(const V& value) {
   return erase(Buffer<V>(1, value));
 }
 
-/// `out[i] = make(i)` for `count` elements, on all threads.
-template <class V, class F>
-Buffer<V> tabulate(std::size_t count, const F& make) {
-  Buffer<V> out(count);
-  parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
-    V* const values = out.data();
-    for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
-  });
-  return out;
+/// Code that moves entries carries each value along if it is a word, and otherwise its position in `source`.
+[[nodiscard]] inline Values from_cargo(const Values& source, Buffer<std::uint64_t> cargo) {
+  if (!source.type->is_word) return source.type->gather(source, cargo);
+  const Array<std::uint64_t> words(std::move(cargo));
+  return {source.type, words.shared(), words.size()};
 }
 
 template <class V>
@@ -101,12 +97,8 @@ struct ValueTypeOf {
   }
 
   static Values concatenate(std::span<const Values> parts) {
-    Buffer<std::size_t> starts(1, 0);
-    for (const Values& part : parts) starts.push_back(starts.back() + part.count);
-    Buffer<V> all(starts.back());
-    parallel_for(parts.size(),
-                 [&](std::size_t i) { std::copy_n(parts[i].as<V>(), parts[i].count, all.data() + starts[i]); });
-    return erase(std::move(all));
+    return erase(
+        joined<V>(parts.size(), [parts](std::size_t i) { return std::span(parts[i].as<V>(), parts[i].count); }));
   }
 
   static Values transpose(const Values& values, std::size_t width) {

@@ -17,7 +17,7 @@ namespace trivet::detail {
 /// Terms are cut into bands and columns into windows, so that a band and a window stay in the L2 cache together. Within
 /// such a block, columns are sorted by their number of entries and taken four at a time: four independent sums, and
 /// loop lengths that the branch predictor learns. Each column still adds its terms in row order, so the result has the
-/// bits of the plain loop.
+/// bits of the plain loop. The terms of long rows come first in their band, where they share the L1 cache.
 struct VectorLayout {
   static constexpr std::size_t lanes = 4;
   static constexpr std::size_t band_stride = std::size_t{1} << 16;
@@ -47,13 +47,22 @@ struct VectorLayout {
 
 /// What a tile of a persisted matrix builds on first use, and keeps while it stays in memory.
 struct TileCache {
+  /// False for a tile that was read back for one task, for which nothing is worth building.
+  const bool lasts;
+
+  explicit TileCache(bool is_lasting) : lasts(is_lasting) {}
+
   /// The layout of the tile (`row_axis`: the vector meets its rows) or of its transpose; null if it has none.
   const VectorLayout* layout(const Tile& tile, Axis meets);
+
+  /// Null where one thread does as well without.
+  const Tile* transposed(const Tile& tile);
 
  private:
   std::mutex mutex_;
   std::array<bool, 2> tried_ = {false, false};
   std::array<std::optional<VectorLayout>, 2> layouts_;
+  std::optional<Tile> transposed_;
 };
 
 }  // namespace trivet::detail

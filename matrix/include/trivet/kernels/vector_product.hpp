@@ -1,13 +1,15 @@
 #pragma once
 
-// Products of a tile and a dense vector. A persisted tile uses its `VectorLayout`; any other takes a plain loop over
-// its rows, since a layout costs more to build than one product saves. All add in the order of the inner key, since
-// whether a tile still has its layout may depend on timing, and the bits of a result must not.
+// Products of a tile and a dense vector.
+//
+// A persisted tile uses its `VectorLayout`, or else a loop over its rows or those of its transpose. Which one it has
+// may depend on timing, and the bits of a result must not, so all of these add in the order of the inner key. For any
+// other tile a layout costs more than it saves: its sums are split, by the data alone, among lanes or threads.
 
 #include <array>
 #include <cmath>
 
-#include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/sums.hpp"
 #include "trivet/kernels/vector_layout.hpp"
 
 namespace trivet::detail {
@@ -32,12 +34,14 @@ void add_block(const VectorLayout::Block& block, const V* terms, V* sums) {
           sum = S::plus(sum, terms[next[lane]]);
         }
       };
+      prefetch_stream(next);
       add(sum0, 0);
       add(sum1, 1);
       add(sum2, 2);
       add(sum3, 3);
       if constexpr (Carried) values += lanes;
     }
+    prefetch_stream(cols);
     sums[cols[3]] = std::move(sum3);  // the first lane goes last, since spare lanes repeat its column
     sums[cols[2]] = std::move(sum2);
     sums[cols[1]] = std::move(sum1);
@@ -52,11 +56,14 @@ Buffer<V> multiply_by_layout(const V* x, const VectorLayout& layout, std::size_t
   Buffer<V> terms(bands * VectorLayout::band_stride);
   parallel_for(bands, [&](std::size_t band) {
     const std::span<const std::uint32_t> rows = layout.bands[band].rows;
-    const V* const values = layout.bands[band].values.template as<V>();
+    const Values& values = layout.bands[band].values;
     V* const out = &terms[band * VectorLayout::band_stride];
-    vectorized<V>([=, carried = layout.entries_carry_values] {
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        out[i] = carried ? x[rows[i]] : times_if_present<S>(x[rows[i]], values[i]);
+    vectorized<V>([=, factors = values.as<V>(), count = values.count] {
+      if (count == 0) {
+        for (std::size_t i = 0; i < rows.size(); ++i) out[i] = x[rows[i]];
+      } else {
+        for (std::size_t i = 0; i < rows.size(); ++i) out[i] = times_if_present<S>(x[rows[i]], factors[i]);
+      }
     });
     out[VectorLayout::padding] = S::zero();
   });
@@ -74,48 +81,103 @@ Buffer<V> multiply_by_layout(const V* x, const VectorLayout& layout, std::size_t
   return sums;
 }
 
+/// In four sums, and with no test for an absent factor, which matters only where the result is NaN.
+template <bool PerEntry, std::floating_point V>
+[[gnu::always_inline]] inline V quick_dot(const V* values, const std::uint32_t* ids, std::size_t count, const V* x) {
+  std::array<V, 4> sums = {};
+  const auto term = [&](std::size_t i) { return values[PerEntry ? i : 0] * x[ids[i]]; };
+  std::size_t i = 0;
+  for (; i + sums.size() <= count; i += sums.size()) {
+    prefetch_stream(ids + i);
+    if constexpr (PerEntry) prefetch_stream(values + i);
+    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += term(i + lane);
+  }
+  for (; i < count; ++i) sums[0] += term(i);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/// For each row, the sum of its entries times the values of `x`, which stand on the left or the right.
+template <Semiring S, class V = typename S::Value>
+Buffer<V> dot_rows(const Tile& a, const V* x, bool from_left, bool in_order) {
+  Buffer<V> sums(a.row_count());
+  const V* const values = a.values.as<V>();
+  const std::uint32_t* const ids = a.ids.data();
+  const std::uint64_t* const offsets = a.offsets.data();
+  const auto careful = [&](std::size_t row) {
+    V sum = S::zero();
+    for (std::size_t at = offsets[row]; at < offsets[row + 1]; ++at) {
+      const V& value = values[a.value_index(row, at)];
+      sum = S::plus(sum, !is_commutative<S> && from_left ? times_if_present<S>(x[ids[at]], value)
+                                                         : times_if_present<S>(value, x[ids[at]]));
+    }
+    return sum;
+  };
+  parallel_rows(a.offsets, [&, out = sums.data()](std::size_t begin, std::size_t end) {
+    if constexpr (std::floating_point<V> && std::same_as<S, PlusTimes<V>>) {
+      const auto quickly = [=, &a, &careful](auto per_entry) {
+        for (std::size_t row = begin; row < end; ++row) {
+          const std::size_t at = offsets[row];
+          const V sum = quick_dot<per_entry>(values + (per_entry ? at : a.value_index(row, 0)), ids + at,
+                                             offsets[row + 1] - at, x);
+          out[row] = std::isnan(sum) ? careful(row) : sum;
+        }
+      };
+      if (!in_order && a.spread == Spread::by_entry) return quickly(std::true_type{});
+      if (!in_order && a.spread != Spread::by_col) return quickly(std::false_type{});
+    }
+    for (std::size_t row = begin; row < end; ++row) out[row] = careful(row);
+  });
+  return sums;
+}
+
+/// Adds some rows, each times its value in `x`, to `sums`.
+template <Semiring S, class V = typename S::Value>
+void add_rows(const RowRun& run, const V* x, V* sums) {
+  const Tile& a = *run.tile;
+  const V* const values = a.values.as<V>();
+  const std::uint32_t* const ids = a.ids.data();
+  const std::uint64_t* const offsets = a.offsets.data();
+  const Spread spread = a.spread;
+  for (std::size_t row = run.begin, end = run.end; row < end; ++row) {
+    const std::size_t first = offsets[row];
+    const std::size_t last = offsets[row + 1];
+    if (first == last || is_zero<S>(x[row])) continue;
+    const V factor = x[row];
+    const auto add = [&](const auto& term) {
+      const auto one = [&](std::size_t at) { sums[ids[at]] = S::plus(std::move(sums[ids[at]]), term(at)); };
+      std::size_t at = first;
+      for (; at + 4 <= last; at += 4) {
+        prefetch_stream(ids + at);
+        if (spread == Spread::by_entry) prefetch_stream(values + at);
+        for (std::size_t i = 0; i < 4; ++i) one(at + i);
+      }
+      for (; at < last; ++at) one(at);
+    };
+    if (spread == Spread::by_entry) {
+      add([&](std::size_t at) { return S::times(factor, values[at]); });
+    } else if (spread == Spread::by_col) {
+      add([&](std::size_t at) { return S::times(factor, values[ids[at]]); });
+    } else {
+      add([term = V(S::times(factor, values[a.value_index(row, 0)]))](std::size_t) -> const V& { return term; });
+    }
+  }
+}
+
 /// `x * a`, for a dense `x` of one row.
 template <Semiring S>
 Tile row_times_tile(const Tile& x, const Tile& a) {
   using V = typename S::Value;
   const Values aligned = values_for<V>(x.values, *x.cols, *a.rows, S::zero());
   const V* const left = aligned.as<V>();
-  if (const VectorLayout* layout = a.cache ? a.cache->layout(a, row_axis) : nullptr) {
-    return dense_tile(x.rows, a.cols, erase(multiply_by_layout<S>(left, *layout, a.cols->size())));
+  const auto as_row = [&](Buffer<V> sums) { return dense_tile(x.rows, a.cols, erase(std::move(sums))); };
+  if (a.cache) {
+    if (const VectorLayout* layout = a.cache->layout(a, row_axis))
+      return as_row(multiply_by_layout<S>(left, *layout, a.cols->size()));
+    if (const Tile* turned = a.cache->transposed(a)) return as_row(dot_rows<S>(*turned, left, true, true));
   }
-  // Each thread has some of the columns, and must find them in every row.
-  constexpr std::size_t entries_per_search = 64;
-  const std::size_t worthwhile = a.entries() / std::max(entries_per_search * a.row_count(), light_grain);
-  Buffer<V> sums(a.cols->size(), S::zero());
-  const auto add_cols = [&, ids = a.ids.data(), values = a.values.as<V>(), out = sums.data()](std::size_t low,
-                                                                                              std::size_t high) {
-    for (std::size_t row = 0; row < a.row_count(); ++row) {
-      if (is_zero<S>(left[row])) continue;
-      const V factor = left[row];
-      const auto add = [&](std::size_t at) {
-        const V& value = values[a.spread == Spread::by_entry ? at : a.value_index(row, at)];
-        out[ids[at]] = S::plus(std::move(out[ids[at]]), S::times(factor, value));
-      };
-      const std::size_t first = a.offsets[row];
-      std::size_t last = a.offsets[row + 1];
-      if (low == 0) {
-        for (std::size_t at = first; at < last && ids[at] < high; ++at) add(at);
-        continue;
-      }
-      if (high < sums.size()) last = static_cast<std::size_t>(std::lower_bound(ids + first, ids + last, high) - ids);
-      for (; last > first && ids[last - 1] >= low; --last) add(last - 1);
-    }
-  };
-  parallel_ranges(sums.size(), add_cols, sums.size() / std::clamp<std::size_t>(worthwhile, 1, worker_count()) + 1);
-  return dense_tile(x.rows, a.cols, erase(std::move(sums)));
-}
-
-/// With no test for an absent factor, which matters only where the result is NaN.
-template <std::floating_point V>
-V quick_dot(const V* values, const std::uint32_t* ids, std::size_t count, const V* x) {
-  V sum = 0;
-  for (std::size_t i = 0; i < count; ++i) sum += values[i] * x[ids[i]];
-  return sum;
+  return as_row(fold_shares<V>(
+      a.cache ? Shares{{{&a, 0, a.row_count()}}} : share_rows({&a, 1}), a.cols->size(), S::zero(),
+      [left](const RowRun& run, V* sums) { add_rows<S>(run, left, sums); }, adding<S>));
 }
 
 /// `a * x`, for a dense `x` of one column.
@@ -124,28 +186,10 @@ Tile tile_times_column(const Tile& a, const Tile& x) {
   using V = typename S::Value;
   const Values aligned = values_for<V>(x.values, *x.rows, *a.cols, S::zero());
   const V* const right = aligned.as<V>();
-  if constexpr (is_commutative<S>) {
-    if (const VectorLayout* layout = a.cache ? a.cache->layout(a, col_axis) : nullptr) {
-      return dense_tile(a.rows, x.cols, erase(multiply_by_layout<S>(right, *layout, a.rows->size())));
-    }
-  }
-  Buffer<V> sums(a.row_count());
-  parallel_rows(a.offsets, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      if constexpr (std::floating_point<V> && std::same_as<S, PlusTimes<V>>) {
-        if (const std::size_t at = a.offsets[row]; a.spread == Spread::by_entry) {
-          sums[row] = quick_dot(a.values.as<V>() + at, a.ids.data() + at, a.offsets[row + 1] - at, right);
-          if (!std::isnan(sums[row])) continue;
-        }
-      }
-      V sum = S::zero();
-      for (std::size_t at = a.offsets[row], last = a.offsets[row + 1]; at < last; ++at) {
-        sum = S::plus(sum, times_if_present<S>(a.values.as<V>()[a.value_index(row, at)], right[a.ids[at]]));
-      }
-      sums[row] = std::move(sum);
-    }
-  });
-  return dense_tile(a.rows, x.cols, erase(std::move(sums)));
+  const VectorLayout* const layout = is_commutative<S> && a.cache ? a.cache->layout(a, col_axis) : nullptr;
+  return dense_tile(a.rows, x.cols,
+                    erase(layout != nullptr ? multiply_by_layout<S>(right, *layout, a.rows->size())
+                                            : dot_rows<S>(a, right, false, a.cache != nullptr)));
 }
 
 }  // namespace trivet::detail

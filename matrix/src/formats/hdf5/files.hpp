@@ -12,8 +12,6 @@
 
 namespace trivet::detail {
 
-[[nodiscard]] bool has_native_name(const std::string& path);
-
 /// Writes real numbers, atomically. For a pipe, the file is made in `temp_dir` first, as are the arrays of a matrix
 /// that is not in memory.
 void write_native(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress,

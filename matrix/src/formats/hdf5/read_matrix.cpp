@@ -48,20 +48,6 @@ auto with_reader(const InputFile& file, const F& use) {
   }
 }
 
-/// The dictionary of the keys that `ids` use, which become its own.
-DictionaryPtr only_used(const DictionaryPtr& keys, Buffer<std::uint32_t>& ids) {
-  Buffer<std::uint32_t> own(keys->size(), no_id);
-  for (const std::uint32_t id : ids) own[id] = 0;
-  Buffer<std::uint32_t> used;
-  for (std::uint32_t id = 0; id < own.size(); ++id) {
-    if (own[id] == no_id) continue;
-    own[id] = static_cast<std::uint32_t>(used.size());
-    used.push_back(id);
-  }
-  ids = translate(ids, own.data());
-  return subset(keys, used);
-}
-
 bool is_identity(const Dictionary::Numbering& numbering) {
   return numbering.ids.size() == numbering.dictionary->size() && std::ranges::is_sorted(numbering.ids);
 }
@@ -229,7 +215,7 @@ class MatrixReader {
     }
   }
 
-  /// Where the keys and the entries are in order already, as in a native file, the arrays are the tile.
+  /// Where the keys and the entries are in order and do not repeat, as in a native file, the arrays are the tile.
   bool take_as_it_is(const Array<std::uint64_t>& pointers, Entries& entries) {
     const auto& keys = keys_.get();
     if (matrix_.symmetry != Symmetry::general || !is_identity(keys[row_axis]) || !is_identity(keys[col_axis]))
@@ -239,11 +225,11 @@ class MatrixReader {
       if (pointers[begin] == pointers[end]) return;
       std::size_t descents = vectorized([&] {
         return std::inner_product(ids + pointers[begin], ids + pointers[end] - 1, ids + pointers[begin] + 1,
-                                  std::size_t{0}, std::plus<>(), std::greater<>());
+                                  std::size_t{0}, std::plus<>(), std::greater_equal<>());
       });
       for (std::size_t run = begin; run < end; ++run) {  // those between two runs are in order
         const std::uint64_t at = pointers[run];
-        descents -= at > pointers[begin] && at < pointers[run + 1] && ids[at - 1] > ids[at] ? 1 : 0;
+        descents -= at > pointers[begin] && at < pointers[run + 1] && ids[at - 1] >= ids[at] ? 1 : 0;
       }
       if (descents > 0) ascends = false;
     });

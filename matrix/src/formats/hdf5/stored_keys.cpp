@@ -62,24 +62,31 @@ Dictionary::Numbering StoredKeys::number(Axis axis) const {
                                      in_quotes(key), type.name()));
   };
   if (type.kind == KeyType::Kind::unit) return {Dictionary::unit(), Buffer<std::uint32_t>(1, 0)};
-  Texts keys;
+  const auto numbered = [](std::size_t count, const auto& add_key) {
+    std::vector<Texts> parts(divide_up(count, light_grain));
+    parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
+      Texts keys;
+      for (std::size_t i = begin; i < end; ++i) add_key(i, keys);
+      parts[begin / light_grain] = std::move(keys);
+    });
+    return Dictionary::of(Texts::concatenate(parts));
+  };
   if (source.path.empty()) {
-    for (std::uint32_t number = source.first; number < source.first + matrix_.shape[axis]; ++number) {
+    return numbered(matrix_.shape[axis], [&](std::size_t i, Texts& keys) {
+      const auto number = static_cast<std::uint32_t>(source.first + i);
       if (!type.parse_number(number, keys)) throw mismatch(std::to_string(number));
-    }
-    return Dictionary::of(keys);
+    });
   }
   const bool are_escaped = reader_.tree().at(source.path).numbers.contains("trivet-escaped");
   const Texts texts = spellings(axis);
   const bool all_text = is_text(texts.joined());
-  for (std::size_t i = 0; i < texts.size(); ++i) {
+  return numbered(texts.size(), [&](std::size_t i, Texts& keys) {
     const bool starts_inside = !texts[i].empty() && (texts[i][0] & 0xC0) == 0x80;  // a character
     if (starts_inside || (!all_text && !is_text(texts[i])))
       throw reader_.error("the key " + in_quotes(texts[i]) + " is not UTF-8 text\n  save the names in UTF-8");
     const std::optional<std::string> bytes = are_escaped ? percent_decoded(texts[i]) : std::nullopt;
     if (are_escaped != bytes.has_value() || !type.parse(bytes ? *bytes : texts[i], keys)) throw mismatch(texts[i]);
-  }
-  return Dictionary::of(keys);
+  });
 }
 
 const std::array<Dictionary::Numbering, 2>& StoredKeys::get() {

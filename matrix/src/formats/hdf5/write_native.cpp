@@ -205,11 +205,6 @@ void write_contents(const std::string& path, const OrderedMatrix& matrix, const 
 
 }  // namespace
 
-bool has_native_name(const std::string& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".h5ad" || extension == ".h5" || extension == ".hdf5";
-}
-
 void write_native(const std::string& path, const OrderedMatrix& matrix, const TileTypes& types, bool compress,
                   const std::string& temp_dir) {
   OutputFile output(path);
