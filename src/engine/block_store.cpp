@@ -41,6 +41,7 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
   [[nodiscard]] const Block* address() const { return block_.get(); }
   [[nodiscard]] bool is_in_use() const { return block_.use_count() > 1; }
   std::optional<Residents::iterator> listed;
+  bool is_findable = false;
 
  private:
   static constexpr std::size_t own_bytes = 256;
@@ -71,10 +72,15 @@ BlockStore::BlockStore(Resources resources, bool spill_everything)
 }
 
 BlockRun::value_type BlockStore::keep(const BlockPtr& block, Decode decode) {
-  if (const std::scoped_lock lock(mutex_); slots_.contains(block.get())) {
-    if (std::shared_ptr<Slot> known = slots_[block.get()].lock()) return known;
+  constexpr std::size_t worth_finding = std::size_t{1} << 12;  // a shuffle may have millions of smaller pieces
+  const bool is_findable = block->bytes() >= worth_finding;
+  if (is_findable) {
+    const std::scoped_lock lock(mutex_);
+    const auto known = slots_.find(block.get());
+    if (std::shared_ptr<Slot> slot = known == slots_.end() ? nullptr : known->second.lock()) return slot;
   }
   auto slot = std::make_shared<Slot>(shared_from_this(), block, decode);
+  slot->is_findable = is_findable;
   if (spill_everything_ || memory_->used() > resources_.budget / 2) {
     slot->spill();
   } else {
@@ -86,12 +92,12 @@ BlockRun::value_type BlockStore::keep(const BlockPtr& block, Decode decode) {
 
 void BlockStore::list(const std::shared_ptr<Slot>& slot) {
   slot->listed = residents_.insert(residents_.end(), slot);
-  slots_[slot->address()] = slot;
+  if (slot->is_findable) slots_[slot->address()] = slot;
 }
 
 void BlockStore::unlist(Slot& slot) {
   residents_.erase(std::exchange(slot.listed, std::nullopt).value());
-  slots_.erase(slot.address());
+  if (slot.is_findable) slots_.erase(slot.address());
 }
 
 std::shared_ptr<const Shelved> BlockStore::write(const Buffer<char>& bytes) {

@@ -32,7 +32,7 @@ BOOST_AUTO_TEST_CASE(a_failed_spill_is_no_bad_record) {
   const auto stored = engine.run(long_texts(5000).materialize());
   const auto trapped = from_values(std::vector{1}).try_map([](int) { return std::string(8 << 20, 'x'); });
   BOOST_TEST(contains(testing::error_of([&] { engine.run(trapped.failed.size().get()); }), "/no/such/folder"));
-  BOOST_TEST(engine.run(stored.size().get()) == 5000);
+  BOOST_CHECK(engine.run(stored.size().get()) == 5000);
 }
 
 BOOST_AUTO_TEST_CASE(blocks_that_two_results_share_can_spill) {
@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(blocks_that_two_results_share_can_spill) {
   const auto second = engine.run(first.concat(long_texts(1)).materialize());
   engine.run(from_values(std::vector{1}).map([](int) { return std::string(9 << 20, 'x'); }).size().get());
   BOOST_TEST(engine.stats().bytes_spilled > 2U << 20);
-  BOOST_TEST(engine.run(second.size().get()) == 5001);
+  BOOST_CHECK(engine.run(second.size().get()) == 5001);
 }
 
 BOOST_AUTO_TEST_CASE(a_stream_is_not_read_again_from_its_middle) {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "support/testing.hpp"
-#include "trivet/kernels/dictionary.hpp"
+#include "trivet/matrix.hpp"
 
 using namespace trivet;
 using namespace trivet::detail;
@@ -85,6 +85,23 @@ BOOST_AUTO_TEST_CASE(a_subset_and_a_copy_equal_the_dictionary_of_their_keys) {
     all->encode(out);
     Decoder in({bytes.data(), bytes.size()});
     BOOST_CHECK(keys_of(*Dictionary::decode(in)) == keys_of(*all));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(records_keep_their_integer_keys_however_those_are_spread) {
+  Random random(72);
+  for (const std::int64_t gap : {1L, 1000L, 40000L}) {
+    std::vector<Entry<std::int64_t, Key>> records;
+    std::map<std::pair<std::int64_t, Key>, double> cells;
+    for (int i = 0; i < 9000; ++i) {  // keys that are not compact come late
+      const Key col = i == 7000 ? Key("text") : Key(900 + random.below(50));
+      records.push_back({i == 8000 && gap > 1 ? -1 : gap * random.below(100000), col, 1});
+      ++cells[{records.back().row, col}];
+    }
+    decltype(records) expected;
+    for (const auto& [cell, count] : cells) expected.push_back({cell.first, cell.second, count});
+    for (const std::size_t partitions : {1, 3})
+      BOOST_CHECK(Engine({.partitions = partitions}).run(to_matrix(from_values(records)).collect()) == expected);
   }
 }
 

@@ -227,6 +227,15 @@ BOOST_AUTO_TEST_CASE(operations_on_columns_mirror_those_on_rows) {
   BOOST_CHECK(same(a.col_deviations(), turned.row_deviations()));
 }
 
+BOOST_AUTO_TEST_CASE(the_means_of_columns_do_not_overflow) {
+  const auto means = [](const Cells& cells) {
+    return Engine().run(to_matrix(from_values(cells)).col_means().at({}, 0));
+  };
+  BOOST_TEST(means({{0, 0, 1}, {1, 1, 9}, {2, 0, 2}}) == 1.5);
+  BOOST_TEST(means({{0, 0, 1.5e308}, {1, 0, 1.5e308}, {2, 0, -1.5e308}}) == 0.5e308,
+             boost::test_tools::tolerance(1e-15));
+}
+
 BOOST_AUTO_TEST_CASE(columns_of_tiny_and_huge_values_normalize) {
   const auto a = to_matrix(from_values(Cells{{0, 0, 3e-200}, {1, 0, 4e-200}, {0, 1, 3e200}, {1, 1, 4e200}}));
   for (const int col : {0, 1}) {

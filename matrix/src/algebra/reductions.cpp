@@ -111,7 +111,13 @@ Formula reduce(const Formula& a, Axis axis, Where where, ValuesOf reduce) {
 }
 
 Formula moments(const Formula& a, Axis axis, Moment moment, Where where) {
-  return reduce(a, axis, where, moment == Moment::mean ? row_means : row_deviations);
+  if (axis == row_axis || moment != Moment::mean)
+    return reduce(a, axis, where, moment == Moment::mean ? row_means : row_deviations);
+  return make_formula({a}, a.type.along(col_axis), where, [kernels = a.type.kernels](Planner&, auto in) {
+    return in[0].in_whole(col_axis).map_cells("average each column", [=](const Tile& tile) {
+      return dense_tile(Dictionary::unit(), tile.cols, col_means(kernels->compressed(tile)));
+    });
+  });
 }
 
 Formula center(const Formula& a, Axis axis, Where where) {

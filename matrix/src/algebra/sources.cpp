@@ -10,31 +10,63 @@
 namespace trivet::detail {
 namespace {
 
+/// The keys of one axis, for each record. Integers below 2^32 need no table, as long as no other key comes.
+class AxisKeys {
+ public:
+  explicit AxisKeys(const KeyType& type) : head_(type.integer_head()) {}
+
+  [[nodiscard]] std::size_t memory() const { return table_.memory() + ids_.size() * sizeof(std::uint32_t); }
+
+  void add(const Texts& keys) {
+    if (append_tails(keys, head_, ids_)) return;
+    if (!head_.empty()) {
+      const Dictionary::Numbering so_far = take();
+      static_cast<void>(table_.add(so_far.dictionary->keys()));
+      ids_.append(so_far.ids.data(), so_far.ids.size());
+      head_.clear();
+    }
+    ids_.append(table_.add(keys).data(), keys.size());
+  }
+
+  [[nodiscard]] Dictionary::Numbering take() {
+    Buffer<std::uint32_t> ids = std::exchange(ids_, {});
+    if (!head_.empty()) return Dictionary::of(head_, std::move(ids));
+    const Dictionary::Numbering numbering = Dictionary::of(table_.take_keys());
+    return {numbering.dictionary, translate(ids, numbering.ids.data())};
+  }
+
+ private:
+  std::string head_;
+  KeyTable table_;
+  Buffer<std::uint32_t> ids_;
+};
+
 void tiles_from_records(Task& task, const Assembly& assembly, const TripleReader& read) {
-  std::array<KeyTable, 2> tables;
-  std::array<Buffer<std::uint32_t>, 2> ids;
+  std::array axes = {AxisKeys(*assembly.type.keys[row_axis]), AxisKeys(*assembly.type.keys[col_axis])};
   std::vector<Values> values;
+  std::size_t records = 0;
   const ValueType& value_type = assembly.type.values();
   const auto flush = [&] {
     std::array<DictionaryPtr, 2> keys;
+    std::array<Buffer<std::uint32_t>, 2> ids;
     for (const Axis axis : {row_axis, col_axis}) {
-      const Dictionary::Numbering numbering = Dictionary::of(tables[axis].take_keys());
+      Dictionary::Numbering numbering = axes[axis].take();
       keys[axis] = assembly.type.is_unit(axis) ? Dictionary::unit() : numbering.dictionary;
-      ids[axis] = translate(ids[axis], numbering.ids.data());
+      ids[axis] = std::move(numbering.ids);
     }
+    records = 0;
     std::vector<Triples> triples;
     triples.push_back(
         {std::move(ids[row_axis]), std::move(ids[col_axis]), value_type.concatenate(std::exchange(values, {}))});
     assembly.emit(task, sort_triples(std::move(triples), keys[row_axis], keys[col_axis]));
   };
   task.read(0, [&](const BlockPtr& block) {
-    const std::size_t bytes =
-        tables[0].memory() + tables[1].memory() + ids[0].size() * (2 * sizeof(std::uint32_t) + value_type.size);
+    const std::size_t bytes = axes[0].memory() + axes[1].memory() + records * value_type.size;
     if (bytes > task.memory_share() && !values.empty()) flush();
     std::array<Texts, 2> keys;
     values.push_back(read(*block, keys[row_axis], keys[col_axis]));
-    for (const Axis axis : {row_axis, col_axis})
-      ids[axis].append(tables[axis].add(keys[axis]).data(), keys[axis].size());
+    records += values.back().count;
+    for (const Axis axis : {row_axis, col_axis}) axes[axis].add(keys[axis]);
   });
   flush();
 }

@@ -83,8 +83,8 @@ Small leading_entries(Planner& planner, const Tall& block) {
   constexpr int digits = 8;
   const Where where = block.formula.where;
   const Formula rows = transpose(block.formula, where);
-  const Formula sizes = values_mapped<PlusTimes<double>, PlusTimes<double>>(
-      rows, [](double value) { return std::abs(value); }, where, MapKind::by_key);
+  const Formula sizes =
+      values_mapped<PlusTimes<double>, PlusTimes<double>>(rows, [](double value) { return std::abs(value); }, where);
   const Formula leading = mask_cells(rows, top_per_row(sizes, Best{1, digits}, where), true, where);
   return values_of(planner, sums(leading, row_axis, where), block.width, Dictionary::unit());
 }

@@ -172,23 +172,27 @@ DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> id
   return dictionary_of({}, parts);
 }
 
-DictionaryPtr only_used(const DictionaryPtr& all, Buffer<std::uint32_t>& ids) {
-  Buffer<std::uint32_t> places = tabulate<std::uint32_t>(all->size(), [](std::size_t) { return no_id; });
+Buffer<std::uint32_t> renumber(std::size_t count, Buffer<std::uint32_t>& ids) {
+  Buffer<std::uint32_t> places = tabulate<std::uint32_t>(count, [](std::size_t) { return no_id; });
   parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
     for (const std::uint32_t id : std::span(&ids[begin], end - begin)) {
       const std::atomic_ref place(places[id]);
       if (place.load(std::memory_order_relaxed) != 0) place.store(0, std::memory_order_relaxed);
     }
   });
-  const Buffer<std::uint32_t> used = ids_where(places.size(), [&](std::size_t id) { return places[id] != no_id; });
-  if (used.size() == all->size()) return all;
+  Buffer<std::uint32_t> used = ids_where(places.size(), [&](std::size_t id) { return places[id] != no_id; });
+  if (used.size() == count) return used;
   parallel_ranges(used.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) places[used[i]] = static_cast<std::uint32_t>(i);
   });
   parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
     for (std::uint32_t& id : std::span(&ids[begin], end - begin)) id = places[id];
   });
-  return subset(all, used);
+  return used;
+}
+
+DictionaryPtr only_used(const DictionaryPtr& all, Buffer<std::uint32_t>& ids) {
+  return subset(all, renumber(all->size(), ids));
 }
 
 DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b) {

@@ -5,8 +5,9 @@
 #include "base/hash.hpp"
 #include "base/memory.hpp"
 #include "base/sort_keys.hpp"
+#include "trivet/base/cpu.hpp"
 #include "trivet/base/error.hpp"
-#include "trivet/base/parallel.hpp"
+#include "trivet/kernels/tabulate.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -88,24 +89,12 @@ std::uint32_t tail_of(const char* key_end) {
   return big_endian(tail);
 }
 
-/// Empty unless the sorted keys are compact.
-Buffer<std::uint32_t> tails_of(const Texts& keys) {
-  const std::size_t count = keys.size();
-  const std::size_t width = count == 0 ? 0 : keys[0].size();
-  if (width < shortest_head + tail_bytes || width > longest_head + tail_bytes ||
-      keys.joined().size() != count * width || !keys[count - 1].starts_with(keys[0].substr(0, width - tail_bytes)))
-    return {};
-  Buffer<std::uint32_t> tails(count);
-  std::atomic<bool> are_even = true;
-  parallel_ranges(count, [&, bytes = keys.joined().data(), out = tails.data()](std::size_t begin, std::size_t end) {
-    std::uint64_t uneven = 0;
-    for (std::size_t i = begin; i < end; ++i) {
-      uneven |= keys.ends()[i] ^ (i + 1) * width;
-      out[i] = tail_of(bytes + (i + 1) * width);
-    }
-    if (uneven != 0) are_even = false;
-  });
-  return are_even ? std::move(tails) : Buffer<std::uint32_t>();
+/// Empty unless the first key could be compact.
+std::string_view head_of(const Texts& keys) {
+  const std::size_t width = keys.size() == 0 ? 0 : keys[0].size();
+  return width < shortest_head + tail_bytes || width > longest_head + tail_bytes
+             ? std::string_view()
+             : keys[0].substr(0, width - tail_bytes);
 }
 
 Texts spelled(std::string_view head, std::span<const std::uint32_t> tails) {
@@ -127,10 +116,34 @@ Texts spelled(std::string_view head, std::span<const std::uint32_t> tails) {
 
 }  // namespace
 
+bool append_tails(const Texts& keys, std::string_view head, Buffer<std::uint32_t>& tails) {
+  const std::size_t count = keys.size();
+  const std::size_t width = head.size() + tail_bytes;
+  if (head.empty() || keys.joined().size() != count * width || (count > 0 && !keys[count - 1].starts_with(head)))
+    return false;
+  std::uint64_t wanted = 0;
+  std::memcpy(&wanted, head.data(), head.size());
+  const std::uint64_t mask = UINT64_MAX >> 8 * (longest_head - head.size());
+  std::atomic<bool> all_fit = true;
+  parallel_ranges(count,
+                  [&, bytes = keys.joined().data(), out = tails.room(count)](std::size_t begin, std::size_t end) {
+                    std::uint64_t differences = 0;
+                    for (std::size_t i = begin; i < end; ++i) {
+                      std::uint64_t first = 0;
+                      std::memcpy(&first, bytes + i * width, sizeof first);
+                      differences |= (keys.ends()[i] ^ (i + 1) * width) | ((first & mask) ^ wanted);
+                      out[i] = tail_of(bytes + (i + 1) * width);
+                    }
+                    if (differences != 0) all_fit = false;
+                  });
+  if (all_fit) tails.extend(count);
+  return all_fit;
+}
+
 Dictionary::Dictionary(Texts sorted_keys)
-    : keys_(std::move(sorted_keys)), tails_(tails_of(keys_)), size_(keys_.size()), memory_(keys_.memory()) {
+    : keys_(std::move(sorted_keys)), size_(keys_.size()), memory_(keys_.memory()) {
   check_size(size_);
-  if (!tails_.empty()) head_ = keys_[0].substr(0, keys_[0].size() - tail_bytes);
+  if (append_tails(keys_, head_of(keys_), tails_)) head_ = head_of(keys_);
   fingerprint_ = tails_.empty() ? fingerprint_of(keys_) : fingerprint_of(head_, tails_);
 }
 
@@ -149,12 +162,43 @@ DictionaryPtr Dictionary::compact(std::string_view head, Buffer<std::uint32_t> t
 
 Dictionary::Numbering Dictionary::of(Texts keys) {
   check_size(keys.size());
+  if (Buffer<std::uint32_t> tails; append_tails(keys, head_of(keys), tails)) return of(head_of(keys), std::move(tails));
   if (!ascends(keys)) return of_unsorted(keys);
   Buffer<std::uint32_t> ids(keys.size());
   parallel_ranges(ids.size(), [&](std::size_t begin, std::size_t end) {
     std::iota(&ids[begin], ids.data() + end, static_cast<std::uint32_t>(begin));
   });
   return {std::make_shared<Dictionary>(std::move(keys)), std::move(ids)};
+}
+
+// Tails from a narrow range index an array, and others are sorted.
+Dictionary::Numbering Dictionary::of(std::string_view head, Buffer<std::uint32_t> tails) {
+  check_size(tails.size());
+  if (tails.empty()) return {compact(head, {}), Buffer<std::uint32_t>(0)};
+  const auto [least, most] = vectorized([&] {
+    std::pair range(tails[0], tails[0]);
+    for (const std::uint32_t tail : tails) range = {std::min(range.first, tail), std::max(range.second, tail)};
+    return range;
+  });
+  const auto shift = [](Buffer<std::uint32_t>& numbers, std::uint32_t by) {
+    parallel_ranges(by == 0 ? 0 : numbers.size(), [&, by](std::size_t begin, std::size_t end) {
+      for (std::uint32_t& number : std::span(&numbers[begin], end - begin)) number += by;
+    });
+  };
+  if ((most - least) / 8 < tails.size()) {
+    shift(tails, -least);
+    Buffer<std::uint32_t> used = renumber(most - least + std::size_t{1}, tails);
+    shift(used, least);
+    return {compact(head, std::move(used)), std::move(tails)};
+  }
+  const Buffer<std::uint32_t> order =
+      sort_numbers(tabulate<std::uint64_t>(tails.size(), [&](std::size_t i) { return tails[i]; }));
+  Buffer<std::uint32_t> distinct;
+  for (const std::uint32_t position : order) {
+    if (distinct.empty() || distinct.back() != tails[position]) distinct.push_back(tails[position]);
+    tails[position] = static_cast<std::uint32_t>(distinct.size() - 1);
+  }
+  return {compact(head, std::move(distinct)), std::move(tails)};
 }
 
 const DictionaryPtr& Dictionary::unit() {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "trivet/kernels/elementwise.hpp"
+#include "trivet/kernels/sums.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -59,12 +59,28 @@ Tile centered(const Tile& tile) {
                           Spread::by_entry);
 }
 
+template <class V>
+Values means_of_cols(const Tile& given) {
+  using SumAndCount = std::complex<double>;  // which adds both in one instruction
+  const Tile tile = with_own_values(given);
+  const Buffer<SumAndCount> all =
+      fold_cols<V, SumAndCount>({&tile, 1}, {}, [](V value) { return SumAndCount(value, 1); }, std::plus<>());
+  const Values means = erase(tabulate<V>(
+      all.size(), [&](std::size_t col) { return static_cast<V>(all[col].real() / std::max(all[col].imag(), 1.0)); }));
+  const bool are_finite = count_values<V>(means, [](V mean) { return std::isfinite(mean); }) == means.count;
+  return are_finite ? means : row_means(transpose(tile));
+}
+
 bool has_floats(const Tile& tile) { return tile.values.type->number->is_narrow; }
 
 }  // namespace
 
 Values row_means(const Tile& tile) {
   return has_floats(tile) ? for_each_row<float>(tile, mean_of) : for_each_row<double>(tile, mean_of);
+}
+
+Values col_means(const Tile& tile) {
+  return has_floats(tile) ? means_of_cols<float>(tile) : means_of_cols<double>(tile);
 }
 
 Values row_deviations(const Tile& tile) {

@@ -14,4 +14,7 @@ namespace trivet::detail {
 /// Each entry less its row's mean. Zeros may result.
 [[nodiscard]] Tile center_rows(const Tile& tile);
 
+/// Of a whole tile. It sums in doubles, without a transpose, unless they overflow.
+[[nodiscard]] Values col_means(const Tile& tile);
+
 }  // namespace trivet::detail

@@ -230,12 +230,22 @@ Tile sort_together(std::span<const Tile> tiles) {
   std::array<Dictionary::Numbering, 2> united;
   std::array<std::vector<std::size_t>, 2> starts;  // of each tile's keys in the numbering
   for (const Axis axis : {row_axis, col_axis}) {
-    Texts keys;
-    for (std::size_t i = 0; i < tiles.size(); ++i) {
-      const bool repeated = i > 0 && tiles[i].keys(axis)->equals(*tiles[i - 1].keys(axis));
-      starts[axis].push_back(repeated ? starts[axis].back() : keys.size());
-      if (!repeated) keys.append(tiles[i].keys(axis)->keys());
+    const std::string_view head = tiles[0].keys(axis)->head();
+    const bool are_compact =
+        !head.empty() && std::ranges::all_of(tiles, [&](const Tile& tile) { return tile.keys(axis)->head() == head; });
+    std::vector<const Dictionary*> distinct;
+    for (std::size_t count = 0; const Tile& tile : tiles) {
+      const bool repeated = !distinct.empty() && tile.keys(axis)->equals(*distinct.back());
+      starts[axis].push_back(repeated ? starts[axis].back() : std::exchange(count, count + tile.keys(axis)->size()));
+      if (!repeated) distinct.push_back(tile.keys(axis).get());
     }
+    if (are_compact) {
+      const auto tails = [&](std::size_t i) { return std::span(distinct[i]->tails()); };
+      united[axis] = Dictionary::of(head, joined<std::uint32_t>(distinct.size(), tails));
+      continue;
+    }
+    Texts keys;
+    for (const Dictionary* some : distinct) keys.append(some->keys());
     united[axis] = Dictionary::of(std::move(keys));
   }
   std::vector<Triples> parts(tiles.size());
@@ -248,6 +258,12 @@ Tile sort_together(std::span<const Tile> tiles) {
 }
 
 Tile rename(const Tile& tile, const Dictionary::Numbering& rows, const Dictionary::Numbering& cols) {
+  const bool rows_stay = rows.dictionary->size() == rows.ids.size() && std::ranges::is_sorted(rows.ids);
+  if (rows_stay && std::ranges::is_sorted(cols.ids)) {
+    Tile renamed = with_own_values(tile);
+    if (cols.dictionary->size() < cols.ids.size()) renamed.ids = translate(tile.ids, cols.ids.data());
+    return {rows.dictionary, cols.dictionary, 0, renamed.offsets, renamed.ids, renamed.spread, renamed.values};
+  }
   std::vector<Triples> parts;
   parts.push_back(
       {translate(row_ids(tile), rows.ids.data()), translate(tile.ids, cols.ids.data()), with_own_values(tile).values});

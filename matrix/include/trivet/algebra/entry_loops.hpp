@@ -206,18 +206,33 @@ Formula formula_of_records(NodePtr records, Repeats repeats, Where where) {
   constexpr std::size_t last = member_count<T> - 1;
   const auto read = [](const Block& block, Texts& rows, Texts& cols) {
     const Column<T>& column = Batch<T>::of(block);
+    const auto add_keys = [&column]<class K, std::size_t I>(Texts& keys) {
+      if constexpr (Number<K>) {
+        encode_keys<K>(
+            column.size(),
+            [&](std::size_t i) {
+              const auto& record = column[i];
+              return static_cast<K>(std::get<I>(members(record)));
+            },
+            keys);
+      } else {
+        for (std::size_t i = 0; i < column.size(); ++i) {
+          const auto& record = column[i];
+          encode_key<K>(std::get<I>(members(record)), keys);
+        }
+      }
+    };
+    if constexpr (last == 2) {
+      add_keys.template operator()<Row, 0>(rows);
+    } else {
+      rows.extend_evenly(column.size(), 0);
+    }
+    add_keys.template operator()<Col, last - 1>(cols);
     Buffer<V> values;
     values.reserve(column.size());
     for (std::size_t i = 0; i < column.size(); ++i) {
       const auto& record = column[i];
-      const auto parts = members(record);
-      if constexpr (last == 2) {
-        encode_key<Row>(std::get<0>(parts), rows);
-      } else {
-        rows.push_back({});
-      }
-      encode_key<Col>(std::get<last - 1>(parts), cols);
-      values.push_back(checked_cast<V>(std::get<last>(parts)));
+      values.push_back(checked_cast<V>(std::get<last>(members(record))));
     }
     return erase(std::move(values));
   };

@@ -34,6 +34,8 @@ class Dictionary {
   };
   /// The dictionary of `keys`, which may be in any order and repeat.
   [[nodiscard]] static Numbering of(Texts keys);
+  /// The same for compact keys.
+  [[nodiscard]] static Numbering of(std::string_view head, Buffer<std::uint32_t> tails);
   /// The one key on the short side of a vector.
   [[nodiscard]] static const DictionaryPtr& unit();
 
@@ -105,6 +107,12 @@ class Dictionary {
 };
 
 DictionaryPtr unite(const DictionaryPtr& a, const DictionaryPtr& b);
+
+/// Appends the tails of `keys`, and returns true, if each is `head` and four more bytes.
+[[nodiscard]] bool append_tails(const Texts& keys, std::string_view head, Buffer<std::uint32_t>& tails);
+
+/// Those of the ids below `count` that occur, in order. Each id becomes its place among them.
+[[nodiscard]] Buffer<std::uint32_t> renumber(std::size_t count, Buffer<std::uint32_t>& ids);
 
 /// The dictionary of some ascending ids.
 [[nodiscard]] DictionaryPtr subset(const DictionaryPtr& all, std::span<const std::uint32_t> ids);
