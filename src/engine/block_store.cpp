@@ -96,7 +96,7 @@ void BlockStore::list(const std::shared_ptr<Slot>& slot) {
 }
 
 void BlockStore::unlist(Slot& slot) {
-  residents_.erase(std::exchange(slot.listed, std::nullopt).value());
+  residents_.erase(*std::exchange(slot.listed, std::nullopt));
   if (slot.is_findable) slots_.erase(slot.address());
 }
 

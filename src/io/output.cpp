@@ -79,7 +79,8 @@ OutputFile::OutputFile(const std::string& path) {
   if (!target.has_filename() || S_ISDIR(old.st_mode)) throw Error(path + ": this is a folder\n  name a file to write");
   if (exists && ::access(target.c_str(), W_OK) != 0) throw_system_error(path, "write");
 
-  std::random_device random;
+  std::random_device random(
+      "/dev/urandom");  // the default asks the processor first, which is slow in a virtual machine
   const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
   target_ = target;
   const mode_t mode = exists ? 0600 : 0666;

@@ -266,7 +266,7 @@ BOOST_AUTO_TEST_CASE(vector_products_agree_with_eigen_on_a_wide_and_on_a_sparse_
       detail::Tile tile = to_tile(a);
       const detail::Tile column =
           dense_tile(tile.rows, detail::Dictionary::unit(),
-                     erase(detail::tabulate<double>(size, [&](std::size_t i) { return x[i]; })));
+                     erase(detail::tabulate<double>(size, [&](std::size_t i) { return x.data()[i]; })));
       const auto same = [](const detail::Tile& ours, const Eigen::VectorXd& theirs) {
         return std::equal(theirs.begin(), theirs.end(), ours.values.as<double>());
       };

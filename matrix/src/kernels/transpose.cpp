@@ -55,8 +55,9 @@ bool writes_stay_cached(const Tile& tile) {
 }
 
 /// Each thread takes some rows, and has a place to write to in every column. `Travels` says whether values move.
-template <bool Travels>
+template <bool Travels, bool Prefetches = false>
 Tile transpose_directly(const Tile& tile) {
+  if (!Prefetches && tile.entries() > few_entries) return transpose_directly<Travels, true>(tile);
   const std::size_t width = tile.cols->size();
   // Threads that write short runs of the same columns would share cache lines.
   const std::size_t least = std::max(tile.entries() <= few_entries ? 64 * width : width, light_grain);
@@ -86,11 +87,9 @@ Tile transpose_directly(const Tile& tile) {
       for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at) {
         const std::uint32_t place = next[cols[at]]++;
         out_ids[place] = row;
-        __builtin_prefetch(out_ids + place + 16, 1);
-        if constexpr (Travels) {
-          out_words[place] = values[at].bits;
-          __builtin_prefetch(out_words + place + 8, 1);
-        }
+        if constexpr (Travels) out_words[place] = values[at].bits;
+        if constexpr (Prefetches) __builtin_prefetch(out_ids + place + 16, 1);
+        if constexpr (Prefetches && Travels) __builtin_prefetch(out_words + place + 8, 1);
       }
     }
   });
