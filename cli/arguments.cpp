@@ -3,6 +3,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "language/interpreter.hpp"
+#include "manual.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet::cli {
@@ -153,6 +154,17 @@ void add_algorithm(CLI::App& app, Request& request, const Algorithm& algorithm) 
   });
 }
 
+/// Choosing a command is what declares its options.
+void declare_all_options(CLI::App& app) {
+  for (const CLI::App* command : app.get_subcommands([](CLI::App*) { return true; })) {
+    try {
+      app.parse(std::vector<std::string>{"--help", command->get_name()});
+    } catch (const CLI::CallForHelp&) {
+      continue;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string, Norm>> norm_names() {
@@ -182,6 +194,11 @@ std::optional<Status> parse_arguments(int argc, char** argv, Request& request) {
               add_summary);
   add_command(app, request, Command::spy, "spy", "A picture of where the entries are", {"A"}, add_picture);
   for (const Algorithm& algorithm : catalog().commands) add_algorithm(app, request, algorithm);
+  if (const std::string_view only = argc == 2 ? argv[1] : ""; only == "--man-page" || only == "--bash-completion") {
+    declare_all_options(app);
+    std::cout << (only == "--man-page" ? man_page(app) : bash_completion(app));
+    return done;
+  }
   try {
     const std::vector<std::string> given(argv, argv + argc);
     std::vector<std::string> words = given;

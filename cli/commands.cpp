@@ -1,4 +1,5 @@
 #include "algorithms/algorithm.hpp"
+#include "io/text_output.hpp"
 #include "language/interpreter.hpp"
 #include "shell/shell.hpp"
 #include "summaries.hpp"
@@ -20,9 +21,22 @@ std::optional<Formula> result_of(Workspace& workspace) {
   }
 }
 
+/// A formula may save several files, so there an option holds for those that it suits.
+void check_writing_options(const Request& request) {
+  if (request.command == Command::eval || request.command == Command::shell) return;
+  const std::string path = request.settings.prefix.value_or(request.output);
+  const bool is_native = detail::has_native_name(path);
+  if (request.write_header &&
+      (is_native || detail::format_extension_of(path) == ".mtx" || !request.write.market.empty()))
+    throw UsageError("this format has no line of names\n  leave out --write-header, or write .tsv or .csv");
+  if (!request.write.compress && !is_native)
+    throw UsageError("--no-compress is for a native file\n  for plain text, leave .gz or .zst off the name");
+}
+
 }  // namespace
 
 Status run_command(Job& job, const Request& request) {
+  check_writing_options(request);
   const Command command = request.command;
   const bool reads_script = command == Command::shell;
   const Settings& settings = request.settings;
@@ -44,6 +58,8 @@ Status run_command(Job& job, const Request& request) {
                                                            request.output);
   } else if (const std::optional<Formula> result = result_of(workspace)) {
     job.run(workspace.write(*result, request.output));
+  } else if (request.output != "-") {
+    throw UsageError("the formula has no result to write\n  leave out -o, or end with a result");
   }
   return workspace.status();
 }

@@ -12,15 +12,10 @@ namespace {
 constexpr std::size_t usual_heaviest = 5;
 constexpr double longest_bar = 40;
 
-/// The values under another semiring, without those that are its zero.
 template <class S>
 Matrix<Key, Key, double, S> under(const Formula& matrix) {
   using Result = Matrix<Key, Key, double, S>;
-  return Result(map_strips(matrix, Result::type(), "change the semiring", {},
-                           [zero = matrix.type.kernels->zero()](const detail::Tile& tile) {
-                             return detail::map_values<double, double>(tile, *zero.as<double>(), S::zero(),
-                                                                       std::identity{});
-                           }));
+  return Result(cli::under(matrix, Result::type()));
 }
 
 std::string repeat(std::string_view text, std::size_t times) {

@@ -68,6 +68,10 @@ void Options::choice(const std::string& name, const std::vector<std::string>& na
 
 void Options::require(const std::string& name) { command_.get_option(name)->required(); }
 
+void Options::refuse_together(const std::string& one, const std::string& other) {
+  command_.get_option(one)->excludes(command_.get_option(other));
+}
+
 void Options::footer(const std::string& text) { command_.footer(text); }
 
 void Options::reading(ReadOptions& read) {
@@ -97,6 +101,8 @@ void Options::reading(ReadOptions& read) {
   command_.add_option("--encoding", text.encoding, "Of text that is not UTF-8, such as cp1252 or UTF-16")
       ->type_name("NAME");
   command_.add_flag("--wide", text.wide, "A table with a header of column keys, and a key in front of each row");
+  choice("--totals", text.totals, {{"drop", Totals::drop}, {"keep", Totals::keep}},
+         "What to do with a wide table's row or column named Total (default: refuse it)");
   command_.add_option("--dataset", read.dataset, "Which matrix of an HDF5 file (default: X, or the only one)")
       ->type_name("NAME");
   choice<std::optional<char>>("--decimal", text.decimal, {{".", '.'}, {",", ','}}, "The decimal mark");

@@ -47,6 +47,7 @@ class Options {
   }
 
   void require(const std::string& name);
+  void refuse_together(const std::string& one, const std::string& other);
   void footer(const std::string& text);
 
   // The groups that commands share.

@@ -1,6 +1,6 @@
 #include "progress_bar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -15,9 +15,7 @@ namespace {
 constexpr std::chrono::milliseconds interval(100);
 constexpr std::size_t bar_width = 24;
 
-std::string with_commas(std::uint64_t number) {
-  return number < 1000 ? std::to_string(number) : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
-}
+std::string with_commas(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 std::string describe(const Progress& progress) {
   const std::uint64_t unit = progress.unit == Progress::bytes ? 1'000'000 : 1;

@@ -6,6 +6,7 @@
 
 #include "io/output.hpp"
 #include "trivet/algebra/sources.hpp"
+#include "trivet/io/line_writer.hpp"
 #include "trivet/io/shown.hpp"
 
 namespace trivet::cli {
@@ -58,8 +59,10 @@ Workspace::Workspace(Job& job, const Request& request, bool has_choice)
   }
   if (chosen) type_ = type_named(*chosen).value();
   if (request.nodes) {
-    const ReadOptions one_key_a_line = {
-        .text = {.fields = {"1"}, .separator = '\t', .encoding = request.read.text.encoding}, .binary = true};
+    const ReadOptions one_key_a_line = {.text = {.fields = {"1"},
+                                                 .separator = detail::separator_for(*request.nodes),
+                                                 .encoding = request.read.text.encoding},
+                                        .binary = true};
     nodes_ = detail::transpose(
         detail::from_file(*request.nodes, type_.along(detail::col_axis), reporting(one_key_a_line, type_), {}), {});
   }
@@ -120,16 +123,34 @@ Formula Workspace::as_lengths(const Formula& matrix) const {
   if (type_.kernels == lengths.kernels) return matrix;
   if (const auto known = origins_.find(matrix.node); known != origins_.end())
     return known->second.reader(known->second.options, lengths);
-  const Formula computed =
-      job_.engine().run(Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, matrix); }));
+  const Formula computed = stored(*this, matrix);
   if (job_.once([&] { return has_lost_lengths_; })) {
     throw UsageError(
         "an input was not read as lengths, which keep zeros and the least of repeated edges\n"
         "  say --semiring min-plus");
   }
-  return map_strips(computed, lengths, "change the semiring", {}, [own = zero()](const detail::Tile& tile) {
-    return detail::map_values<double, double>(tile, own, MinPlus<double>::zero(), std::identity{});
-  });
+  return under(computed, lengths);
+}
+
+Formula Workspace::as_edges(const Formula& matrix) const {
+  const auto known = origins_.find(matrix.node);
+  if (known == origins_.end()) return matrix;
+  ReadOptions options = known->second.options;
+  options.binary = true;
+  return known->second.reader(options, type_);
+}
+
+Formula stored(const Workspace& workspace, const Formula& formula) {
+  return workspace.job().engine().run(
+      Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, formula); }));
+}
+
+Formula under(const Formula& matrix, const MatrixType& values) {
+  const auto zero_of = [](const MatrixType& type) { return *type.kernels->zero().as<double>(); };
+  return map_strips(matrix, matrix.type.with_values_of(values), "change the semiring", {},
+                    [from = zero_of(matrix.type), to = zero_of(values)](const detail::Tile& tile) {
+                      return detail::map_values<double, double>(tile, from, to, std::identity{});
+                    });
 }
 
 Formula Workspace::read(const InputPath& path, const ReadOptions& given, bool as_vector, MatrixType type) const {

@@ -34,6 +34,8 @@ class Workspace {
   /// The matrix under min-plus. Reading under another semiring drops lengths of 0 and adds up repeats. So `eval` reads
   /// a bare input anew; for anything else, such a loss in any input throws `UsageError`.
   [[nodiscard]] Formula as_lengths(const Formula& matrix) const;
+  /// In `eval`, a bare input has an edge for each line, as it has for the commands that ignore values.
+  [[nodiscard]] Formula as_edges(const Formula& matrix) const;
 
   /// With the request's `--top` and `--write-header`.
   [[nodiscard]] Execution<void> write(Formula result, const std::string& path) const;
@@ -74,5 +76,11 @@ class Workspace {
   mutable bool has_lost_lengths_ = false;  ///< known to the driver alone
   mutable Status status_ = done;
 };
+
+/// Computed now, and kept.
+[[nodiscard]] Formula stored(const Workspace& workspace, const Formula& formula);
+
+/// The same values in the arithmetic of `values`, without those that are its zero.
+[[nodiscard]] Formula under(const Formula& matrix, const detail::MatrixType& values);
 
 }  // namespace trivet::cli

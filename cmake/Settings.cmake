@@ -19,10 +19,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-tra
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # false alarms inside std::string
 endif()
+# A project that includes Trivet and names no kind of build still gets fast kernels.
+add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 if(TRIVET_WERROR)
   add_compile_options(-Werror)
 endif()
 if(TRIVET_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${TRIVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${TRIVET_SANITIZE})
 endif()

@@ -4,7 +4,7 @@ foreach(source word_count.cpp streaming_word_count.cpp parse_log.cpp pipe_guide.
   target_link_libraries(${name} PRIVATE trivet::pipes)
 endforeach()
 
-foreach(example algorithms cluster_texts follows matrix_guide pagerank_loop shortest_paths)
+foreach(example algorithms cluster_texts follows log_ranking markov_clusters matrix_guide pagerank_loop ranks shortest_paths)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE trivet::matrix)
 endforeach()

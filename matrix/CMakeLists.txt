@@ -2,8 +2,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/eigen_routines.cpp$")
 add_library(trivet_matrix STATIC ${sources})
 add_library(trivet::matrix ALIAS trivet_matrix)
-target_include_directories(trivet_matrix PUBLIC include PRIVATE src)
-target_link_libraries(trivet_matrix PUBLIC trivet::pipes Eigen3::Eigen PRIVATE trivet_pipes_internals HDF5::HDF5 PkgConfig::lzf nlohmann_json::nlohmann_json)
+target_include_directories(trivet_matrix PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+set_target_properties(trivet_matrix PROPERTIES EXPORT_NAME matrix)
+target_link_libraries(trivet_matrix PUBLIC trivet_pipes Eigen3::Eigen)
+trivet_link_privately(trivet_matrix trivet_pipes_internals HDF5::HDF5 PkgConfig::trivet_lzf nlohmann_json::nlohmann_json)
 
 # Eigen, compiled for one instruction set under a namespace of its own. It is always optimized, since a call that is not
 # inlined could reach another set's copy of a standard function.

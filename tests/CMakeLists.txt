@@ -7,6 +7,9 @@ if(NOT Boost_FOUND OR NOT Python3_FOUND)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+if(TRIVET_SANITIZE STREQUAL thread)
+  list(FILTER sources INCLUDE REGEX "/(engine|recovery|memory|keys|groups|kernels|fixpoint)_test.cpp$")
+endif()
 add_executable(unit_tests main.cpp ${sources})
 target_include_directories(unit_tests PRIVATE . ../matrix/src)
 target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK TRIVET_SOURCE="${PROJECT_SOURCE_DIR}")
@@ -14,6 +17,9 @@ target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals B
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)
 target_link_libraries(replayed_jobs PRIVATE trivet::pipes)
+
+add_executable(soak programs/soak.cpp)
+target_link_libraries(soak PRIVATE trivet::matrix)
 
 add_executable(scripts programs/scripts.cpp)
 target_link_libraries(scripts PRIVATE trivet::pipes)
@@ -30,6 +36,7 @@ endif()
 # Tests build in half the time with less optimization. The kernels that they check are the library's own.
 target_compile_options(unit_tests PRIVATE -O1)
 target_compile_options(replayed_jobs PRIVATE -O1)
+target_compile_options(soak PRIVATE -O1)
 
 # The ways to run a test. In each, it must give the same results.
 set(way_plain "")
@@ -49,7 +56,7 @@ function(add_ways name)
     endif()
     add_test(NAME ${name}.${way} COMMAND ${arg_COMMAND})
     set(environment ${way_${way}} TRIVET_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CXX=${CMAKE_CXX_COMPILER} PYTHONDONTWRITEBYTECODE=1
-        TRIVET_SANITIZED=$<$<BOOL:${TRIVET_SANITIZE}>:1>)
+        TRIVET_SANITIZED=$<$<BOOL:${TRIVET_SANITIZE}>:1> TSAN_OPTIONS=halt_on_error=1)
     set_tests_properties(${name}.${way} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
   endforeach()
 endfunction()
@@ -58,6 +65,12 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM suite)
   add_ways(${suite} WAYS plain spilled portable COMMAND unit_tests --run_test=${suite})
 endforeach()
+
+add_ways(soak WAYS plain COMMAND soak $<IF:$<BOOL:${TRIVET_SANITIZE}>,500,10000>)
+if(TRIVET_SANITIZE STREQUAL thread)
+  add_custom_target(race_tests DEPENDS unit_tests soak)
+  return()
+endif()
 
 add_ways(fuzz_inputs WAYS plain portable COMMAND fuzz_parsers ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs)
 
@@ -84,4 +97,5 @@ add_script(tutorial_test plain spilled processes)
 add_script(docs_test plain spilled)
 if(NOT TRIVET_SANITIZE)
   add_script(compile_errors_test plain)
+  add_script(layers_test plain)
 endif()

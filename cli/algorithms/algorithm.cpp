@@ -81,14 +81,15 @@ Setup set_up(Workspace& workspace, std::vector<std::string> fields, std::optiona
 Setup set_up(Workspace& workspace, Formula input, std::vector<std::string> fields, std::optional<detail::Axis> named) {
   const Request& request = workspace.request();
   const Settings& settings = request.settings;
-  if (!settings.labels) {
-    if (!settings.label_fields.empty()) throw UsageError("--label-fields needs a file\n  give it with --labels");
-    return {std::move(input), workspace.header(std::move(fields))};
-  }
-  fields.emplace_back("name");
+  if (settings.labels) fields.emplace_back("name");
   WriteOptions output = workspace.header(std::move(fields));
-  output.labels = labels_of(workspace);
-  static_cast<void>(write(input, request.output, output));  // it refuses a format that has no room for labels
+  if (settings.labels) output.labels = labels_of(workspace);
+  static_cast<void>(write(input, request.output, output));  // it refuses options that the format has no room for
+  if (!settings.labels) {
+    if (!settings.label_fields.empty() || !settings.label_options.empty())
+      throw UsageError("--label-fields and --label-options need a file\n  give it with --labels");
+    return {std::move(input), std::move(output)};
+  }
   input = stored(workspace, input);
   check_labels(workspace, *output.labels, named ? keys(input, *named, input.type, {}) : nodes(input, input.type, {}));
   return {std::move(input), std::move(output)};

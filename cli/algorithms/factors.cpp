@@ -42,6 +42,8 @@ void run_svd(Workspace& workspace) {
   Engine& engine = workspace.job().engine();
   if (settings.prefix == "-" || settings.prefix.value_or("").ends_with('/'))
     throw UsageError("the factors are two files\n  give -o the start of their names");
+  if (!settings.prefix && (workspace.request().write_header || workspace.request().write.wide))
+    throw UsageError("--write-header and --write-wide are for the factors\n  give -o the start of their names");
   for (const char letter : settings.prefix ? std::string_view("uv") : "")
     engine.run(check_writable(factor_path(*settings.prefix, letter)));
   const SvdOptions options = {settings.relative_tolerance.value_or(SvdOptions().tolerance), settings.stopping.max_steps,

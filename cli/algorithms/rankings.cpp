@@ -17,6 +17,8 @@ void add_stopping(Options& options, Request& request) {
   options.count("--max-steps", stopping.max_steps, 1,
                 "Stop after N steps, unconverged, with status 3 (default: 1000; more on a small graph)");
   options.count("--steps", stopping.steps, 0, "Take exactly N steps");
+  options.refuse_together("--steps", "--tolerance");
+  options.refuse_together("--steps", "--max-steps");
   add_output(options, request, best_nodes);
 }
 

@@ -117,7 +117,7 @@ bool shapes_a_table(const ReadOptions& read) {
   const TextOptions& text = read.text;
   return read.transpose || read.undirected || read.repeats != Repeats::plus || !read.dataset.empty() || text.wide ||
          !text.fields.empty() || text.header || text.separator || text.comment || text.decimal ||
-         text.quotes != Quotes::usual;
+         text.quotes != Quotes::usual || text.totals != Totals::refuse;
 }
 
 Graph counts_of(Workspace& workspace) {

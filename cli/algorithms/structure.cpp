@@ -111,7 +111,7 @@ void run_cores(Workspace& workspace) {
   write_per_node(workspace, core_numbers(workspace.job().engine(), Graph(setup.input)), setup);
 }
 
-Graph edges_of(const Call& call) { return cells_of(call.matrix(0)); }
+Graph edges_of(const Call& call) { return cells_of(call.workspace().as_edges(call.matrix(0))); }
 
 Key source_of(const Call& call) { return detail::key_from<Key>(call.key(1)); }
 

@@ -42,18 +42,11 @@ std::string Operand::kind() const {
 
 Operand constant(double value) { return {Constant{value, shown(value)}}; }
 
-Formula stored(const Workspace& workspace, const Formula& formula) {
-  return workspace.job().engine().run(
-      Execution<Formula>([&](detail::Planner& planner) { return materialize(planner, formula); }));
-}
-
 Operand Call::adopted(const Formula& numbers) const {
   if (workspace_.is_ordinary()) return {numbers};
   const detail::MatrixType type = numbers.type.with_values_of(workspace_.type());
   if (type.is_scalar()) return {detail::compute_scalar({numbers}, type, {}, [](auto values) { return values[0]; })};
-  return {map_strips(numbers, type, "change the semiring", {}, [zero = workspace_.zero()](const detail::Tile& tile) {
-    return detail::map_values<double, double>(tile, 0, zero, std::identity{});
-  })};
+  return {under(numbers, type)};
 }
 
 std::string Call::name() const {

@@ -90,9 +90,6 @@ class Call {
 
 [[nodiscard]] Operand constant(double value);
 
-/// Computes it now.
-[[nodiscard]] Formula stored(const Workspace& workspace, const Formula& formula);
-
 struct Function {
   /// As help shows it, such as `top(M, k)`. Arguments in brackets may be left out, and `...` repeats one.
   std::string signature;

@@ -17,7 +17,7 @@ struct Mistake {
   std::string way_out = {};
 };
 
-/// `source` names the line, as in `formula:1`.
+/// `source` names the line, as in `line 3`.
 [[nodiscard]] UsageError pointing_at(const Mistake& mistake, std::string_view line, std::string_view source);
 
 /// A step of a formula in postfix order. An operator is a call, under its symbol.

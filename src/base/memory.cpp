@@ -12,7 +12,7 @@
 namespace trivet::detail {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr std::size_t smallest_pooled = std::numeric_limits<std::size_t>::max();  // the sanitizer must see each buffer
 #else
 constexpr std::size_t smallest_pooled = std::size_t{32} << 10;

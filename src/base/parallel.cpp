@@ -11,6 +11,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/handover.hpp"
 #include "base/memory.hpp"
 #include "base/tally.hpp"
 #include "trivet/base/error.hpp"
@@ -22,8 +23,22 @@ namespace {
 /// would let inner loops return with work undone.
 class Attempts {
  public:
+  Attempts() { start_.give(); }
+
   template <class F>
   void run(std::size_t index, const F& work) {
+    start_.take();
+    attempt(index, work);
+    end_.give();
+  }
+  void rethrow() {
+    end_.take();
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  template <class F>
+  void attempt(std::size_t index, const F& work) {
     if (index >= failed_) return;
     const Memory::Scope scope(memory_);
     std::optional<Tally> part;
@@ -39,11 +54,8 @@ class Attempts {
       }
     }
   }
-  void rethrow() const {
-    if (error_) std::rethrow_exception(error_);
-  }
 
- private:
+  Handover start_, end_;
   Memory* memory_ = Memory::current();
   Tally* tally_ = Tally::current();
   std::atomic<std::size_t> failed_ = std::numeric_limits<std::size_t>::max();
@@ -107,21 +119,29 @@ void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t
   std::mutex mutex;
   Attempts attempts;
   std::size_t claimed = 0;
+  Handover claiming;
+  Handover finishing;
+  std::vector<Handover> in_slot(slots);
   const auto first = [&](tbb::flow_control& flow) {
     std::unique_lock lock(mutex);
     const Item item = {claimed++, free.back()};
     free.pop_back();
     lock.unlock();
     bool more = false;
+    const Handover::Turn step(claiming);
+    const Handover::Turn own(in_slot[item.slot]);
     attempts.run(item.number, [&] { more = claim(item.slot); });
     if (!more) flow.stop();
     return item;
   };
   const auto second = [&](Item item) {
+    const Handover::Turn own(in_slot[item.slot]);
     attempts.run(item.number, [&] { work(item.slot); });
     return item;
   };
   const auto third = [&](Item item) {
+    const Handover::Turn step(finishing);
+    in_slot[item.slot].take();
     attempts.run(item.number, [&] { finish(item.slot); });
     const std::scoped_lock lock(mutex);
     free.push_back(item.slot);

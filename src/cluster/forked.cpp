@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <fstream>
 
 #include "base/memory.hpp"
+#include "base/process.hpp"
 
 namespace trivet::detail {
 namespace {
@@ -39,10 +39,7 @@ void confine(int socket, rlim_t address_space) {
 }  // namespace
 
 Forked::Forked(std::size_t most_bytes, FunctionRef<void(const Channel&)> serve) {
-  std::array<int, 2> ends = {-1, -1};
-  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  File own(ends[0], "a helper process", "start");
-  const File other(ends[1], "a helper process", "start");
+  auto [own, other] = socket_pair("a helper process", "a helper process");
   constexpr int room = 1 << 22;  // so that the copy can work ahead
   ::setsockopt(other.descriptor(), SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
   std::size_t pages = 0;

@@ -59,8 +59,8 @@ void end_with_the_reader() {
 std::unique_ptr<Assignment> Assignment::receive() {
   const std::optional<std::size_t> threads = plain_integer<std::size_t>(environment(task_variable));
   if (!threads) return nullptr;
-  ::unsetenv(
-      task_variable);  // NOLINT(concurrency-mt-unsafe): no thread has started. A program that the job starts is no task
+  // A program that the job starts is no task.
+  ::unsetenv(task_variable);  // NOLINT(concurrency-mt-unsafe): no thread has started
   constexpr int pipe_bytes = 1 << 20;
   for (const int descriptor : {task_in, task_out}) {
     ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);

@@ -2,7 +2,9 @@
 
 #include <tbb/global_control.h>
 
+#include "base/handover.hpp"
 #include "base/machine.hpp"
+#include "base/restore.hpp"
 #include "engine/engine_state.hpp"
 
 namespace trivet {
@@ -43,7 +45,10 @@ Engine::~Engine() { state_->store->memory().trim(0); }
 void Engine::enter(detail::FunctionRef<void(detail::Planner&)> work) {
   detail::Memory& memory = state_->store->memory();
   std::exception_ptr error;
+  detail::Handover caller;  // a full arena gives the work to one of its own threads
+  caller.give();
   state_->arena.execute([&] {
+    const detail::Handover::Turn turn(caller);
     const detail::Memory::Scope scope(&memory);
     detail::Planner planner(*state_->backend, state_->resources, state_->explanation);
     try {
@@ -52,20 +57,16 @@ void Engine::enter(detail::FunctionRef<void(detail::Planner&)> work) {
       error = std::current_exception();
     }
   });
+  caller.take();
   memory.trim(std::min(std::max(idle_pool_bytes, memory.used()), state_->resources.budget / 4));
   if (error) std::rethrow_exception(error);
 }
 
 std::string Engine::explain_all(detail::FunctionRef<void()> program, PlanFormat format) {
   detail::Explanation explanation;
-  detail::Explanation* const outer = std::exchange(state_->explanation, &explanation);
-  try {
-    program();
-  } catch (...) {
-    state_->explanation = outer;
-    throw;
-  }
-  state_->explanation = outer;
+  const detail::Restore outer(state_->explanation);
+  state_->explanation = &explanation;
+  program();
   return format == PlanFormat::text ? explanation.text() : explanation.graph();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <numeric>
+#include <set>
 
 #include "io/sample.hpp"
 
@@ -39,24 +40,52 @@ std::uint32_t find_field(std::string_view file, const SampleLine& header, std::s
                                in_quotes(name), header.fields.numbered()));
 }
 
-char choose_decimal(SampleLines records, const Dialect& dialect, RecordShape shape) {
-  if (dialect.separator == ';' && shape.number) {
-    for (const SampleLine* line : records) {
-      for (const std::uint32_t field : std::span(dialect.fields).subspan(*shape.number)) {
-        const std::string_view value = line->field(field);
-        if (const std::size_t mark = value.find_first_of(".,"); mark != npos && is_numeric(value)) return value[mark];
-      }
-    }
+/// Such as 1.234, which is a whole number where semicolons separate fields because commas mark decimals.
+bool may_have_thousands(std::string_view value) {
+  if (value.starts_with('-')) value.remove_prefix(1);
+  const std::size_t point = value.find('.');
+  return point >= 1 && point <= 3 && value.size() == point + 4 && value[0] != '0' &&
+         value.find_first_not_of("0123456789.") == npos;
+}
+
+/// The first sure mark holds; the reader refuses a value with the other one.
+char choose_decimal(std::string_view file, SampleLines records, const Dialect& dialect, RecordShape shape) {
+  if (dialect.separator != ';') return '.';
+  std::vector<std::uint32_t> fields;
+  if (shape.number) {
+    fields.assign(dialect.fields.begin() + static_cast<std::ptrdiff_t>(*shape.number), dialect.fields.end());
+  } else if (dialect.fields.size() > shape.keys) {
+    fields.resize(dialect.wide_keys ? std::max(dialect.width, 1U) - 1 : 1);
+    std::iota(fields.begin(), fields.end(), dialect.fields.back());
   }
-  if (dialect.separator != ';' || dialect.fields.size() <= shape.keys) return '.';
-  for (const SampleLine* line : records) {  // the first mark holds; the reader refuses a value with the other one
-    for (std::size_t field = dialect.fields.back();
-         field < (dialect.wide_keys ? dialect.width : dialect.fields.back() + 1); ++field) {
+  std::optional<std::pair<std::uint64_t, std::string_view>> unsure;
+  for (const SampleLine* line : records) {
+    for (const std::uint32_t field : fields) {
       const std::string_view value = line->field(field);
-      if (const std::size_t mark = value.find_first_of(".,"); mark != npos) return value[mark];
+      const std::size_t mark = value.find_first_of(".,");
+      if (mark == npos || !is_numeric(value)) continue;
+      if (!may_have_thousands(value)) return value[mark];
+      if (!unsure) unsure.emplace(line->number, value);
     }
   }
-  return '.';
+  if (!unsure) return '.';
+  throw line_error(file, unsure->first,
+                   fmt::format("the point in {} may mark decimals or thousands\n  say --decimal . if it marks "
+                               "decimals, or save the file without marks for thousands",
+                               in_quotes(unsure->second)));
+}
+
+/// Names, above lines of a key of their own and then three or more numbers.
+bool is_grid(SampleLines records) {
+  const auto& names = records[0]->fields.texts;
+  if (names.size() < 4 || records.size() < 3 || is_usual_name(names[1]) || std::ranges::any_of(names, is_numeric))
+    return false;
+  std::set<std::string_view> keys;
+  return std::ranges::all_of(records.subspan(1), [&](const SampleLine* line) {
+    return !is_numeric(line->field(0)) && keys.insert(line->field(0)).second &&
+           std::ranges::all_of(std::span(line->fields.texts).subspan(1),
+                               [](std::string_view cell) { return cell.empty() || is_numeric(cell); });
+  });
 }
 
 /// A first line without its first field is the header of a wide table, or of one with an index in front.
@@ -65,6 +94,12 @@ void refuse_wide_table(std::string_view file, SampleLines records, const Dialect
   const bool has_corner = first.size() == dialect.width && first.texts[0].empty() && first.filled() + 1 >= first.size();
   const bool is_short = records.size() > 1 && first.size() + 1 == records[1]->fields.size() &&
                         !is_numeric(first.texts.back()) && is_numeric(records[1]->field(1));
+  if (!has_corner && !is_short && is_grid(records)) {
+    throw line_error(file, records[0]->number,
+                     "this line may have the column keys of a wide table\n  say --wide if it has, or pick the fields "
+                     "to read with --fields; it has:" +
+                         first.numbered());
+  }
   if (records.size() == 1 || records[1]->fields.size() < 3 || (!has_corner && !is_short)) return;
   if (has_corner && first.texts[0].data() != nullptr && is_numeric(first.texts.back()) && first.size() == 3)
     return;  // the key is ""
@@ -98,6 +133,9 @@ void read_wide_header(std::string_view file, SampleLines records, Dialect& diale
     }
     dialect.wide_keys->emplace_back(key);
   }
+  if (dialect.wide_keys->size() < 2 || !is_total(dialect.wide_keys->back()) || dialect.totals == Totals::keep) return;
+  if (dialect.totals == Totals::refuse) throw line_error(file, records[0]->number, may_be_total("the last column"));
+  dialect.wide_keys->pop_back();
 }
 
 /// Sets the fields to read, and returns whether `records` start with a header.
@@ -174,6 +212,7 @@ TextOptions with_wide_corner(TextOptions options, std::string_view text, RecordS
   const char next = text.size() > wide_corner.size() ? text[wide_corner.size()] : '\n';
   if (std::string_view("\t,;\r\n").find(next) == npos) return options;
   options.wide = true;
+  if (options.totals == Totals::refuse) options.totals = Totals::keep;
   options.separator = options.separator.value_or(next == '\r' || next == '\n' ? '\t' : next);
   return options;
 }
@@ -229,6 +268,14 @@ Error line_error(std::string_view file, std::uint64_t line, std::string_view mes
   return Error{fmt::format("{}:{}: {}", file, line, message)};
 }
 
+bool is_total(std::string_view name) {
+  return equal_ignoring_case(name, "total") || equal_ignoring_case(name, "grand total");
+}
+
+std::string may_be_total(std::string_view what) {
+  return fmt::format("{} may be the total of the others\n  say --totals drop or --totals keep", what);
+}
+
 bool is_plain_comment(std::string_view line, const std::optional<std::string>& marks) {
   if (line.empty()) return false;
   return marks ? marks->find(line.front()) != npos
@@ -262,7 +309,8 @@ Head read_head(const InputFile& file, const TextOptions& given, RecordShape shap
   Head head{{.quotes = options.quotes != Quotes::none,
              .comment = options.comment,
              .exact_width = options.fields.empty(),
-             .trusts_quotes = options.quotes == Quotes::trusted},
+             .trusts_quotes = options.quotes == Quotes::trusted,
+             .totals = options.totals},
             file.start,
             {}};
   Dialect& dialect = head.dialect;
@@ -313,7 +361,7 @@ Head read_head(const InputFile& file, const TextOptions& given, RecordShape shap
     head.data_start = records[0]->end;
     records.erase(records.begin());
   }
-  dialect.decimal = options.decimal.value_or(choose_decimal(records, dialect, shape));
+  dialect.decimal = options.decimal ? *options.decimal : choose_decimal(file.name, records, dialect, shape);
   std::erase_if(records, [](const SampleLine* line) { return line->is_marked(); });
   dialect.integer_rows = !records.empty() && std::ranges::all_of(records, [&](const SampleLine* line) {
     return plain_integer<std::int64_t>(line->field(dialect.fields[0])).has_value();

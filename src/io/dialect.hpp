@@ -42,6 +42,7 @@ struct Dialect {
   bool trusts_quotes = false;
   Demands demands = Demands::usual;
   std::optional<std::vector<std::string>> wide_keys = {};  ///< of a wide table's columns
+  Totals totals = Totals::keep;
 
   /// Sorts what `text` starts with, and leaves its extent and fields in `out`. None where `Fields::split` cannot tell.
   std::optional<LineKind> classify(std::string_view text, bool complete, Fields& out) const;
@@ -59,6 +60,11 @@ struct Head {
 /// Applies the rules for separator, comments and header to the first 1000 lines that are not blank.
 /// Throws `Error` where they leave a choice, naming the option that settles it.
 [[nodiscard]] Head read_head(const InputFile& file, const TextOptions& options, RecordShape shape);
+
+/// Whether spreadsheets give this name to the sum of the other rows or columns.
+[[nodiscard]] bool is_total(std::string_view name);
+/// The error's text for such a `line` or `column`.
+[[nodiscard]] std::string may_be_total(std::string_view what);
 
 /// Whether it is a comment whatever its width. `marks` are the user's.
 [[nodiscard]] bool is_plain_comment(std::string_view line, const std::optional<std::string>& marks);

@@ -5,20 +5,13 @@
 
 #include <array>
 #include <cctype>
+#include <unordered_map>
 
 #include "io/numbers.hpp"
 #include "io/sample.hpp"
 
 namespace trivet::detail {
 namespace {
-
-bool is_usual_name(std::string_view text) {
-  constexpr std::array<std::string_view, 15> names = {"source", "target", "src",   "dst",    "from",
-                                                      "to",     "row",    "col",   "column", "user",
-                                                      "item",   "node",   "node1", "node2",  "id"};
-  return std::ranges::any_of(names, [&](std::string_view name) { return equal_ignoring_case(text, name); }) ||
-         text.ends_with("_id") || text.ends_with("Id") || text.ends_with("ID");
-}
 
 /// Such a value is no name. As data, it gets its own error.
 bool is_damaged_number(std::string_view text) {
@@ -29,7 +22,29 @@ bool is_damaged_number(std::string_view text) {
 
 bool is_integer(std::string_view text) { return plain_integer<std::int64_t>(text).has_value(); }
 
+/// Whether the first of many lines is the only one whose two keys come nowhere else.
+bool stands_apart(SampleLines records, std::span<const std::uint32_t> keys) {
+  constexpr std::size_t many = 20;
+  if (records.size() <= many || is_numeric(records[0]->field(keys[0]))) return false;
+  std::unordered_map<std::string_view, int> uses;
+  for (const SampleLine* line : records) {
+    for (const std::uint32_t key : keys) ++uses[line->field(key)];
+  }
+  const auto is_alone = [&](const SampleLine* line) {
+    return uses[line->field(keys[0])] + uses[line->field(keys[1])] == 2;
+  };
+  return is_alone(records[0]) && std::ranges::none_of(records.subspan(1), is_alone);
+}
+
 }  // namespace
+
+bool is_usual_name(std::string_view text) {
+  constexpr std::array<std::string_view, 15> names = {"source", "target", "src",   "dst",    "from",
+                                                      "to",     "row",    "col",   "column", "user",
+                                                      "item",   "node",   "node1", "node2",  "id"};
+  return std::ranges::any_of(names, [&](std::string_view name) { return equal_ignoring_case(text, name); }) ||
+         text.ends_with("_id") || text.ends_with("Id") || text.ends_with("ID");
+}
 
 bool is_numeric(std::string_view text) { return parse_double(text, '.') || parse_double(text, ','); }
 
@@ -63,7 +78,11 @@ bool is_header(std::string_view file, SampleLines records, std::span<const std::
     if (keys.size() == 2) throw doubt(in_quotes(above_integers[0]) + " stands above integers");
   }
 
-  if (keys.size() < 2 || !is_usual_name(first.field(keys[0])) || !is_usual_name(first.field(keys[1]))) return false;
+  if (keys.size() < 2) return false;
+  if (!is_usual_name(first.field(keys[0])) || !is_usual_name(first.field(keys[1]))) {
+    if (stands_apart(records, keys)) throw doubt("every other line shares a key with another");
+    return false;
+  }
   for (const std::uint32_t named : keys) {
     const auto is_the_name = [&](std::string_view text) { return text == first.field(named); };
     if (count_below(keys[0], is_the_name) + count_below(keys[1], is_the_name) > 0) {

@@ -44,6 +44,15 @@ const std::array<LineWriter::Start, 256> LineWriter::starts = [] {
   return all;
 }();
 
+void LineWriter::refuse_blank_line() {
+  has_absent_ = false;
+  const std::string_view text(out_.data(), out_.size());
+  if (const std::size_t last = text.find_last_not_of(separator_); last == std::string_view::npos || text[last] == '\n')
+    throw Error(
+        "all fields of a record are absent, and a blank line would not read back\n  filter it out, or use "
+        "write_binary");
+}
+
 void LineWriter::put_special_text(std::string_view text) {
   if (is_bare_) {
     require_bare(text, separator_);

@@ -44,27 +44,30 @@ constexpr std::string_view temporary_prefix = ".trivet-";
 constexpr std::string_view temporary_suffix = ".tmp";
 constexpr std::size_t temporary_digits = 16;
 
-/// Removes what killed runs left in `folder`. A live run holds a lock on its file.
-void remove_leftovers(const fs::path& folder) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string_view path = entry->path().native();
-    const std::string_view name = path.substr(path.rfind('/') + 1);
-    if (!name.starts_with(temporary_prefix) || !name.ends_with(temporary_suffix) ||
-        name.find_first_not_of("0123456789abcdef", temporary_prefix.size()) !=
-            temporary_prefix.size() + temporary_digits)
-      continue;
-    const int descriptor = ::open(entry->path().c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0) continue;
-    const File leftover(descriptor, {});
-    struct stat status{};
-    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() &&
-        ::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
-      ::unlink(entry->path().c_str());
-  }
+bool is_temporary(std::string_view name) {
+  return name.starts_with(temporary_prefix) && name.ends_with(temporary_suffix) &&
+         name.find_first_not_of("0123456789abcdef", temporary_prefix.size()) ==
+             temporary_prefix.size() + temporary_digits;
 }
 
 }  // namespace
+
+void remove_leftovers(const std::string& parent, bool folders, bool (*is_ours)(std::string_view name)) {
+  std::error_code error;
+  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string_view path = entry->path().native();
+    if (!is_ours(path.substr(path.rfind('/') + 1))) continue;
+    const int kind = folders ? O_RDONLY | O_DIRECTORY : O_RDWR | O_NONBLOCK;
+    const int descriptor = ::open(entry->path().c_str(), kind | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) continue;
+    const File leftover(descriptor, {});
+    struct stat status{};
+    std::error_code ignored;
+    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() &&
+        !(folders && fs::is_empty(entry->path(), ignored)) && ::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+      fs::remove_all(entry->path(), ignored);
+  }
+}
 
 OutputFile::OutputFile(const std::string& path) {
   if (is_stream(path)) {
@@ -132,7 +135,7 @@ void OutputFile::commit() {
       named_ || ::linkat(AT_FDCWD, file_.live_path().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!named_ || ::rename(temporary_.c_str(), target_.c_str()) != 0) throw_system_error(file_.name(), "write");
   named_ = false;
-  remove_leftovers(fs::path(temporary_).parent_path());
+  remove_leftovers(fs::path(temporary_).parent_path(), false, is_temporary);
 }
 
 }  // namespace trivet::detail

@@ -36,4 +36,8 @@ class OutputFile {
   std::uint64_t flushing_ = 0;  ///< the bytes that the disk has been asked to take
 };
 
+/// Removes the files or folders that killed runs left in `parent`. A live run holds a lock on its file, and on its
+/// folder once that holds anything.
+void remove_leftovers(const std::string& parent, bool folders, bool (*is_ours)(std::string_view name));
+
 }  // namespace trivet::detail

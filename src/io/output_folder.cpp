@@ -8,8 +8,8 @@
 
 #include <charconv>
 #include <filesystem>
-#include <random>
 
+#include "io/text.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet::detail {
@@ -47,22 +47,6 @@ File locked(const fs::path& folder, const std::string& name) {
   File file(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), name);
   ::flock(file.descriptor(), LOCK_EX);
   return file;
-}
-
-/// Removes what killed runs left beside a target. A live run holds a lock on its folder, once that holds anything.
-void remove_leftovers(const fs::path& parent) {
-  std::error_code error;
-  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
-    if (!entry->path().filename().native().starts_with(temporary_prefix)) continue;
-    const int descriptor = ::open(entry->path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0) continue;
-    const File folder(descriptor, entry->path());
-    struct stat status{};
-    std::error_code ignored;
-    if (::fstat(descriptor, &status) == 0 && status.st_uid == ::geteuid() && !fs::is_empty(entry->path(), ignored) &&
-        ::flock(descriptor, LOCK_EX | LOCK_NB) == 0)
-      fs::remove_all(entry->path(), ignored);
-  }
 }
 
 }  // namespace
@@ -127,18 +111,16 @@ void OutputFolder::commit() {
   } else if (::rename(fresh.c_str(), target_.c_str()) != 0) {
     throw_system_error(target_, "create");
   }
-  remove_leftovers(fs::path(target_).parent_path());
+  remove_leftovers(fs::path(target_).parent_path(), true,
+                   [](std::string_view name) { return name.starts_with(temporary_prefix); });
 }
 
 std::string escape_name(std::string_view text) {
-  std::string name;
-  for (const char c : text) {
-    const bool is_special =
-        static_cast<unsigned char>(c) < ' ' || std::string_view("/\\%=*?[{").find(c) != std::string_view::npos;
-    name += is_special || (name.empty() && (c == '.' || c == '_'))
-                ? fmt::format("%{:02X}", static_cast<unsigned char>(c))
-                : std::string(1, c);
-  }
+  bool is_first = !text.starts_with('%');
+  const std::string name = percent_encoded(text, [&](unsigned char byte) {
+    const std::string_view special = std::exchange(is_first, false) ? "/\\=*?[{._" : "/\\=*?[{";
+    return byte >= ' ' && special.find(static_cast<char>(byte)) == std::string_view::npos;
+  });
   return name.empty() ? "%" : name;
 }
 

@@ -199,6 +199,11 @@ class PieceParser {
       ++(kind == LineKind::blank ? account_.blank : account_.comments);
       return;
     }
+    if (dialect_.totals == Totals::drop && has_total()) {
+      ++account_.comments;
+      account_.continued += fields_.line_breaks;
+      return;
+    }
     const bool swallows = fields_.line_breaks > 0 && swallows_entries(text.substr(0, fields_.end));
     const std::string record(dialect_.demands == Demands::may_be_empty ? text.substr(0, fields_.end) : "");
     account_.guarded += fields_.unescape(dialect_.separator) ? 1 : 0;
@@ -253,8 +258,14 @@ class PieceParser {
     return false;
   }
 
+  [[nodiscard]] bool has_total() const {
+    const bool has_gap = dialect_.separator != '\t' && fields_.filled() < fields_.size();
+    return (dialect_.wide_keys || has_gap) && is_total(fields_.texts[0]);
+  }
+
   [[nodiscard]] std::string fault_of_record(bool marked, bool swallows) const {
     if (fields_.size() > most_fields) return too_many_fields();
+    if (dialect_.totals == Totals::refuse && has_total()) return may_be_total("this line");
     if (swallows) {
       return "a quoted field starts here and takes in lines that look like entries\n"
              "  if the quote is an ordinary character, say --quote none; if it is meant, --quote trust";

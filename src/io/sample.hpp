@@ -56,4 +56,7 @@ struct Sample {
 /// Whether `text` is a number under either decimal mark.
 [[nodiscard]] bool is_numeric(std::string_view text);
 
+/// Whether headers commonly give this name to a field of keys.
+[[nodiscard]] bool is_usual_name(std::string_view text);
+
 }  // namespace trivet::detail

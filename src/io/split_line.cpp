@@ -1,7 +1,6 @@
 #include "io/split_line.hpp"
 
 #include <fmt/core.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
@@ -112,36 +111,6 @@ std::string Fields::numbered() const {
   for (std::size_t i = 0; i < std::min(size(), most_shown); ++i)
     shown += fmt::format(" {}={}", i + 1, detail::in_quotes(texts[i]));
   return size() > most_shown ? shown + " ..." : shown;
-}
-
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t longest_shown = 80;
-  std::string shown = "\"";
-  while (!text.empty() && shown.size() <= longest_shown) {
-    utf8proc_int32_t point = 0;
-    const auto length =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    const bool plain = length > 0 && utf8proc_category(point) != UTF8PROC_CATEGORY_CC;
-    const std::string_view bytes = text.substr(0, plain ? static_cast<std::size_t>(length) : 1);
-    shown += plain           ? std::string(bytes)
-             : bytes == "\t" ? "\\t"
-                             : fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes[0]));
-    text.remove_prefix(bytes.size());
-  }
-  return shown + (text.empty() ? "\"" : "...\"");
-}
-
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
-}
-
-bool is_text(std::string_view text) {
-  unsigned char highest =
-      0;  // of the bytes less one, so that NUL counts as high; without a branch, the loop vectorizes
-  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - 1));
-  if (highest < 0x7f) return true;
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  return text.find('\0') == npos && utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
 }
 
 }  // namespace trivet::detail

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trivet/io/shown.hpp"
+#include "io/text.hpp"
 
 // The plain way to take one record of delimited text apart. The reader's fast path must agree with it.
 
@@ -52,10 +52,5 @@ struct Fields {
   /// The fields with their positions, for a message.
   [[nodiscard]] std::string numbered() const;
 };
-
-[[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
-
-/// Whether `text` is UTF-8 and free of NUL.
-[[nodiscard]] bool is_text(std::string_view text);
 
 }  // namespace trivet::detail

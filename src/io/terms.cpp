@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "io/text.hpp"
 #include "trivet/io/words.hpp"
 
 namespace trivet {
@@ -41,13 +42,7 @@ bool is_letter_or_number(utf8proc_int32_t point) {
          (kind >= UTF8PROC_CATEGORY_ND && kind <= UTF8PROC_CATEGORY_NO);
 }
 
-/// The first code point of `text` and its bytes. What is not UTF-8 is one byte of no letter.
-std::pair<utf8proc_int32_t, std::size_t> first_point(std::string_view text) {
-  utf8proc_int32_t point = 0;
-  const utf8proc_ssize_t length =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-  return length > 0 ? std::pair(point, static_cast<std::size_t>(length)) : std::pair(0, std::size_t{1});
-}
+using detail::first_point;
 
 bool goes_on_with_cased(std::string_view rest) {
   for (;;) {

@@ -13,6 +13,8 @@
 #include "trivet/base/buffer.hpp"
 #include "trivet/base/cpu.hpp"
 
+#include "io/text.hpp"
+
 namespace trivet {
 namespace {
 
@@ -29,11 +31,9 @@ constexpr auto ascii_forms = [] {
 
 /// Writes the form of the first character of `text`, which is not ASCII. Returns the bytes read and written.
 [[gnu::noinline]] std::pair<std::size_t, std::size_t> write_form(std::string_view text, char* out) {
-  utf8proc_int32_t point = 0;
-  const utf8proc_ssize_t length =
-      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
+  const auto [point, length] = detail::first_point(text);
   *out = text[0];
-  if (length < 0) return {1, 1};
+  if (point == 0) return {1, 1};
   const utf8proc_category_t kind = utf8proc_category(point);
   *out = space;
   if (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP) return {length, 1};

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "io/numbers.hpp"
-#include "io/split_line.hpp"
+#include "io/text.hpp"
 #include "trivet/base/error.hpp"
 #include "trivet/base/key.hpp"
 

@@ -5,18 +5,17 @@
 #include <filesystem>
 
 #include "base/machine.hpp"
+#include "io/text.hpp"
 #include "job/streaming.hpp"
 
 namespace trivet::detail {
 namespace {
 
 std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    const bool is_plain = c < 128 && (std::isalnum(c) != 0 ||
-                                      std::string_view("-_.=/").find(static_cast<char>(c)) != std::string_view::npos);
-    encoded += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
+  const std::string encoded = detail::percent_encoded(text, [](unsigned char c) {
+    return c < 128 &&
+           (std::isalnum(c) != 0 || std::string_view("-_.=/").find(static_cast<char>(c)) != std::string::npos);
+  });
   return encoded.empty() ? "%" : encoded;
 }
 

@@ -31,8 +31,8 @@ void print(std::string_view text) { detail::OutputFile("-").write(text); }
 
 /// The readers speak in the options of the `trivet` command.
 bool names_text_option(std::string_view message) {
-  constexpr std::array options = {" --encoding", " --fields", " --separator", " --header",
-                                  " --comment",  " --quote",  " --decimal",   " --wide"};
+  constexpr std::array options = {" --encoding", " --fields",  " --separator", " --header", " --comment",
+                                  " --quote",    " --decimal", " --wide",      " --totals"};
   return std::ranges::any_of(options, [&](const char* option) { return message.find(option) != std::string::npos; });
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/restore.hpp"
 #include "trivet/plan/planner.hpp"
 
 namespace trivet {
@@ -41,17 +42,11 @@ Nodes meetings(const Nodes& roots) {
 }  // namespace
 
 void share_among(Planner& planner, const Nodes& roots, FunctionRef<void()> work) {
-  const StandIns outer = planner.stand_ins;
+  const Restore outer(planner.stand_ins);
   for (const NodePtr& node : meetings(roots)) {
     if (!planner.stand_ins.contains(node)) planner.stand_ins[node] = persisted_node(std::make_shared<Node>(*node), {});
   }
-  try {
-    work();
-  } catch (...) {
-    planner.stand_ins = outer;
-    throw;
-  }
-  planner.stand_ins = outer;
+  work();
 }
 
 std::shared_ptr<void>& result_in(Planner& planner, const std::shared_ptr<const void>& execution) {

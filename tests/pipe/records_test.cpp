@@ -126,6 +126,27 @@ BOOST_AUTO_TEST_CASE(a_bad_line_at_the_top_is_not_lost) {
               CounterValues({{{"Trivet", "lines taken for a header"}, 1}, {{"Trivet", "title lines"}, 1}}));
 }
 
+BOOST_AUTO_TEST_CASE(a_record_without_any_field_is_not_lost_as_a_blank_line) {
+  const Scratch scratch;
+  const std::string path = scratch.file("out.tsv", "old\n");
+  const auto levels = from_values<std::optional<double>>({1.5, std::nullopt});
+  BOOST_TEST(contains(error_of([&] { Engine().run(levels.write(path)); }), "write_binary"));
+}
+
+BOOST_AUTO_TEST_CASE(a_table_adds_up_what_a_spreadsheet_shows) {
+  const Scratch scratch;
+  const auto sums = [&](const char* text, const TextOptions& options) {
+    return text_of(
+        Engine().run(open_table(scratch.file("in.csv", text), options)).group_by("k", {{Reduction::sum, "v"}}));
+  };
+  BOOST_TEST(sums("k;v\na;1,5\na;2,25\n", {.decimal = ','}) == "k v / a 3.75");
+  const char* const with_total = "k,j,v\na,x,1\na,y,2\nTotal,,3\n";
+  BOOST_TEST(contains(error_of([&] { sums(with_total, {}); }), "in.csv:4: this line may be the total"));
+  BOOST_TEST(sums(with_total, {.totals = Totals::drop}) == "k v / a 3");
+  BOOST_TEST(sums(with_total, {.totals = Totals::keep}) == "k v / Total 3 / a 3");
+  BOOST_TEST(contains(error_of([&] { sums("k,v\na,9223372036854775807\na,1\n", {}); }), "overflows"));
+}
+
 BOOST_AUTO_TEST_CASE(a_table_loses_no_row_to_its_header) {
   const Scratch scratch;
   const auto opened = [&](const char* text) { return text_of(Engine().run(open_table(scratch.file("in.csv", text)))); };

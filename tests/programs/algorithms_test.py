@@ -36,6 +36,35 @@ class RankingTest(AlgorithmTest):
         self.on("a b 2 / c b 3", "degree", "--top", 2, "-o", "out.h5ad")
         self.assert_lines(self.trivet("convert", "out.h5ad"), "b in 5 / c out 3")
 
+    def test_a_wide_ranking_keeps_its_order_and_its_top(self):
+        done = self.on("a b 2 / c b 3", "degree", "--top", 2, "--write-wide")
+        self.assert_lines(done, "row\\col out in / b 0 5 / c 3 0")
+        self.assert_lines(self.trivet("convert", self.file("wide", done.stdout)), "b in 5 / c out 3")
+
+    def test_a_heavy_edge_does_not_hide_the_largest_eigenvalue(self):
+        for heavy in ("a b 1e10", "a b 1e12", "a b 1e12 / b b 0.5"):
+            done = self.on(f"{heavy} / c d 1 / d c 1", "eigenvector", "--top", 2)
+            self.assert_near(done, "c 0.707107 / d 0.707107")
+        self.assert_near(self.on("a b 1e6 / b c 1 / c d 5", "eigenvector", "--top", 1), "d 1")
+
+    def test_a_cycle_of_decimals_that_add_up_to_zero_is_not_negative(self):
+        self.assert_lines(self.on("a b 0.3 / b c -0.1 / c a -0.2", "sssp", "--source", "a"), "a 0 / b 0.3 / c 0.2")
+        self.assertIn("negative", self.on("a b 0.3 / b a -0.31", "sssp", "--source", "a", status=1).stderr)
+
+    def test_a_function_that_ignores_values_sees_the_edges_that_its_command_sees(self):
+        graph = "a b 0 / b c 1 / c a 2 / c a -2"
+        self.assertEqual(self.formula(graph, "triangles(G)").stdout, self.on(graph, "triangles").stdout)
+        self.assert_lines(self.formula(graph, 'bfs(G, "a")'), "b 1 / c 2")
+
+    def test_options_that_would_be_ignored_are_refused(self):
+        for words in (
+            "pagerank --steps 3 --tolerance 1e-3",
+            "katz --steps 3 --max-steps 5",
+            "degree --label-options=--header",
+            "svd --rank 1 --write-header",
+        ):
+            self.on("a b", *words.split(), status=2)
+
     def test_counted_steps_follow_the_definitions(self):
         self.assert_near(self.on("a b / b c", "eigenvector", "--steps", 1), "b 0.666667 / c 0.666667 / a 0.333333")
         self.assert_near(self.on("a b", "katz", "--factor", 2, "--steps", 1), "b 0.948683 / a 0.316228")

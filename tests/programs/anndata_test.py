@@ -101,6 +101,13 @@ class ExchangeTest(ForeignTest):
             for options in ([], ["--transpose"]):
                 self.assert_lines(self.trivet("convert", "in.h5ad", *options), "0 0 3 / 1 1 7")
 
+    def test_cells_of_one_name_are_merged_only_on_request(self):
+        data = anndata.AnnData(np.array([[1.0], [2.0]]))
+        data.obs_names = ["a", "a"]
+        data.write_h5ad(self.folder / "in.h5ad")
+        self.assert_fails(["convert", "in.h5ad"], "one name", "--repeats sum")
+        self.assert_lines(self.trivet("convert", "in.h5ad", "--repeats", "sum"), "a 0 3")
+
     def test_layers(self):
         data = sample(30, 20)
         data.layers["counts"] = (data.X.toarray() * 9).astype(np.int32)

@@ -50,7 +50,8 @@ class CommandTest(ProgramTest):
     def test_every_format_reads_back(self):
         expected = self.trivet("convert", "a.tsv").stdout
         for name in ("out.tsv", "out.tsv.gz", "out.h5ad", "out.h5"):
-            self.assertEqual(self.trivet("convert", "a.tsv", "-o", name, "--write-header").stdout, "")
+            header = ["--write-header"] if ".tsv" in name else []
+            self.assertEqual(self.trivet("convert", "a.tsv", "-o", name, *header).stdout, "")
             self.assertEqual(self.trivet("convert", name).stdout, expected)
         self.assertEqual(
             gzip.decompress((self.folder / "out.tsv.gz").read_bytes()).decode(), "row\tcol\tvalue\n" + expected

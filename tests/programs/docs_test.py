@@ -8,7 +8,7 @@ import unittest
 
 from support import BIN, ROOT, ProgramTest, table
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
@@ -25,6 +25,12 @@ class DocsTest(ProgramTest):
         self.assertTrue(blocks("cpp"))
         for page, code in blocks("cpp"):
             self.assertTrue(any(" ".join(code.split()) in " ".join(source) for source in sources), f"{page}:\n{code}")
+
+    def test_cmake_is_taken_from_the_project_that_the_install_test_builds(self):
+        project = " ".join((ROOT / "tests/install/consumer/CMakeLists.txt").read_text().split())
+        self.assertTrue(blocks("cmake"))
+        for page, code in blocks("cmake"):
+            self.assertIn(" ".join(code.split()), project, page)
 
     def test_commands_print_what_is_shown(self):
         (self.folder / "examples").symlink_to(ROOT / "examples")
@@ -78,6 +84,23 @@ class DocsTest(ProgramTest):
         group = dict(table(self.content("groups.tsv")))
         terms = {name: [term for own, term in table(done.stdout) if own == group[name]] for name in "bc"}
         self.assertEqual(terms, {"b": ["cat", "dog"], "c": ["tea", "jam"]})
+
+    def test_markov_clustering_parts_two_cliques(self):
+        edges = [(a, b) for group in ("abcd", "wxyz") for a in group for b in group if a < b] + [("d", "w")]
+        self.file("g", "".join(f"{a}\t{b}\n" for a, b in edges))
+        cluster = dict(table(self.program("markov_clusters", "--input", "g", "--output", "-").stdout))
+        self.assertEqual(sorted(cluster), list("abcdwxyz"))
+        for group in ("abcd", "wxyz"):
+            self.assertEqual({cluster[node] for node in group}, {cluster[group[0]]})
+            self.assertIn(cluster[group[0]], group)
+
+    def test_a_ranking_from_a_log_follows_each_visitor_in_time(self):
+        visits = [("p", 3, "/c"), ("q", 1, "/a"), ("p", 1, "/a?x=1"), ("q", 2, "/b"), ("p", 2, "/b"), ("q", 3, "/a")]
+        line = '{} - - [09/Mar/2024:10:00:0{} +0000] "GET {} HTTP/1.1" 200 1\n'
+        self.file("log", "restarting\n" + "".join(line.format(*visit) for visit in visits))
+        done = self.program("log_ranking", "--input", "log", "--output", "-")
+        self.assertEqual(done.stdout, self.trivet("pagerank", self.file("g", "/a /b 2\n/b /c 1\n/b /a 1\n")).stdout)
+        self.assertIn("unparsed: 1", done.stderr)
 
     def test_the_matrix_guide(self):
         self.assertEqual(

@@ -9,7 +9,17 @@ from support import ProgramTest
 
 MARKET = "%%MatrixMarket matrix"
 
+PIVOT = "shop,tea,jam,Grand Total\na,1,2,3\nb,4,,4\nGrand Total,5,2,7\n"
+RING = "".join(f"n{i},n{(i + 1) % 30}\n" for i in range(30))
+
 READ = [
+    # Spreadsheets
+    (PIVOT, "--wide --totals drop", "a jam 2 / a tea 1 / b tea 4"),
+    ("k,x,Total\nTotal,1,2\n", "--wide --totals keep", "Total Total 2 / Total x 1"),
+    ("row\\col,x,Total\nTotal,1,2\n", "", "Total Total 2 / Total x 1"),
+    ("a,x,1\nb,y,2\nTotal,,3\n", "--totals drop", "a x 1 / b y 2"),
+    ("a;x;1.234\nb;y;980\n", "--decimal .", "a x 1.234 / b y 980"),
+    ("a;x;1.234\nb;y;0.5\n", "", "a x 1.234 / b y 0.5"),
     # Comments
     ("# from\tto\n1\t2\n2\t3", "", "1 2 1 / 2 3 1"),
     ("% asym unweighted\n% 2 3 3\n1 2\n\n  2   3 \n", "", "1 2 1 / 2 3 1"),
@@ -56,6 +66,10 @@ READ = [
 ]
 
 REFUSED = [
+    ("a,x,1\nb,y,2\nTotal,,3\n", 3, "--totals drop"),
+    ("a;x;980\nb;y;1.234\n", 2, "decimals or thousands"),
+    (PIVOT, 1, "--wide"),
+    ("follower,followee\n" + RING, 1, "--header"),
     ("1\t2\n#2\t3\n3\t1\n", 2, "--comment"),
     ("from\tto\nto\tbe\n", 1, "--no-header"),
     ("x\ty\n1\tz\n", 1, "--no-header"),
@@ -100,6 +114,10 @@ class ReadingTest(ProgramTest):
         for content, line, cause in REFUSED:
             with self.subTest(content):
                 self.assert_fails(["convert", self.file("in", content)], f"trivet: in:{line}: ", cause)
+
+    def test_totals_of_a_wide_table_are_not_taken_for_data(self):
+        self.assert_fails(["convert", self.file("in", PIVOT), "--wide"], "in:1: the last column", "--totals")
+        self.assert_fails(["convert", self.file("in", "k,x,y\na,1,2\nTOTAL,1,2\n"), "--wide"], "in:3: ", "--totals")
 
     def test_zeros_behind_gzip_are_padding(self):
         self.assert_lines(self.trivet("convert", self.file("in", gzip.compress(b"a,b\n") + bytes(700))), "a b 1")

@@ -119,6 +119,24 @@ class WritingTest(ProgramTest):
                 self.assertEqual(" / ".join(line for line in lines if line[0] != "%"), body)
                 self.assertEqual(self.entries("out.mtx"), self.entries("in"))
 
+    def test_matrix_market_adds_no_nodes(self):
+        ring = [1, 2, *range(5, 400, 2), 1000]
+        self.file("in", "".join(f"{a} {b}\n{b} {a}\n" for a, b in zip(ring, ring[1:] + ring[:1], strict=True)))
+        for words in ("general", "symmetric"):
+            self.trivet("convert", "in", "-o", "out.mtx", "--mtx", words)
+            self.assertEqual(self.trivet("degree", "out.mtx").stdout, self.trivet("degree", "in").stdout)
+        self.file("out.mtx", self.content("out.mtx").replace(" 3-4 ", " 4-3 "))
+        self.assert_fails(["convert", "out.mtx"], "out.mtx:2: ", "damaged")
+
+    def test_an_array_with_text_keys(self):
+        self.trivet("convert", self.file("in", "a,b,1\nb,c,2\n"), "-o", "out.mtx", "--mtx", "array")
+        self.assertEqual(self.entries("out.mtx"), self.entries("in"))
+
+    def test_an_option_that_the_format_has_no_use_for_is_refused(self):
+        self.file("in", "a,b,1\n")
+        for name, option in (("o.mtx", "--write-header"), ("o.h5ad", "--write-header"), ("o.tsv.gz", "--no-compress")):
+            self.assert_fails(["convert", "in", "-o", name, option], option, status=2)
+
     def test_a_form_that_would_lose_entries_is_refused(self):
         self.file("in", "1 2 0.5\n2 1 3\n")
         for words in ("symmetric", "skew-symmetric", "integer"):

@@ -43,7 +43,7 @@ auto members(T& value) {
     return std::apply([](auto&... member) { return std::tie(member...); }, value);
   } else {
     constexpr std::size_t count = count_members<Plain>();
-    static_assert(count <= 12, "A struct with more than 12 members needs a trivet::Codec, or nested structs");
+    static_assert(count <= 16, "A struct with more than 16 members needs a trivet::Codec, or nested structs");
     // clang-format off
     if constexpr (count == 0) { return std::tuple<>(); }
 #define TRIVET_BIND(n, ...) else if constexpr (count == (n)) { auto& [__VA_ARGS__] = value; return std::tie(__VA_ARGS__); }
@@ -59,6 +59,10 @@ auto members(T& value) {
     TRIVET_BIND(10, a, b, c, d, e, f, g, h, i, j)
     TRIVET_BIND(11, a, b, c, d, e, f, g, h, i, j, k)
     TRIVET_BIND(12, a, b, c, d, e, f, g, h, i, j, k, l)
+    TRIVET_BIND(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
+    TRIVET_BIND(14, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+    TRIVET_BIND(15, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+    TRIVET_BIND(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
 #undef TRIVET_BIND
     // clang-format on
   }

@@ -130,6 +130,11 @@ class LineWriter {
     starts_line_ ? out_.push_back('\n') : void(out_.end()[-1] = '\n');
     starts_line_ = true;
   }
+  /// The same for a line that is to be read back. Throws `Error` if all fields are absent, since it would be blank.
+  void end_record() {
+    if (has_absent_) refuse_blank_line();
+    end_line();
+  }
 
  private:
   // No rule is about most text: it starts with a letter or a digit, as no file's signature does, and has no odd byte.
@@ -142,6 +147,7 @@ class LineWriter {
     return reinterpret_cast<SixteenBytes>(separators | (bytes <= '"') | (bytes == '=') | (bytes == '\\'));
   }
   void put_special_text(std::string_view text);
+  void refuse_blank_line();
 
   template <class T>
   void put_absent() {
@@ -153,6 +159,7 @@ class LineWriter {
       }(std::type_identity<decltype(members(std::declval<T&>()))>{});
     } else {
       for (int part = 0; part < (is_complex<T> ? 2 : 1); ++part) end_field();
+      has_absent_ = true;
     }
   }
   template <class T>
@@ -182,6 +189,7 @@ class LineWriter {
   bool starts_line_;
   bool quote_marks_ = false;
   bool is_bare_ = false;
+  bool has_absent_ = false;
 };
 
 /// Inside Trivet, fields that are known only as text are *cells*: one text in which each has this byte behind it.

@@ -7,6 +7,10 @@
 
 namespace trivet {
 
+/// What becomes of a row or the last column of a wide table that is named Total or Grand Total, and of a line of CSV
+/// that starts so and has an empty field.
+enum class Totals : std::uint8_t { refuse, drop, keep };
+
 /// Whether a field may be quoted, as in RFC 4180.
 enum class Quotes : std::uint8_t {
   usual,  ///< yes, but one that takes in lines that look like entries is an error
@@ -29,6 +33,7 @@ struct TextOptions {
   std::string encoding = {};
   /// A header of column keys, and a row key in front of each row of values. An empty cell is absent.
   bool wide = false;
+  Totals totals = Totals::refuse;
 };
 
 /// Where the lines of a delimited file went. Each is a record or a part of one, blank, a comment, a title or the

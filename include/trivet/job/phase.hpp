@@ -230,7 +230,7 @@ using Taken = std::conditional_t<TakesView<F, T, More...>, std::string_view, T>;
 ///
 /// Here and in `reducer`, each task works on a copy of `f`, which may change itself and may have the members
 /// `before(Collector&)` and `after(Collector&)`. A local run gives all its input to one copy of such a function, as a
-/// shell pipe would, and runs any other on all threads.
+/// shell pipe would, and runs any other on all threads. A combiner gets a new copy for each batch.
 template <class Record = std::string, class F>
 Phase mapper(F f) {
   using Taken = detail::Taken<F, Record, Collector&>;

@@ -107,7 +107,7 @@ void format_records(const Records& block, std::size_t begin, std::size_t end, ch
   if constexpr (!Composite<T>) line.quote_comment_marks();
   for (std::size_t i = begin; i < end; ++i) {
     line.put(records[i]);
-    line.end_line();
+    line.end_record();
   }
 }
 

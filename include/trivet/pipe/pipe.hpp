@@ -97,7 +97,8 @@ class Pipe {
     }
   }
 
-  /// `map`, where a record for which `f` throws a `std::exception` is set aside with the message.
+  /// `map`, where a record for which `f` throws a `std::exception` is set aside with the message. An interruption, a
+  /// lack of memory and a failed spill end the run instead.
   template <class F>
   [[nodiscard]] auto try_map(F f, Where where = Where::current()) const {
     using U = detail::Owned<detail::Result<F, T>>;

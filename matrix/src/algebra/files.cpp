@@ -64,8 +64,15 @@ class FileReading {
     source.partitions = files_.size();
     source.run = [files = files_, assembly = assembly_, options = options_,
                   budget = planner_.resources().budget](Task& task) {
-      task.count("merged keys", read_hdf5(files[task.partition()], assembly.type, options, budget, task.memory_share(),
-                                          [&](Tile tile) { emit(task, assembly, std::move(tile)); }));
+      const InputFile& file = files[task.partition()];
+      const auto merged = read_hdf5(file, assembly.type, options, budget, task.memory_share(),
+                                    [&](Tile tile) { emit(task, assembly, std::move(tile)); });
+      if (merged > 0 && options.repeats == Repeats::plus) {
+        throw Error(
+            file.name +
+            ": several rows or columns have one name\n  make the names unique, or merge them with --repeats sum");
+      }
+      task.count("merged keys", merged);
     };
   }
 

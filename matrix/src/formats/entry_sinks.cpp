@@ -62,9 +62,18 @@ class MarketSink final : public EntrySink {
     numberings_ = &numberings;
     if (!is_first) return;
     for (const Axis axis : {row_axis, col_axis}) {
-      Buffer<std::uint32_t> numbers(market_.keys ? (*market_.keys)[axis].size() : market_.shape[axis]);
-      for (std::uint32_t i = 0; i < numbers.size(); ++i)
-        numbers[i] = market_.keys ? (*market_.keys)[axis][i].first : i + 1;
+      Buffer<std::uint32_t> numbers;
+      if (market_.keys) {
+        for (const auto& [number, key] : (*market_.keys)[axis]) numbers.push_back(number);
+      }
+      auto gap = market_.gaps[axis].begin();
+      for (std::uint64_t number = 1; !market_.keys && number <= market_.shape[axis]; ++number) {
+        if (gap != market_.gaps[axis].end() && gap->first == number) {
+          number = (gap++)->second;
+        } else {
+          numbers.push_back(static_cast<std::uint32_t>(number));
+        }
+      }
       numberings[turned(axis)].add_numbers(numbers);
     }
   }

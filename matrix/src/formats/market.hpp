@@ -12,6 +12,7 @@
 namespace trivet::detail {
 
 inline constexpr std::string_view key_comment = "%trivet-key ";
+inline constexpr std::string_view gaps_comment = "%trivet-gaps ";
 
 /// What the first line says.
 struct Banner {
@@ -37,6 +38,8 @@ struct MarketHead {
   std::array<std::uint64_t, 2> shape = {};
   std::uint64_t entries = 0;                     ///< lines, before any are mirrored
   std::optional<std::array<Keys, 2>> keys = {};  ///< by position
+  /// The first and last of each run of positions that are no keys, ascending.
+  std::array<std::vector<std::pair<std::uint32_t, std::uint32_t>>, 2> gaps = {};
 };
 
 /// Reads down to the size line, and sets `head` for the lines behind it.

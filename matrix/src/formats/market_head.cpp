@@ -47,6 +47,7 @@ class HeadReader {
     } else if (words_.texts[0].starts_with('%')) {
       ++head_.account.comments;
       if (line.starts_with(key_comment)) take_key();
+      if (line.starts_with(gaps_comment)) take_gaps();
     } else {
       return false;
     }
@@ -77,6 +78,18 @@ class HeadReader {
       if (!number || !key || *number <= (keys.empty() ? 0 : keys.back().first))
         refuse("this key's comment is damaged\n  write the file again");
       keys.emplace_back(*number, *key);
+    }
+  }
+
+  void take_gaps() {
+    for (std::size_t i = 2; i < words_.size(); ++i) {
+      const std::string_view run = words_.texts[i];
+      const auto first = plain_integer<std::uint32_t>(run.substr(0, run.find('-')));
+      const auto last = plain_integer<std::uint32_t>(run.substr(run.find('-') + 1));
+      auto& gaps = market_.gaps[words_.texts[1] == "row" ? row_axis : col_axis];
+      if (!first || !last || *last < *first || *first <= (gaps.empty() ? 0 : gaps.back().second))
+        refuse("this comment on gaps is damaged\n  write the file again, or remove the line");
+      gaps.emplace_back(*first, *last);
     }
   }
 

@@ -35,10 +35,12 @@ std::optional<Places> own_positions(const OrderedMatrix& matrix, const TileTypes
   return positions;
 }
 
-/// In key order. Rows and columns that share any key, as a graph's do, are numbered together.
-Places listed_positions(const OrderedMatrix& matrix, const TileTypes& types) {
+/// In key order. Rows and columns that share any key, as a graph's do, are numbered together; but a general array has
+/// a value at each position, so each must have a key.
+Places listed_positions(const OrderedMatrix& matrix, const TileTypes& types, const Banner& banner) {
   const DictionaryPtr all = types.keys[row_axis] == types.keys[col_axis] ? unite(matrix.rows, matrix.cols) : nullptr;
-  const bool together = all && all->size() < matrix.rows->size() + matrix.cols->size();
+  const bool together = all && all->size() < matrix.rows->size() + matrix.cols->size() &&
+                        !(banner.is_array && banner.symmetry == Symmetry::general);
   Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
     const Dictionary& keys = *matrix.keys(axis);
@@ -59,6 +61,23 @@ void list_keys(TextOutput& output, const OrderedMatrix& matrix, const TileTypes&
       output.write(fmt::format("{}{} {} {}\n", key_comment, axis == row_axis ? "row" : "col",
                                positions.of_key[axis][id] + 1, percent_encoded(key, stays)));
     }
+  }
+}
+
+void list_gaps(TextOutput& output, Axis axis, const Buffer<std::uint32_t>& positions, std::size_t size) {
+  constexpr std::size_t line_length = 100;
+  std::vector<bool> is_key(size);
+  for (const std::uint32_t position : positions) is_key[position] = true;
+  std::string runs;
+  for (std::size_t at = 0; at < size; ++at) {
+    if (!is_key[at]) {
+      const std::size_t first = at;
+      while (at + 1 < size && !is_key[at + 1]) ++at;
+      (runs += ' ') += std::to_string(first + 1);
+      if (at > first) (runs += '-') += std::to_string(at + 1);
+    }
+    if (runs.size() >= line_length || (at + 1 == size && !runs.empty()))
+      output.write(fmt::format("{}{}{}\n", gaps_comment, axis == row_axis ? "row" : "col", std::exchange(runs, {})));
   }
 }
 
@@ -198,7 +217,7 @@ void write_market(const std::string& path, const OrderedMatrix& matrix, const Ti
                   std::string_view words) {
   const Banner banner = banner_for(*types.values().number, words);
   std::optional<Places> own = own_positions(matrix, types);
-  Places positions = own ? *std::move(own) : listed_positions(matrix, types);
+  Places positions = own ? *std::move(own) : listed_positions(matrix, types, banner);
   std::array<std::size_t, 2> shape = positions.shape;
   if (banner.symmetry != Symmetry::general) shape.fill(std::max(shape[0], shape[1]));
   const auto checked = [&](const Tile& strip) {
@@ -209,6 +228,9 @@ void write_market(const std::string& path, const OrderedMatrix& matrix, const Ti
   const auto write_head = [&](std::uint64_t entries) {
     output.write(fmt::format("%%MatrixMarket matrix {}\n", banner.text()));
     if (positions.are_listed) list_keys(output, matrix, types, positions);
+    for (const Axis axis : {row_axis, col_axis}) {
+      if (!positions.are_listed && !banner.is_array) list_gaps(output, axis, positions.of_key[axis], shape[axis]);
+    }
     output.write(fmt::format("{} {}{}\n", shape[0], shape[1], banner.is_array ? "" : fmt::format(" {}", entries)));
   };
 

@@ -72,7 +72,9 @@ void merge(const Reduction& reduction, Partial& sum, const Partial& later) {
   } else if (kind <= Reduction::mean) {
     sum.moments.count += later.moments.count;
     sum.number += later.number;
-    if (!sum.whole || !later.whole || __builtin_add_overflow(*sum.whole, *later.whole, &*sum.whole)) sum.whole.reset();
+    if (!sum.whole || !later.whole || kind == Reduction::mean) return sum.whole.reset();
+    if (__builtin_add_overflow(*sum.whole, *later.whole, &*sum.whole))
+      throw Error(fmt::format("the sum of {} overflows 64 bits\n  scale the field down", in_quotes(reduction.field)));
   }
 }
 
@@ -89,10 +91,7 @@ auto reducing(const std::vector<Reduction>& all) {
   using Partials = std::vector<Partial>;
   const auto add = [all](Partials& partials, std::string_view cells) {
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const std::string_view cell =
-          all[i].field.empty()
-              ? "row"
-              : cells.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): a zero byte ends it
+      const std::string_view cell = all[i].field.empty() ? "row" : cells.substr(0, cells.find(cell_end));
       if (!all[i].field.empty()) cells.remove_prefix(cell.size() + 1);
       merge(all[i], partials[i], partial_of(all[i], cell));
     }

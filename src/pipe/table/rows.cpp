@@ -23,7 +23,10 @@ void append_rows(const FieldBatch& batch, Records& to) {
     for (std::size_t field = 0; field < batch.fields.size(); ++field) {
       if (batch[field][i].find(cell_end) != std::string_view::npos)
         throw BadField{i, field, "text without a zero byte"};
-      append_cell(rows.open(), batch[field][i]);
+      const std::string_view cell = batch[field][i];
+      append_cell(rows.open(), cell);
+      if (batch.decimal == ',' && parse_double(cell, ','))  // cells have one form, whatever file they come from
+        std::replace(rows.open().end() - 1 - cell.size(), rows.open().end(), ',', '.');
     }
     rows.finish();
   }

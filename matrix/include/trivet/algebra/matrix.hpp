@@ -595,7 +595,7 @@ class Matrix {
   }
 
   /// The same matrix, computed when a run first needs it and then kept, in memory or on disk, while a handle lives.
-  /// It also keeps a layout that makes repeated products with a vector several times faster.
+  /// It also keeps a layout or a transpose that makes repeated products with a vector faster.
   [[nodiscard]] Matrix persist(Where where = Where::current()) const {
     return Matrix(detail::persist(formula_, where));
   }
@@ -650,8 +650,8 @@ class Matrix {
   }
 
   /// Writes a vector's keys with their values, the largest first and ties by key. Keys without an entry are there too,
-  /// with the semiring's zero. `top` keeps only the first so many. A native file has no order, and gets all keys
-  /// and the `top` largest entries.
+  /// with the semiring's zero. `top` keeps only the first so many. A native or Matrix Market file has no order, and
+  /// gets all keys and the `top` largest entries.
   Execution<void> write_ranking(std::string path, std::optional<std::size_t> top = {}, WriteOptions options = {}) const
     requires(is_vector && detail::Number<Value>)
   {

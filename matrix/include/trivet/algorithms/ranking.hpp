@@ -74,6 +74,23 @@ double advance(Engine& engine, RowVector<K>& scores, const RowVector<K>& next) {
   return engine.run((scores - last).norm(Norm::l1));
 }
 
+/// Heavy edges can drown the part of a graph with the largest eigenvalue, so that the scores stand still before it
+/// shows. Gives how far `value`, the estimate after `last`, is from settled and from its upper bound; or 0.
+template <class K>
+double doubt_of_eigenvalue(Engine& engine, const Matrix<K, K>& edges, const RowVector<K>& scores, double value,
+                           double last) {
+  constexpr double far_apart = 1e3;
+  constexpr double close = 1e-6;
+  constexpr double least_exact = 1e-290;
+  const double lightest = 1 / engine.run(edges.map_values([](double weight) { return 1 / weight; }).norm(Norm::max));
+  if (engine.run(edges.norm(Norm::max)) < far_apart * lightest) return 0;
+  const auto growth = [](double next, double now) { return now > least_exact ? next / now : 0.0; };
+  const double bound = engine.run((scores * edges).zip_cols(scores, growth).norm(Norm::max));
+  if (bound < lightest / 2) return 0;  // there is no cycle, or the eigenvalue would be at least the lightest weight
+  const double doubt = std::min(1.0, std::max(std::abs(value - last), bound - value) / value);
+  return doubt > close ? doubt : 0;
+}
+
 /// For positive `x`, no eigenvalue exceeds the largest ratio of `x * edges` to `x`. Power steps tighten that bound.
 template <class K>
 double converging_factor(Engine& engine, const Walk<K>& walk) {
@@ -146,7 +163,7 @@ struct Katz : Ranking<K> {
 };
 
 /// Katz centrality, `x = factor * x * graph + 1`, scaled to length 1. It converges only for a factor below 1 over the
-/// largest eigenvalue. The default is 0.1, or about half of that limit where that is less.
+/// largest eigenvalue. The default is 0.1, or about 0.5 over a bound on that eigenvalue where that is less.
 template <class K>
 Katz<K> katz(Engine& engine, const Matrix<K, K>& graph, std::optional<double> factor = {},
              const Stopping& stopping = {}) {
@@ -168,14 +185,18 @@ template <class K>
 Ranking<K> eigenvector_centrality(Engine& engine, const Matrix<K, K>& graph, const Stopping& stopping = {}) {
   const detail::Walk<K> walk(engine, detail::with_weights_checked(engine, graph, "eigenvector centrality"));
   auto scores = engine.run(walk.nodes.normalize(Norm::l2).materialize());
+  double value = 0;
   const Convergence end = iterate(engine, stopping, walk.size, [&] {
     const auto moved = engine.run((scores * walk.edges).materialize());
     // Any share of the old scores stops oscillation, and gives the same limit. One that follows the eigenvalue does so
     // at every scale of weights. Counted steps are those of the definition.
-    const double kept = stopping.steps ? 1 : engine.run(moved.norm(Norm::l2)) / 4;
+    const double last = std::exchange(value, stopping.steps ? 4 : engine.run(moved.norm(Norm::l2)));
+    const double kept = value / 4;
     if (kept == 0) return 0.0;
     const auto next = engine.run((moved + kept * scores).materialize());
-    return detail::advance(engine, scores, next / next.norm(Norm::l2));
+    const double change = detail::advance(engine, scores, next / next.norm(Norm::l2));
+    if (stopping.steps || change > stopping.tolerance) return change;
+    return std::max(change, detail::doubt_of_eigenvalue(engine, walk.edges, scores, value, last));
   });
   return {end, scores};
 }

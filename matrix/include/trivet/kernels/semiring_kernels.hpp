@@ -126,7 +126,8 @@ class SemiringKernels<S> final : public MonoidKernels<S> {
   }
 };
 
-template <Monoid S>
+// Without a constraint, which GCC and Clang would spell differently in the symbol's name.
+template <class S>
 const Kernels& kernels_of() {
   static const SemiringKernels<S> kernels;
   return kernels;

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(TRIVET_URL)
+  include(FetchContent)
+  FetchContent_Declare(trivet GIT_REPOSITORY ${TRIVET_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(trivet)
+else()
+  find_package(trivet 0.1 REQUIRED)
+endif()
+
+add_executable(ranks ranks.cpp)
+target_link_libraries(ranks PRIVATE trivet::matrix)
+add_executable(word_count word_count.cpp)
+target_link_libraries(word_count PRIVATE trivet::pipes)
