@@ -111,8 +111,8 @@ class ProductWorker {
   [[nodiscard]] std::size_t work_of(std::size_t row) const { return plan_.work[row + 1] - plan_.work[row]; }
 
   void make_room(std::size_t entries) {
-    if (slab_.use_count() == 1) {  // no strip was kept, and this memory is still in the cache
-      std::atomic_thread_fence(std::memory_order_acquire);
+    if (slab_.use_count() == 1) {            // no strip was kept, and this memory is still in the cache
+      std::shared_ptr<Slab>(slab_).reset();  // dropping a reference orders this thread behind the last reader
       used_ = 0;
     }
     if (slab_ && used_ + entries + spare_entries <= slab_->ids.size()) return;
