@@ -122,13 +122,14 @@ void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t
   Handover claiming;
   Handover finishing;
   std::vector<Handover> in_slot(slots);
+  claiming.give();
   const auto first = [&](tbb::flow_control& flow) {
+    const Handover::Turn step(claiming);
     std::unique_lock lock(mutex);
     const Item item = {claimed++, free.back()};
     free.pop_back();
     lock.unlock();
     bool more = false;
-    const Handover::Turn step(claiming);
     const Handover::Turn own(in_slot[item.slot]);
     attempts.run(item.number, [&] { more = claim(item.slot); });
     if (!more) flow.stop();
@@ -154,6 +155,8 @@ void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t
                                tbb::make_filter<Item, void>(tbb::filter_mode::serial_in_order, third),
                            context);
   });
+  claiming.take();
+  finishing.take();
   attempts.rethrow();
 }
 
