@@ -20,6 +20,10 @@ constexpr std::size_t deepest_folders = 64;
 
 bool is_passed_over(const fs::path& path) { return path.filename().native().find_first_of("_.") == 0; }
 
+bool has_table_name(const fs::path& path) {
+  return std::ranges::count(std::initializer_list<fs::path>{".csv", ".tsv", ".mtx", ".h5ad"}, path.extension()) > 0;
+}
+
 class Listing {
  public:
   void add(const fs::path& path, std::size_t depth = 0) {
@@ -42,6 +46,8 @@ class Listing {
     if (inside.empty() && depth == 0) throw Error(path.string() + ": this folder is empty\n  check the name");
     std::ranges::sort(inside);
     for (const fs::path& each : inside) {
+      if (each.filename().native().starts_with('_') && has_table_name(each))
+        throw Error(each.string() + ": a name that starts with _ marks no data\n  rename it, or use a glob");
       if (!is_passed_over(each)) add(each, depth + 1);
     }
   }

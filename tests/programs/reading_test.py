@@ -145,6 +145,8 @@ class ReadingTest(ProgramTest):
         self.assert_fails(["convert", "job/q*"], "job/q*")
         self.file("job/part-3.csv", "item,user,n\nx,u,1\n")
         self.assert_fails(["convert", "job"], "part-3.csv")
+        (self.folder / "job/part-3.csv").rename(self.folder / "job/_2023.csv")
+        self.assert_fails(["convert", "job"], "_2023.csv", "rename it")
 
     def test_a_matrix_market_file_must_have_the_entries_that_it_claims(self):
         for entries in ("1 1 1\n", "1 1 1\n1 2 1\n2 2 1\n"):
