@@ -91,8 +91,8 @@ Tile unite_rows(const Tile& a, const Tile& b, std::size_t begin, std::size_t end
     offsets[row - begin] = count;
     const std::size_t a_end = a.offsets[row + 1];
     const std::size_t b_end = b.offsets[row + 1];
-    prefetch_stream(&x[i]);
-    prefetch_stream(&y[j]);
+    prefetch_stream(x.address(i));
+    prefetch_stream(y.address(j));
     for (; i < a_end && j < b_end; ++count) {
       const std::uint32_t left = a_ids[i];
       const std::uint32_t right = b_ids[j];

@@ -41,7 +41,9 @@ class EntryValues {
   EntryValues(const Tile& tile, std::size_t row)
       : mask_(tile.spread == Spread::one ? 0 : ~std::size_t{0}),
         first_(tile.values.as<V>() + (tile.offsets[row] & mask_)) {}
-  const V& operator[](std::size_t position) const { return first_[position & mask_]; }
+  const V& operator[](std::size_t position) const { return *address(position); }
+  /// Also behind the last value, and where there is none.
+  [[nodiscard]] const V* address(std::size_t position) const { return first_ + (position & mask_); }
 
  private:
   std::size_t mask_;
