@@ -145,7 +145,7 @@ Buffer<T> fold_cols(std::span<const Tile> strips, const T& zero, const Term& ter
     const std::uint32_t* const ids = run.tile->ids.data();
     for (std::size_t at = run.tile->offsets[run.begin], last = run.tile->offsets[run.end]; at < last;) {
       prefetch_stream(ids + at);
-      prefetch_stream(&values[at]);
+      prefetch_stream(values.address(at));
       for (const std::size_t stop = std::min(last, at + 8); at < stop; ++at)
         sums[ids[at]] = fold(std::move(sums[ids[at]]), term(values[at]));
     }
