@@ -155,5 +155,11 @@ class CommandTest(ProgramTest):
         self.assert_fails(["pagerank", "graph.tsv", "-o", "no/folder.tsv"], "no/folder.tsv: cannot create")
 
 
+class StartTest(ProgramTest):
+    def test_no_library_is_loaded_from_the_current_folder(self):
+        self.file("libstdc++.so.6", "not a library")
+        self.assertIn("trivet", self.trivet("--version").stdout)
+
+
 if __name__ == "__main__":
     unittest.main()
