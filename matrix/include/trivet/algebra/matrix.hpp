@@ -6,66 +6,10 @@
 #include <vector>
 
 #include "trivet/algebra/entry_loops.hpp"
+#include "trivet/algebra/types.hpp"
 #include "trivet/pipe/sources.hpp"
 
 namespace trivet {
-
-template <class Row, class Col, class Value = double>
-struct Entry {
-  Row row;
-  Col col;
-  Value value;
-
-  friend bool operator==(const Entry&, const Entry&) = default;
-};
-
-/// A number of significant decimal digits, from 1 to 15.
-struct Digits {
-  int count;
-};
-
-template <class Row, class Col, class Value = double, Monoid S = PlusTimes<Value>>
-class Matrix;
-template <class K, class Value = double, Monoid S = PlusTimes<Value>>
-class Diagonal;
-
-template <class K, class Value = double, Monoid S = PlusTimes<Value>>
-using RowVector = Matrix<Unit, K, Value, S>;
-template <class K, class Value = double, Monoid S = PlusTimes<Value>>
-using ColVector = Matrix<K, Unit, Value, S>;
-/// A value that has not been computed yet. `Engine::run` returns it.
-template <class Value = double, Monoid S = PlusTimes<Value>>
-using Scalar = Matrix<Unit, Unit, Value, S>;
-
-namespace detail {
-
-template <class Row, class Col, class S>
-using MatrixOver = Matrix<Row, Col, typename S::Value, S>;
-
-template <class S>
-concept Ordinary = std::same_as<S, PlusTimes<typename S::Value>>;
-/// Ordinary arithmetic on integers, `float` or `double`.
-template <class S>
-concept OnNumbers = Ordinary<S> && Number<typename S::Value>;
-
-/// The values of a quotient: those of the dividend, or `double` for integers.
-template <class V>
-using Quotient = std::conditional_t<std::integral<V>, double, V>;
-
-template <class Row, class Col, class OtherRow, class OtherCol>
-constexpr void require_same_keys() {
-  static_assert(std::same_as<Row, OtherRow> && std::same_as<Col, OtherCol>,
-                "The keys differ: both operands must have the same row key type and the same column key type. Is a "
-                "transpose() missing?");
-}
-
-template <class S, class T>
-constexpr void require_same_arithmetic() {
-  static_assert(std::same_as<S, T>,
-                "The operands have different semirings or value types: convert one with map_values");
-}
-
-}  // namespace detail
 
 /// A sparse matrix with the user's own keys: a cheap, immutable handle on a formula. Nothing is computed until an
 /// engine runs an `Execution` or a `Scalar` made from it, and each run computes it anew unless it is persisted.
@@ -730,42 +674,6 @@ class Matrix {
   }
 
   Formula formula_;
-};
-
-/// A matrix with entries on its diagonal only. It is a `Matrix`, and a product with it only scales rows or columns.
-template <class K, class Value, Monoid S>
-class Diagonal : public Matrix<K, K, Value, S> {
-  using Where = detail::Where;
-
- public:
-  explicit Diagonal(ColVector<K, Value, S> column, Where where = Where::current())
-      : Matrix<K, K, Value, S>(detail::diagonal_matrix(column.formula(), where)), column_(std::move(column)) {}
-
-  [[nodiscard]] const ColVector<K, Value, S>& to_col() const { return column_; }
-  [[nodiscard]] RowVector<K, Value, S> to_row(Where where = Where::current()) const { return column_.transpose(where); }
-  [[nodiscard]] Diagonal transpose(Where = Where::current()) const { return *this; }
-
-  /// 1 divided by each stored entry; a key without one stays without. Integers give `double`.
-  [[nodiscard]] auto inverse(Where where = Where::current()) const
-    requires detail::Ordinary<S>
-  {
-    using Quotient = detail::Quotient<Value>;
-    return column_.map_values([](const Value& value) { return Quotient(1) / Quotient(value); }, where)
-        .as_diagonal(where);
-  }
-
-  /// As for any matrix, but it stays a diagonal.
-  [[nodiscard]] Diagonal persist(Where where = Where::current()) const {
-    return Diagonal(column_.persist(where), where);
-  }
-  Execution<Diagonal> materialize(Where where = Where::current()) const {
-    return Execution<Diagonal>([stored = column_.materialize(where), where](detail::Planner& planner) {
-      return Diagonal(stored.run_on(planner), where);
-    });
-  }
-
- private:
-  ColVector<K, Value, S> column_;
 };
 
 }  // namespace trivet

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trivet/algebra/matrix.hpp"
+#include "trivet/algebra/diagonal.hpp"
 
 // Arithmetic on matrices, vectors, diagonals and scalars. A constant that the value type cannot hold throws `Error`.
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "trivet/algebra/matrix.hpp"
+#include "trivet/algebra/diagonal.hpp"
 #include "trivet/formats/labels.hpp"
 
 namespace trivet {

@@ -11,18 +11,6 @@
 
 namespace trivet::detail {
 
-/// As `tabulate`, at the processor's vector width.
-template <class V, class F>
-Buffer<V> tabulate_wide(std::size_t count, const F& make) {
-  Buffer<V> out(count);
-  parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
-    vectorized<V>([=, values = out.data()] {
-      for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
-    });
-  });
-  return out;
-}
-
 template <class V, class Test>
 std::size_t count_values(const Values& values, const Test& test) {
   std::atomic<std::size_t> total = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trivet/base/buffer.hpp"
+#include "trivet/base/cpu.hpp"
 #include "trivet/base/parallel.hpp"
 
 // Arrays that are filled on all threads.
@@ -18,6 +19,18 @@ Buffer<V> tabulate(std::size_t count, const F& make) {
   parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
     V* const values = out.data();
     for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
+  });
+  return out;
+}
+
+/// As `tabulate`, at the processor's vector width.
+template <class V, class F>
+Buffer<V> tabulate_wide(std::size_t count, const F& make) {
+  Buffer<V> out(count);
+  parallel_ranges(count, [&](std::size_t begin, std::size_t end) {
+    vectorized<V>([=, values = out.data()] {
+      for (std::size_t i = begin; i < end; ++i) values[i] = make(i);
+    });
   });
   return out;
 }
