@@ -13,6 +13,10 @@ namespace trivet::detail {
 namespace {
 
 constexpr std::uint32_t from_table = 1U << 31;
+/// Up to here, sorting a key once for each thread costs less than looking it up a second time.
+constexpr std::size_t few_threads = 4;
+constexpr std::size_t all_own_keys = std::size_t{1} << 20;
+constexpr std::size_t least_own_keys = 16'000;  // which fill a table of 512 KB
 
 void widen(Buffer<std::uint64_t>& bits, std::size_t words) {
   if (const std::size_t known = bits.size(); words > known) std::fill_n(bits.extend(words - known), words - known, 0);
@@ -92,7 +96,9 @@ std::vector<Texts> parsed(const KeyType& type, const Texts& spellings) {
 
 KeyNumbering::KeyNumbering(std::size_t direct_limit)
     : direct_limit_(static_cast<std::uint32_t>(std::min<std::size_t>(direct_limit, from_table))),
-      workers_(worker_count()) {}
+      workers_(worker_count()),
+      most_own_keys_(workers_.size() <= few_threads ? SIZE_MAX
+                                                    : std::max(all_own_keys / workers_.size(), least_own_keys)) {}
 
 void KeyNumbering::note(std::span<const std::uint32_t> numbers, std::uint32_t largest) {
   constexpr std::size_t most_bits = std::size_t{1} << 29;  // in the sets of all threads together
@@ -128,20 +134,31 @@ Buffer<std::uint64_t> KeyNumbering::take_integers() {
 
 void KeyNumbering::add_numbers(std::span<const std::uint32_t> numbers) { note(numbers, largest_of(numbers)); }
 
-void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
+void KeyNumbering::hand_on(Worker& worker) {
+  if (const std::scoped_lock lock(mutex_); !shared_keys_) shared_keys_ = std::make_unique<SharedKeys>();
+  shared_keys_->add(worker.table->take_keys(), worker.places);
+}
+
+void KeyNumbering::look_up(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   Worker& worker = workers_[worker_index()];
+  if (!worker.table) worker.table = std::make_unique<KeyTable>();
+  if (worker.table->size() >= most_own_keys_) {
+    hand_on(worker);
+    worker.table->reserve(most_own_keys_);
+  }
+  worker.table->add(spellings, ids);
+  const std::uint32_t first = from_table + static_cast<std::uint32_t>(worker.places.size());
+  for (std::uint32_t& id : std::span(ids, spellings.size())) id += first;
+}
+
+void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_t* ids) {
   parse_small_integers(spellings, ids);
   const std::span numbers(ids, spellings.size());
   if (const std::uint32_t largest = largest_of(numbers); largest < direct_limit_) {
     note(numbers, largest);
     return;
   }
-  if (!worker.table) worker.table = std::make_unique<KeyTable>();
-  if (std::ranges::min(numbers) >= direct_limit_) {
-    worker.table->add(spellings, ids);
-    for (std::uint32_t& id : numbers) id |= from_table;
-    return;
-  }
+  if (std::ranges::min(numbers) >= direct_limit_) return look_up(spellings, ids);
 
   std::array<std::string_view, RecordBatch::capacity> others;
   std::array<std::uint32_t, RecordBatch::capacity> places;
@@ -155,8 +172,26 @@ void KeyNumbering::add(std::span<const std::string_view> spellings, std::uint32_
   }
   const std::span direct(scratch.data(), spellings.size() - count);
   add_numbers(direct);
-  worker.table->add({others.data(), count}, scratch.data());
-  for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i] | from_table;
+  look_up({others.data(), count}, scratch.data());
+  for (std::size_t i = 0; i < count; ++i) ids[places[i]] = scratch[i];
+}
+
+std::vector<std::size_t> KeyNumbering::take_tables(const KeyType& type, std::size_t first, std::vector<Texts>& parts) {
+  parallel_for(shared_keys_ ? workers_.size() : 0, [&](std::size_t i) {
+    if (workers_[i].table) hand_on(workers_[i]);
+  });
+  std::vector<std::vector<Texts>> hashed(shared_keys_ ? SharedKeys::shard_count : workers_.size());
+  parallel_for(hashed.size(), [&](std::size_t i) {
+    if (shared_keys_ || workers_[i].table)
+      hashed[i] = parsed(type, shared_keys_ ? shared_keys_->take_keys(i) : workers_[i].table->take_keys());
+  });
+  std::vector<std::size_t> starts = {first};
+  for (std::vector<Texts>& own : hashed) {
+    starts.push_back(starts.back());
+    for (const Texts& keys : own) starts.back() += keys.size();
+    std::ranges::move(own, std::back_inserter(parts));
+  }
+  return starts;
 }
 
 DictionaryPtr KeyNumbering::finish(const KeyType& type, std::optional<KeyOf> key_of, std::span<const Run> runs) {
@@ -176,31 +211,28 @@ DictionaryPtr KeyNumbering::finish(const KeyType& type, std::optional<KeyOf> key
   if (!plain) parallel_ranges(integers.size(), add_keys, words_per_task);
   if (plain && !ranks_are_ids) parts[0].append(plain->keys());
 
-  std::vector<std::vector<Texts>> hashed(workers_.size());
-  parallel_for(workers_.size(), [&](std::size_t worker) {
-    if (workers_[worker].table)
-      hashed[worker] = parsed(type, std::exchange(workers_[worker].table, nullptr)->take_keys());
-  });
-  std::vector<std::size_t> table_starts = {ranks.size()};
-  for (std::vector<Texts>& own : hashed) {
-    table_starts.push_back(table_starts.back());
-    for (const Texts& keys : own) table_starts.back() += keys.size();
-    std::ranges::move(own, std::back_inserter(parts));
-  }
-
+  const std::vector<std::size_t> starts = take_tables(type, ranks.size(), parts);
   const Dictionary::Numbering numbering = ranks_are_ids ? Dictionary::Numbering{plain, Buffer<std::uint32_t>(0)}
                                                         : Dictionary::of(Texts::concatenate(parts));
+  const std::uint32_t* const by_rank = numbering.ids.data();
+  parallel_for(shared_keys_ ? workers_.size() : 0, [&](std::size_t i) {
+    for (std::uint32_t& place : workers_[i].places)
+      place = by_rank[starts[place % SharedKeys::shard_count] + place / SharedKeys::shard_count];
+  });
   const std::uint32_t least = ranks_are_ids && ranks.size() > 0 ? plain->tails()[0] : no_id;
   const bool are_consecutive = least != no_id && plain->tails().back() - least + std::size_t{1} == ranks.size();
   parallel_for(are_consecutive && least == 0 ? 0 : runs.size(), [&](std::size_t i) {
-    const std::uint32_t* const by_rank = numbering.ids.data();
-    vectorized([=, ids = runs[i].ids, rank = ranks.function(), table = table_starts[runs[i].worker]] {
+    const std::size_t worker = runs[i].worker;
+    const std::uint32_t* const of_table = ranks_are_ids  ? nullptr
+                                          : shared_keys_ ? workers_[worker].places.data()
+                                                         : by_rank + starts[worker];
+    vectorized([=, ids = runs[i].ids, rank = ranks.function()] {
       if (are_consecutive) {
         for (std::uint32_t& id : ids) id -= least;
       } else if (ranks_are_ids) {
         for (std::uint32_t& id : ids) id = rank(id);
       } else {
-        for (std::uint32_t& id : ids) id = id < from_table ? by_rank[rank(id)] : by_rank[table + id - from_table];
+        for (std::uint32_t& id : ids) id = id < from_table ? by_rank[rank(id)] : of_table[id - from_table];
       }
     });
   });

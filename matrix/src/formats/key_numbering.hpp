@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/key_table.hpp"
+#include "formats/shared_keys.hpp"
 #include "trivet/base/function_ref.hpp"
 #include "trivet/kernels/dictionary.hpp"
 #include "trivet/kernels/key_type.hpp"
@@ -19,7 +19,8 @@ struct BadKey {};
 /// Gives ids to the keys of one axis while all threads parse, and afterwards turns them into dictionary ids.
 ///
 /// A small integer is its own id, and costs no look-up. Any other spelling goes into its thread's table. Only the
-/// distinct spellings are checked and encoded, at the end.
+/// distinct spellings are checked and encoded, at the end. With many threads, each would come to hold most keys. So
+/// there a table stays small, and hands its keys on to one that all share.
 class KeyNumbering {
  public:
   /// Integers below `direct_limit` index a set of bits, so it should be in proportion to the input.
@@ -44,15 +45,22 @@ class KeyNumbering {
  private:
   struct alignas(64) Worker {
     std::unique_ptr<KeyTable> table;
+    Buffer<std::uint32_t> places;    ///< among the shared keys, of those that it has handed on
     Buffer<std::uint64_t> integers;  ///< a bit for each that was its own id
   };
 
   void note(std::span<const std::uint32_t> numbers, std::uint32_t largest);
   [[nodiscard]] Buffer<std::uint64_t> take_integers();
+  void look_up(std::span<const std::string_view> spellings, std::uint32_t* ids);
+  void hand_on(Worker& worker);
+  /// Appends the keys of the threads' tables, or else of the shards, and returns where each of those starts.
+  std::vector<std::size_t> take_tables(const KeyType& type, std::size_t first, std::vector<Texts>& parts);
 
   std::uint32_t direct_limit_;
   std::vector<Worker> workers_;
+  std::size_t most_own_keys_;
   std::mutex mutex_;
+  std::unique_ptr<SharedKeys> shared_keys_;
   Buffer<std::uint64_t> shared_integers_;  ///< for numbers so large that a set for each thread would take too much
 };
 

@@ -22,9 +22,14 @@ struct Places {
 std::optional<Places> own_positions(const OrderedMatrix& matrix, const TileTypes& types) {
   Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
-    const Texts& keys = matrix.keys(axis)->keys();
+    const Dictionary& keys = *matrix.keys(axis);
+    const bool are_small = !keys.head().empty() && keys.head() == types.keys[axis]->integer_head();
+    const std::uint32_t* const numbers = are_small ? keys.tails().data() : nullptr;
+    const Texts* const texts = are_small ? nullptr : &keys.keys();
     positions.of_key[axis] = tabulate<std::uint32_t>(keys.size(), [&](std::size_t id) {
-      return types.is_unit(axis) ? 0 : plain_integer<std::uint32_t>(types.keys[axis]->spell(keys[id])).value_or(0) - 1;
+      if (are_small) return numbers[id] - 1;
+      return types.is_unit(axis) ? 0
+                                 : plain_integer<std::uint32_t>(types.keys[axis]->spell((*texts)[id])).value_or(0) - 1;
     });
     for (const std::uint32_t position : positions.of_key[axis])
       positions.shape[axis] = std::max(positions.shape[axis], std::size_t{position} + 1);
