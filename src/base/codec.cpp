@@ -7,6 +7,12 @@ namespace trivet {
 
 // A NUL inside the text is followed by 1, and the closing NUL by 0.
 void Encoder::put_text(std::string_view text) {
+  if (text.size() - 1 < detail::longest_short_text) {
+    char* const out = out_->room(text.size() + 4);
+    const auto nuls = std::bit_cast<std::array<std::uint64_t, 2>>(detail::copy_short(text, out) == 0);
+    out[text.size()] = out[text.size() + 1] = 0;
+    if ((nuls[0] | nuls[1]) == 0) return out_->end_at(out + text.size() + 2);
+  }
   for (std::size_t nul = 0; (nul = text.find('\0')) != std::string_view::npos; text.remove_prefix(nul + 1)) {
     put_bytes(text.data(), nul + 1);
     put(true);

@@ -213,6 +213,16 @@ Texts number_lines(std::span<const double> numbers) {
     std::array<std::int32_t, batch> scaled;
     for (std::size_t first = 0; first < numbers.size(); first += batch) {
       const std::span some = numbers.subspan(first, std::min(batch, numbers.size() - first));
+      if (first > 0 && std::memcmp(some.data() - 1, some.data(), some.size_bytes()) == 0) {  // ties in a ranking
+        std::array<char, 32> line;
+        const std::size_t length = line_ends[first - 1] - line_ends[first - 2];
+        std::memcpy(line.data(), out - length, line.size());
+        for (std::size_t i = 0; i < some.size(); ++i) {
+          std::memcpy(out, line.data(), line.size());
+          line_ends[first + i] = static_cast<std::uint64_t>((out += length) - start);
+        }
+        continue;
+      }
       const bool whole = std::ranges::all_of(some, [](double value) { return is_whole(value); });
       const bool is_long = !whole && !scale_short(some, scaled.data());
       for (std::size_t i = 0; is_long && i < some.size(); ++i) decimals[i] = decimal_of(some[i]);

@@ -79,6 +79,45 @@ Flow distinct_keys(const Flow& keyed, Where where) {
   return combine_flow(keyed, where, &Keyed::decode<Unit>, make, make);
 }
 
+// A pair is its key, its value and the key's length: seven bits a byte, with the eighth set in all but the first.
+Flow key_for_each_distinct(const Flow& keyed, Where where, Texts (*encode)(const Records&)) {
+  constexpr std::size_t base = 128;
+  const auto join = [encode](const BlockPtr& block, BlockSink out) {
+    const Texts& keys = Keyed::of(*block).keys;
+    const Texts values = encode(*Keyed::of(*block).values);
+    Texts pairs;
+    pairs.reserve(keys.size(), keys.joined().size() * 2 + values.joined().size() + keys.size());
+    for (std::size_t i = 0; i < keys.size(); pairs.finish(), ++i) {
+      char* end =
+          copy_padded(values[i], copy_padded(keys[i], pairs.open().room(2 * keys[i].size() + values[i].size() + 1)));
+      *end++ = static_cast<char>(keys[i].size() % base);
+      for (std::size_t rest = keys[i].size() / base; rest > 0; rest /= base)
+        *end++ = static_cast<char>(base + rest % base);
+      pairs.open().end_at(end);
+    }
+    out(without_values(std::move(pairs)));
+  };
+  const auto cut = [](const BlockPtr& block, BlockSink out) {
+    const Texts& pairs = Keyed::of(*block).keys;
+    for (std::size_t first = 0; first < pairs.size(); first += batch_records) {
+      Texts keys;
+      keys.reserve_like(batch_records, pairs);
+      for (std::size_t i = first; i < std::min(pairs.size(), first + batch_records); ++i) {
+        std::size_t length = 0;
+        for (std::size_t at = pairs[i].size(), digit = base; digit >= base;) {
+          digit = static_cast<unsigned char>(pairs[i][--at]);
+          length = length * base + digit % base;
+        }
+        keys.push_padded(pairs[i].substr(0, length));
+      }
+      out(without_values(std::move(keys)));
+    }
+  };
+  constexpr Decode decode = &Keyed::decode<Unit>;
+  const Flow pairs = distinct_keys(map_flow(keyed, "key by the pair", where, decode, true, Keys::other, join), where);
+  return map_flow(pairs, "drop the values", where, decode, true, Keys::other, cut);
+}
+
 Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner partial, MakeCombiner merge) {
   const auto lower = [=, partial = std::move(partial), merge = std::move(merge)](Planner& planner,
                                                                                  std::vector<StepPtr> inputs) {

@@ -44,7 +44,7 @@ BOOST_AUTO_TEST_CASE(every_double_is_written_as_fmt_writes_it_and_reads_back) {
         std::bit_cast<double>(random.bits()), random.below(100000) * std::pow(10.0, random.below(40) - 22),
         static_cast<double>(random.bits() >> random.below(64)), -random.real() * 1000, typed};
     const double value = kinds[values.size() / 200 % 3 == 0 ? random.below(4) : values.size() / 200 % 3 * 2];
-    if (!std::isnan(value)) values.push_back(value);
+    if (!std::isnan(value)) values.insert(values.end(), random.below(3000) == 0 ? 200 : 1, value);
   }
   const Texts lines = number_lines(values);
   for (std::size_t i = 0; i < values.size(); ++i) {

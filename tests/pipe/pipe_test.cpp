@@ -108,6 +108,11 @@ BOOST_AUTO_TEST_CASE(shortcuts_are_what_they_stand_for) {
   BOOST_CHECK(gives(pairs.keys().distinct(), {"a", "b"}));
   BOOST_CHECK(gives(pairs.distinct_by([](const auto& pair) { return pair.first; }), {{"a", 2}, {"b", 0}}));
   BOOST_CHECK(gives(pairs.concat(pairs).group().distinct_count(), {{"a", 2}, {"b", 1}}));
+  const std::string many(20000, 'a');
+  const auto texts = from_values<std::pair<std::string, std::string>>(
+      {{"", "aa"}, {"a", "a"}, {"aa", ""}, {many, ""}, {many, "b"}, {many, "b"}, {many.substr(0, 128), many}});
+  BOOST_CHECK(
+      gives(texts.group().distinct_count(), {{"", 1}, {"a", 1}, {"aa", 1}, {many.substr(0, 128), 1}, {many, 2}}));
   BOOST_CHECK(gives(pairs.keys().take(1).either(numbers.take(1)), {"a", 2}));
   BOOST_CHECK(gives(from_values<std::string>({"b", "c"}).lookup(pairs.group()), {{"b", 0}, {"c", {}}}));
   BOOST_CHECK(gives(numbers.shard(3).cross(numbers.take(2)), {{0, 0}, {0, 2}, {1, 0}, {1, 2}, {2, 0}, {2, 2}}));

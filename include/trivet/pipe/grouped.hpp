@@ -97,7 +97,10 @@ class Grouped {
   /// Each pair of a key and a value once. Unlike `to_set`, it holds no key's values together.
   [[nodiscard]] Pairs distinct_values(Where where = Where::current()) const { return pairs(where).distinct(where); }
   [[nodiscard]] auto distinct_count(Where where = Where::current()) const {
-    return distinct_values(where).group(where).size(where);
+    const auto encode = [](const detail::Records& values) {
+      return detail::encoded_keys(detail::Batch<V>::of(values));
+    };
+    return Grouped<K, Unit>(detail::key_for_each_distinct(flow_, where, encode)).size(where);
   }
 
   // A key's values in a row. They are streamed, so a group need not fit in memory.

@@ -62,6 +62,9 @@ struct Flow {
 [[nodiscard]] BlockPtr without_values(Texts keys);
 [[nodiscard]] Flow distinct_keys(const Flow& keyed, Where where);
 
+/// A key with `Unit` for each distinct value of it. `encode` gives the values of a block as keys.
+[[nodiscard]] Flow key_for_each_distinct(const Flow& keyed, Where where, Texts (*encode)(const Records&));
+
 /// The states of the groups in one task, by number.
 class Combiner {
  public:
