@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <trivet/kernels/sums.hpp>
+#include <trivet/kernels/vector_product.hpp>
 
 #include "timing.hpp"
 
@@ -18,13 +18,21 @@ Buffer<double> filled() {
   return tabulate_wide<double>(count, [](std::size_t) { return 1; });
 }
 
+template <class OfRange>
+double sum_in_ranges(std::size_t size, const OfRange& of_range) {
+  return fold_ranges<double>(size, 0, of_range, std::plus<>());
+}
+
+double sum_all(const double* values, std::size_t size) {
+  return sum_in_ranges(size, [=](std::size_t begin, std::size_t end) {
+    return vectorized([=] { return sum_of<trivet::PlusTimes<double>>(values + begin, end - begin); });
+  });
+}
+
 Sample read_memory(const Setting&) {
   const Buffer<double> all = filled();
-  const auto sum = [&](std::size_t begin, std::size_t end) {
-    return vectorized([&] { return sum_of<trivet::PlusTimes<double>>(&all[begin], end - begin); });
-  };
   double total = 0;
-  const double seconds = measured([&] { total = fold_ranges<double>(count, 0, sum, std::plus<>()); }).seconds;
+  const double seconds = measured([&] { total = sum_all(all.data(), count); }).seconds;
   return {seconds, 0, {total}};
 }
 
@@ -64,14 +72,71 @@ Works::mapped_type on_engine(Sample (*work)(const Setting&)) {
   };
 }
 
+/// The loads and stores that an operation needs on one matrix, in flat loops that know no rows, keys or zeros.
+struct Traffic {
+  Tile a;
+  Buffer<double> x = Buffer<double>(a.cols->size(), 1);
+  double sum = 0;
+  Buffer<double> result = {};
+
+  void read() { sum += sum_all(a.values.as<double>(), a.entries()); }
+  void write() {
+    result = tabulate_wide<double>(a.entries(), [from = a.values.as<double>()](std::size_t i) { return 3 * from[i]; });
+  }
+  void write_rows() {
+    result = tabulate<double>(a.row_count(), [&](std::size_t row) { return static_cast<double>(a.offsets[row]); });
+  }
+  template <bool WithValues>
+  void gather() {
+    sum += sum_in_ranges(a.entries(), [&](std::size_t begin, std::size_t end) {
+      return quick_dot<WithValues>(a.values.as<double>() + begin, a.ids.data() + begin, end - begin, x.data());
+    });
+    write_rows();
+  }
+  void scatter() {
+    const std::size_t shares = std::min(worker_count(), divide_up(a.entries(), light_grain));
+    parallel_for(shares, [&, values = a.values.as<double>(), ids = a.ids.data()](std::size_t share) {
+      Buffer<double> sums(x.size(), 0);
+      for (std::size_t at = a.entries() * share / shares, end = a.entries() * (share + 1) / shares; at < end; ++at)
+        sums[ids[at]] += values[at];
+      if (share == 0) result = std::move(sums);
+    });
+  }
+};
+
+Works::mapped_type floor_of(std::vector<void (Traffic::*)()> passes) {
+  return [passes = std::move(passes)](const Setting& setting) {
+    const Formula a = loaded(setting).formula();
+    trivet::Engine engine(setting.options);
+    Traffic traffic = engine.run(trivet::Execution<Traffic>([&](Planner& planner) {
+      return Traffic{with_entry_values(a.type.kernels->compressed(evaluate_tile(planner, a).value()))};
+    }));
+    const auto run = [&](Planner&) {
+      for (const auto pass : passes) (traffic.*pass)();
+    };
+    Sample sample = measured([&] { engine.run(trivet::Execution<void>(run)); }, [&] { traffic.result = {}; });
+    sample.checks = {traffic.sum};
+    return sample;
+  };
+}
+
 }  // namespace
 
 Works limit_works() {
+  constexpr auto gather = &Traffic::gather<true>;
   return {{"limit-read", on_engine(read_memory)},
           {"limit-fill", on_engine(fill_memory)},
           {"limit-scatter", on_engine(scatter)},
           {"limit-flush", on_engine(flush_file<count * sizeof(double)>)},
-          {"limit-flush-small", on_engine(flush_file<20'000>)}};
+          {"limit-flush-small", on_engine(flush_file<20'000>)},
+          {"floor-read", floor_of({&Traffic::read})},
+          {"floor-read-rows", floor_of({&Traffic::read, &Traffic::write_rows})},
+          {"floor-write", floor_of({&Traffic::write})},
+          {"floor-read-write", floor_of({&Traffic::read, &Traffic::write})},
+          {"floor-gather", floor_of({gather})},
+          {"floor-gather-thrice", floor_of({gather, gather, gather})},
+          {"floor-gather-ones", floor_of({&Traffic::gather<false>})},
+          {"floor-scatter", floor_of({&Traffic::scatter})}};
 }
 
 }  // namespace bench

@@ -92,6 +92,18 @@ OPERATIONS = MAIN_OPERATIONS | {
     "normalize columns": ("normalize-cols", BOTH),
     **MORE_OPERATIONS,
 }
+# The traffic of memory that bounds an operation, as limits.cpp names it.
+FLOORS = {
+    "A * v": "gather",
+    "A * A * A * v": "gather-thrice",
+    "propagate": "gather-ones",
+    "v * A": "scatter",
+    "sum": "read",
+    "norm": "read",
+    "row sums": "read-rows",
+    "A / sum(A)": "read-write",
+    **dict.fromkeys(("3 * A", "D * A", "map values", "center rows"), "write"),
+}
 # Each algorithm's command, and the libraries that have it.
 ALGORITHMS = {
     "pagerank": ("pagerank", "scipy graphblas networkit"),
@@ -129,7 +141,9 @@ def loading(group: str, case: str, given: Input, target: float = 2) -> Row:
 
 def operation(name: str, case: str, given: Input) -> Row:
     work, libraries = OPERATIONS[name]
-    return Row("operations", name, case, given, api(work), peers(work, libraries))
+    traffic = "read" if (name, case) == ("A * v", "dense") else FLOORS.get(name)
+    floor = api(f"floor-{traffic}") if traffic else None
+    return Row("operations", name, case, given, api(work), peers(work, libraries), floor=floor)
 
 
 def product(group: str, case: str, given: Input, target: float = 2) -> Row:

@@ -2,7 +2,7 @@
 
 import itertools
 
-from suite.results import Result, Run, Times
+from suite.results import NEAR, Result, Run, Times
 
 SLOWER = 1.2
 LARGER = 1.25
@@ -40,6 +40,8 @@ def line(result: Result) -> str:
         text += f"{result.peers[0]:<18}{cells(result.sides[result.peers[0]])}{amount(result.ratio, 'x'):>7}"
     if result.target and result.met is not None:
         text = f"{text:<121}  {amount(result.target.amount, result.target.unit)}{'' if result.met else ' MISSED'}"
+    if result.met is False and result.over_floor:
+        text += f", {result.over_floor:.2f}x its floor"
     problems = (f"\n    {name}: {times.problem}" for name, times in result.sides.items() if times.problem)
     return text.rstrip() + "".join(problems)
 
@@ -51,21 +53,24 @@ def summary(results: list[Result]) -> str:
         for result in judged
         if result.target and result.target.unit == "x"
     )
+    bound = sum(result.is_bound for result in judged)
     failed = sum(result.failed for result in results)
     return (
         f"{sum(bool(result.met) for result in judged)} of {len(judged)} targets are met. "
-        f"A peer is faster in {losses} of those rows." + f" A side failed in {failed}." * (failed > 0)
+        + f"{bound} of the misses are within {NEAR}x of their floor. " * (bound > 0)
+        + f"A peer is faster in {losses} rows."
+        + f" A side failed in {failed}." * (failed > 0)
     )
 
 
 def markdown(run: Run) -> str:
-    """A table for each group, with a line for each work. Misses are bold."""
+    """A table for each group, with a line for each work. Misses are bold, and have † if they are near their floor."""
 
     def shown(result: Result) -> str:
         if result.figure is None:
             return "none"
         text = amount(result.figure, result.target.unit if result.target else "s")
-        return f"**{text}**" if result.met is False else text
+        return f"**{text}**" + "†" * result.is_bound if result.met is False else text
 
     text = "".join(f"- {name}: {value}\n" for name, value in run.about.items()) + f"\n{summary(run.results)}\n"
     for (group, threads), some in itertools.groupby(run.results, lambda result: (result.group, result.threads)):

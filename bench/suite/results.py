@@ -2,11 +2,14 @@
 
 import dataclasses
 import json
+import math
 import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
 TRIVET = "Trivet"
+FLOOR = "the floor"
+NEAR = 1.5
 FORMAT = 1
 
 
@@ -54,7 +57,7 @@ class Result:
     @property
     def peers(self) -> list[str]:
         """Those that answered, the fastest first."""
-        timed = (name for name, times in self.sides.items() if name != TRIVET and times.seconds)
+        timed = (name for name, times in self.sides.items() if name not in (TRIVET, FLOOR) and times.seconds)
         return sorted(timed, key=lambda name: self.sides[name].best)
 
     @property
@@ -74,6 +77,17 @@ class Result:
         if self.target is None or self.figure is None:
             return None
         return self.figure >= self.target.amount if self.target.unit == "x" else self.figure < self.target.amount
+
+    @property
+    def over_floor(self) -> float | None:
+        """Trivet's time over that of a bare loop with the same loads and stores."""
+        floor = self.sides.get(FLOOR)
+        return self.trivet.best / floor.best if floor and floor.seconds and self.trivet.seconds else None
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether it misses its target, but is near to what the memory allows."""
+        return self.met is False and (self.over_floor or math.inf) <= NEAR
 
     @property
     def failed(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from peers.measuring import timed
 from suite.inputs import Input
-from suite.results import TRIVET, Result, Target, Times
+from suite.results import FLOOR, TRIVET, Result, Target, Times
 from suite.sides import Bench, Failed, Missing, Side, Turn, peer
 
 LIBRARIES = {
@@ -21,7 +21,7 @@ LIBRARIES = {
     "polars": "Polars",
     "duckdb": "DuckDB",
 }
-QUICK = 0.5  # seconds: a side that takes less runs twice in a turn
+QUICK = 1  # seconds: a side that takes less runs twice in a turn
 SLOW = 4  # one that takes more has a single turn
 
 
@@ -36,6 +36,7 @@ class Row:
     target: Target | None = Target(2)
     output: Callable[[Path], list[float]] | None = None  # checks the file, where the sides write one
     tolerance: float | None = 1e-6  # none where a peer does only part of the work, and another row checks the answer
+    floor: Side | None = None  # moves the same bytes, and has no answer
 
     @property
     def name(self) -> str:
@@ -62,7 +63,7 @@ class Measuring:
 
     def run(self, side: Side, times: Times) -> None:
         self.turn.output.unlink(missing_ok=True)
-        self.turn.checked = bool(not times.seconds and self.row.tolerance and self.row.peers)
+        self.turn.checked = bool(not times.seconds and self.row.tolerance and self.row.peers and side != self.row.floor)
         sample = side(self.turn)
         if self.turn.checked:
             checks = self.row.output(self.turn.output) if self.row.output else sample.checks
@@ -84,7 +85,7 @@ class Measuring:
 
     def result(self, rounds: int) -> Result:
         row = self.row
-        sides = {TRIVET: row.trivet} | row.peers
+        sides = {TRIVET: row.trivet} | ({FLOOR: row.floor} if row.floor else {}) | row.peers
         result = Result(row.group, row.work, row.case, str(row.input), self.turn.threads, row.target)
         result.sides = {name: Times() for name in sides}
         for _ in range(rounds):

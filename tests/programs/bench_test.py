@@ -45,6 +45,24 @@ class BenchTest(ProgramTest):
         self.assertEqual({row["input"] for row in self.results()}, {"own.csv-text", "own.csv-index"})
         self.assertIn("own.csv:2", self.bench("--input", "own.csv", "load", status=1))
 
+    def test_a_miss_near_its_floor_is_marked_and_the_floor_is_no_peer(self):
+        def row(work, floor):
+            sides = {"Trivet": {"seconds": [3]}, "SciPy": {"seconds": [4.5]}, "the floor": {"seconds": [floor]}}
+            target = {"amount": 2, "unit": "x"}
+            return {
+                "group": "g",
+                "work": work,
+                "case": "",
+                "input": "i",
+                "threads": 2,
+                "target": target,
+                "sides": sides,
+            }
+
+        saved = self.file("run.json", json.dumps({"format": 1, "about": {}, "results": [row("a", 2.5), row("b", 1)]}))
+        self.assertIn("MISSED, 3.00x its floor", self.bench("--show", saved))
+        self.assertIn("| a | **1.50x**† | 2.00x | SciPy |\n| b | **1.50x** |", self.content("results/tables.md"))
+
     def test_a_regression_is_flagged_but_a_slower_machine_is_not(self):
         def run(name, trivet, peer, memory=1e8):
             sides = {"Trivet": {"seconds": [trivet], "memory": memory}, "SciPy": {"seconds": [peer]}}
