@@ -30,6 +30,7 @@ std::string describe_lines(const TextAccount& text, std::uint64_t headers, const
     parts.emplace_back("no header (--header says otherwise)");
   }
   if (text.comments > 0) parts.push_back(counted(text.comments, "comment"));
+  if (text.totals > 0) parts.push_back(counted(text.totals, "total") + " dropped");
   if (text.blank > 0) parts.push_back(counted(text.blank, "blank line"));
   if (text.marked > 0) parts.push_back(counted(text.marked, "key starts", "keys start") + " with # or %");
   if (text.continued > 0) parts.push_back(counted(text.continued, "line break") + " inside quotes");

@@ -71,10 +71,10 @@ class DelimitedReader {
 };
 
 inline constexpr std::array line_counts = {
-    std::pair{"lines", &TextAccount::lines},    std::pair{"records", &TextAccount::records},
-    std::pair{"blank", &TextAccount::blank},    std::pair{"comments", &TextAccount::comments},
-    std::pair{"marked", &TextAccount::marked},  std::pair{"continued", &TextAccount::continued},
-    std::pair{"guarded", &TextAccount::guarded}};
+    std::pair{"lines", &TextAccount::lines},     std::pair{"records", &TextAccount::records},
+    std::pair{"blank", &TextAccount::blank},     std::pair{"comments", &TextAccount::comments},
+    std::pair{"marked", &TextAccount::marked},   std::pair{"continued", &TextAccount::continued},
+    std::pair{"guarded", &TextAccount::guarded}, std::pair{"totals", &TextAccount::totals}};
 
 /// Adds the line counts of `more` to `total`.
 void add_counts(TextAccount& total, const TextAccount& more);

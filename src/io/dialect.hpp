@@ -61,9 +61,7 @@ struct Head {
 /// Throws `Error` where they leave a choice, naming the option that settles it.
 [[nodiscard]] Head read_head(const InputFile& file, const TextOptions& options, RecordShape shape);
 
-/// Whether spreadsheets give this name to the sum of the other rows or columns.
-[[nodiscard]] bool is_total(std::string_view name);
-/// The error's text for such a `line` or `column`.
+/// The error's text for a line or a column whose name `is_total`.
 [[nodiscard]] std::string may_be_total(std::string_view what);
 
 /// Whether it is a comment whatever its width. `marks` are the user's.

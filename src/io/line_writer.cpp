@@ -41,6 +41,7 @@ const std::array<LineWriter::Start, 256> LineWriter::starts = [] {
   std::array<Start, 256> all{};
   for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"))
     all[c] = first_bytes_of_signatures.find(c) == std::string_view::npos ? always : not_first;
+  all['T'] = all['G'] = not_first;  // see `is_total_label`
   return all;
 }();
 
@@ -61,7 +62,8 @@ void LineWriter::put_special_text(std::string_view text) {
   const bool is_guarded = separator_ == ',' && is_formula(text);
   const bool has_separator =
       separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);
-  if (is_guarded || has_separator || needs_quotes(text, starts_line_) ||
+  const bool is_label = starts_line_ && separator_ != '\t' && is_total_label(text);
+  if (is_guarded || has_separator || is_label || needs_quotes(text, starts_line_) ||
       (starts_line_ && quote_marks_ && text.find_first_of(comment_marks) == 0)) {
     out_.push_back('"');
     if (is_guarded) out_.push_back('\'');

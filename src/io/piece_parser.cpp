@@ -43,7 +43,8 @@ class PieceParser {
     Position at{marks.data()};
     while (at.line < count.lines) {
       const std::size_t wanted = std::min(count.lines - at.line, RecordBatch::capacity - batch_.size);
-      if (std::invoke(take_usual, this, text.data(), at, wanted) < wanted) {
+      const std::size_t taken = std::invoke(take_usual, this, text.data(), at, wanted);
+      if (give_back_total(text.data(), marks.data(), at, taken) || taken < wanted) {
         take_odd_record({text.data() + at.begin, text.size() - at.begin}, piece.ends_record, at.line);
         at.begin += static_cast<std::uint32_t>(fields_.end);
         at.line += static_cast<std::uint32_t>(1 + fields_.line_breaks);
@@ -53,7 +54,7 @@ class PieceParser {
       if (batch_.size == RecordBatch::capacity) flush();
     }
     flush();
-    account_.records = account_.lines - account_.blank - account_.comments - account_.continued;
+    account_.records = account_.lines - account_.blank - account_.comments - account_.totals - account_.continued;
     return account_;
   }
 
@@ -166,6 +167,22 @@ class PieceParser {
         });
   }
 
+  [[nodiscard]] bool is_csv() const { return dialect_.separator != '\t' && dialect_.separator != ' '; }
+
+  /// Goes back to the first of the last `count` records that may be a total, since that is an odd line.
+  bool give_back_total(const char* text, const std::uint32_t* marks, Position& at, std::size_t count) {
+    if (!is_csv() || dialect_.totals == Totals::keep || dialect_.fields[0] != 0) return false;
+    for (std::size_t record = batch_.size - count; record < batch_.size; ++record) {
+      if (!is_total_label(batch_.fields[0][record])) continue;
+      const auto begin = static_cast<std::uint32_t>(batch_.fields[0][record].data() - text);
+      if (begin > 0 && text[begin - 1] == '"') continue;
+      at = {std::lower_bound(marks, at.mark, begin), begin, batch_.lines[record]};
+      batch_.size = record;
+      return true;
+    }
+    return false;
+  }
+
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it stands in for the others
   std::size_t take_no_lines(const char*, Position&, std::size_t) { return 0; }
 
@@ -200,7 +217,7 @@ class PieceParser {
       return;
     }
     if (dialect_.totals == Totals::drop && has_total()) {
-      ++account_.comments;
+      ++account_.totals;
       account_.continued += fields_.line_breaks;
       return;
     }
@@ -260,7 +277,9 @@ class PieceParser {
 
   [[nodiscard]] bool has_total() const {
     const bool has_gap = dialect_.separator != '\t' && fields_.filled() < fields_.size();
-    return (dialect_.wide_keys || has_gap) && is_total(fields_.texts[0]);
+    if (dialect_.wide_keys || has_gap) return is_total(fields_.texts[0]);
+    const bool is_bare = fields_.in_quotes.empty() || fields_.in_quotes[0] != 0;
+    return is_csv() && fields_.size() > 1 && dialect_.fields[0] == 0 && is_bare && is_total_label(fields_.texts[0]);
   }
 
   [[nodiscard]] std::string fault_of_record(bool marked, bool swallows) const {

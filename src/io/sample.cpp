@@ -28,8 +28,9 @@ std::string without_quoted(std::string_view text, std::size_t& end) {
 
 /// `cut(rest, line)` fills in the line at the start of `rest` and returns its length, or 0 to stop.
 template <class Cut>
-std::deque<SampleLine> cut_lines(const Sample& sample, const Cut& cut) {
-  std::deque<SampleLine> lines;
+std::vector<SampleLine> cut_lines(const Sample& sample, const Cut& cut) {
+  std::vector<SampleLine> lines;  // it must not move them
+  lines.reserve(std::min<std::size_t>(Sample::most_lines, std::ranges::count(sample.text, '\n') + 1));
   std::uint64_t number = sample.lines_before + 1;
   for (std::size_t at = 0; at < sample.text.size() && lines.size() < Sample::most_lines;) {
     const std::string_view rest = std::string_view(sample.text).substr(at);
@@ -62,7 +63,7 @@ Sample::Sample(const InputFile& file) : offset(file.start) {
   }
 }
 
-std::deque<SampleLine> Sample::lines(const Dialect& dialect) const {
+std::vector<SampleLine> Sample::lines(const Dialect& dialect) const {
   return cut_lines(*this, [&](std::string_view rest, SampleLine& line) -> std::size_t {
     const std::optional<LineKind> kind = dialect.classify(rest, is_all, line.fields);
     if (!kind) return 0;
@@ -78,13 +79,13 @@ std::deque<SampleLine> Sample::lines(const Dialect& dialect) const {
   });
 }
 
-std::deque<SampleLine> Sample::unquoted_lines(const TextOptions& options) const {
+std::vector<SampleLine> Sample::unquoted_lines(const TextOptions& options) const {
   return cut_lines(*this, [&](std::string_view rest, SampleLine& line) {
     std::size_t end = rest.find('\n') + 1;
     line.text = rest.substr(0, end - (rest.substr(0, end).ends_with("\r\n") ? 2 : 1));
     line.kind = is_plain_comment(line.text, options.comment) ? LineKind::comment : LineKind::record;
     if (line.kind == LineKind::record && options.quotes != Quotes::none && line.text.find('"') != npos)
-      line.text = without_quoted(rest, end);
+      line.text = line.scratch = without_quoted(rest, end);
     return end;
   });
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -12,8 +11,8 @@ namespace trivet::detail {
 struct SampleLine {
   std::uint64_t number = 0;
   std::uint64_t end = 0;  ///< the offset behind it
-  std::string text;
-  std::string scratch = {};  ///< what `fields` point into if some are quoted; otherwise that is the `Sample`
+  std::string_view text;
+  std::string scratch = {};  ///< what the views point into if a field is quoted; otherwise that is the `Sample`
   Fields fields = {};
   LineKind kind = LineKind::record;
 
@@ -36,9 +35,9 @@ struct Sample {
   explicit Sample(const InputFile& file);
 
   /// The first `most_lines` that are not blank, as `dialect` reads them.
-  [[nodiscard]] std::deque<SampleLine> lines(const Dialect& dialect) const;
+  [[nodiscard]] std::vector<SampleLine> lines(const Dialect& dialect) const;
   /// The same before the separator is known: what is in quotes, by any separator, is left out.
-  [[nodiscard]] std::deque<SampleLine> unquoted_lines(const TextOptions& options) const;
+  [[nodiscard]] std::vector<SampleLine> unquoted_lines(const TextOptions& options) const;
 };
 
 /// By a vote among `lines`.
@@ -52,6 +51,17 @@ struct Sample {
 
 /// The same for the records of a pipe, whose field `number` holds numbers.
 [[nodiscard]] bool is_header_of_records(SampleLines records, std::uint32_t number);
+
+/// The first sure mark holds; the reader refuses a value with the other one.
+[[nodiscard]] char choose_decimal(std::string_view file, SampleLines records, const Dialect& dialect,
+                                  RecordShape shape);
+
+/// `options`, or those of a wide table if `text` starts with its corner, which also shows the separator.
+[[nodiscard]] TextOptions with_wide_corner(TextOptions options, std::string_view text, RecordShape shape);
+/// Sets the width and the column keys.
+void read_wide_header(std::string_view file, SampleLines records, Dialect& dialect);
+/// Throws `Error` if `records` look like a wide table.
+void refuse_wide_table(std::string_view file, SampleLines records, const Dialect& dialect);
 
 /// Whether `text` is a number under either decimal mark.
 [[nodiscard]] bool is_numeric(std::string_view text);

@@ -24,6 +24,16 @@ inline constexpr std::size_t most_fields = 2'000'000;
 /// such a text is quoted and gets one more apostrophe.
 [[nodiscard]] bool is_formula(std::string_view text);
 
+/// Whether spreadsheets give this name to the sum of the other rows or columns.
+[[nodiscard]] inline bool is_total(std::string_view name) {
+  return (name.size() == 5 || name.size() == 11) &&
+         (equal_ignoring_case(name, "total") || equal_ignoring_case(name, "grand total"));
+}
+/// Whether it is sure enough to mark any line of CSV that starts with it, unless it is quoted.
+[[nodiscard]] inline bool is_total_label(std::string_view name) {
+  return !name.empty() && (name[0] == 'T' || name[0] == 'G') && is_total(name);
+}
+
 /// Where the quote that opens `text` closes, passing over doubled quotes; `npos` if it does not.
 [[nodiscard]] std::size_t closing_quote(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <numeric>
 
 #include "io/delimited.hpp"
 #include "io/output_folder.hpp"
@@ -37,7 +38,6 @@ RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions op
   if (!type.number &&
       std::ranges::all_of(options.fields, [](auto& field) { return plain_integer<int>(field).has_value(); }))
     options.header = options.header.value_or(false);  // nothing would tell one from a record
-  if (type.number == 0U) options.comment = options.comment.value_or(std::string(comment_marks));
   Head head = read_head(file, options, {wanted, false, 0, type.number, true});
   Dialect& dialect = head.dialect;
   if (head.account.fields_ignored > 0 && options.fields.empty()) {
@@ -46,7 +46,7 @@ RecordFile inspect(const InputFile& file, const RecordType& type, TextOptions op
         file.name, dialect.width, wanted, head.account.first_fields));
   }
   dialect.demands = Demands::may_be_empty;
-  dialect.integer_rows = false;
+  dialect.integer_rows = type.number == 0U && dialect.fields[0] == 0;
   std::vector<Split> splits = cut_between_records(file, head, all.split_bytes, all.least_splits);
   const bool guessed = head.account.header && !options.header && options.fields.empty();
   return {std::move(head), folder_fields(file, type.from_path), std::move(splits), guessed};
@@ -81,6 +81,7 @@ class RecordReader final : public RecordSink {
   void run() {
     reader_.read(*this);
     count_passed_over("comment lines", reader_.account().comments);
+    count_passed_over("totals dropped", reader_.account().totals);
   }
 
   void begin_piece(std::size_t slot, std::size_t most_records) override {
@@ -176,33 +177,72 @@ class RecordReader final : public RecordSink {
   std::vector<Slot> slots_{pipeline_slots()};
 };
 
+class FieldFinder final : public RecordSink {
+ public:
+  FieldFinder(std::span<const std::size_t> fields, std::string_view text, const std::string& message)
+      : fields_(fields), text_(text), message_(message) {}
+
+  void add(std::size_t /*slot*/, const RecordBatch& batch) override {
+    const auto is_same = [](char saved, char read) { return saved == read || (saved == ',' && read == '.'); };
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      for (const std::size_t field : fields_) {
+        if (std::ranges::equal(batch.fields[field][i], text_, is_same)) throw BadRecord{batch.lines[i], message_};
+      }
+    }
+  }
+
+ private:
+  std::span<const std::size_t> fields_;
+  std::string_view text_;
+  const std::string& message_;
+};
+
+void refuse_field(const InputFile& file, const Head& head, std::optional<std::size_t> field, std::string_view text,
+                  const std::string& message) {
+  std::vector<std::size_t> fields(field ? 1 : head.dialect.fields.size());
+  std::iota(fields.begin(), fields.end(), field.value_or(0));
+  FieldFinder finder(fields, text, message);
+  DelimitedReader(file, head, {head.data_start, head.data_start}).read(finder);
+}
+
 }  // namespace
 
 NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::optional<Decode> traps, Where where) {
+  return records_node(std::move(path), type, std::move(options), traps, where, [](const RefuseField&) {});
+}
+
+NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::optional<Decode> traps, Where where,
+                     std::function<void(RefuseField)> opened) {
   const std::size_t wanted = type.fields - type.from_path;
   if (options.wide || wanted == 0)
     throw UsageError("records are read from lines with a field for each member\n  read a wide table as a matrix");
   if (!options.fields.empty() && options.fields.size() != wanted)
     throw UsageError(
         fmt::format("the record has {} fields, and TextOptions::fields names {}", wanted, options.fields.size()));
-  return make_node({}, where, [=, path = std::move(path), options = std::move(options)](Planner& planner, const auto&) {
-    if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
-    const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
-    const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
-      std::vector<RecordFile> all(text->files.size());
-      parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
-      return all;
-    }));
-    std::vector<std::pair<std::size_t, Split>> splits;
-    for (std::size_t i = 0; i < found->size(); ++i) {
-      for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
-    }
-    return text->source("read records of ", where, splits.size(), traps.value_or(type.decode), [=](Task& task) {
-      const auto& [file, split] = splits[task.partition()];
-      if (task.partition() == 0 || splits[task.partition() - 1].first != file) count_head((*found)[file]);
-      RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
-    });
-  });
+  return make_node(
+      {}, where,
+      [=, path = std::move(path), options = std::move(options), opened = std::move(opened)](Planner& planner,
+                                                                                            const auto&) {
+        if (StepPtr stand_in = traps ? nullptr : mocked(planner, path.input().path(), type.decode)) return stand_in;
+        const auto text = std::make_shared<const TextFiles>(planner, path, options.encoding);
+        const auto found = std::make_shared<const std::vector<RecordFile>>(planner.once([&] {
+          std::vector<RecordFile> all(text->files.size());
+          parallel_for(all.size(), [&](std::size_t i) { all[i] = inspect(text->files[i], type, options, *text); });
+          return all;
+        }));
+        opened([text, found](auto... sought) {
+          for (std::size_t i = 0; i < found->size(); ++i) refuse_field(text->files[i], (*found)[i].head, sought...);
+        });
+        std::vector<std::pair<std::size_t, Split>> splits;
+        for (std::size_t i = 0; i < found->size(); ++i) {
+          for (const Split& split : (*found)[i].splits) splits.emplace_back(i, split);
+        }
+        return text->source("read records of ", where, splits.size(), traps.value_or(type.decode), [=](Task& task) {
+          const auto& [file, split] = splits[task.partition()];
+          if (task.partition() == 0 || splits[task.partition() - 1].first != file) count_head((*found)[file]);
+          RecordReader(task, text->files[file], (*found)[file], split, type, traps.has_value()).run();
+        });
+      });
 }
 
 }  // namespace trivet::detail

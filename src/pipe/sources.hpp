@@ -30,6 +30,14 @@ struct TextFiles {
                                Operator run) const;
 };
 
+/// Throws `Error` with the place of the first record that has `text` in a field, or in any, and returns if none has.
+using RefuseField =
+    std::function<void(std::optional<std::size_t> field, std::string_view text, const std::string& message)>;
+
+/// As the public `records_node`. Each run that plans it calls `opened`.
+[[nodiscard]] NodePtr records_node(InputPath path, RecordType type, TextOptions options, std::optional<Decode> traps,
+                                   Where where, std::function<void(RefuseField)> opened);
+
 /// In a job's test, what stands for the source of this name, if it has records of this type; otherwise null.
 [[nodiscard]] StepPtr mocked(Planner& planner, const std::string& name, Decode decode);
 

@@ -147,6 +147,25 @@ BOOST_AUTO_TEST_CASE(a_table_adds_up_what_a_spreadsheet_shows) {
   BOOST_TEST(contains(error_of([&] { sums("k,v\na,9223372036854775807\na,1\n", {}); }), "overflows"));
 }
 
+BOOST_AUTO_TEST_CASE(a_bad_cell_of_a_table_is_traced_to_its_line) {
+  const Scratch scratch;
+  const Table orders = Engine().run(open_table(scratch.file("in.csv", "k,v,w\nx,1,2\n\nb,x,3\nc,4,\n")));
+  const Table keys = read_table(scratch.file("keys.csv", "b\nc\n"), "k");
+  const auto refused = [](const Table& table) { return error_of([&] { text_of(table); }); };
+  const auto v = [](const Table::Row& row) { return row.number("v"); };
+  for (const Table& table : {orders.map("u", v), orders.sort_by(v), keys.join(orders, "k").filter(v),
+                             orders.group_by("k", {{Reduction::sum, "v"}}), Table(orders.records<int>("v"), "v")})
+    BOOST_TEST(contains(refused(table), R"(in.csv:4: the field "v" is "x", not a)"));
+  BOOST_TEST(contains(refused(orders.map("u", [](const auto& row) { return row.integer("w"); })), "in.csv:5: "));
+  BOOST_TEST(contains(refused(orders.insert("v", "y").map("u", v)), R"(the field "v" is "y", not a number)"));
+}
+
+BOOST_AUTO_TEST_CASE(an_error_value_of_a_spreadsheet_is_not_lost_as_a_comment) {
+  const Scratch scratch;
+  const auto pairs = read_records<std::pair<int, int>>(scratch.file("in.csv", "1,2\n# a note\n#N/A,3\n4,5\n"));
+  BOOST_TEST(contains(error_of([&] { Engine().run(pairs.collect()); }), "in.csv:3: "));
+}
+
 BOOST_AUTO_TEST_CASE(a_table_loses_no_row_to_its_header) {
   const Scratch scratch;
   const auto opened = [&](const char* text) { return text_of(Engine().run(open_table(scratch.file("in.csv", text)))); };

@@ -18,6 +18,10 @@ READ = [
     ("k,x,Total\nTotal,1,2\n", "--wide --totals keep", "Total Total 2 / Total x 1"),
     ("row\\col,x,Total\nTotal,1,2\n", "", "Total Total 2 / Total x 1"),
     ("a,x,1\nb,y,2\nTotal,,3\n", "--totals drop", "a x 1 / b y 2"),
+    ("a,x,1\nTotal,All,1\nb,y,2\nGrand Total,All,3\n", "--totals drop", "a x 1 / b y 2"),
+    ('"a",x,1\nTOTAL,All,1\n"b",y,2\n', "--totals drop", "a x 1 / b y 2"),
+    ('a,x,1\n"Total",y,2\ntotal,z,3\n', "", "Total y 2 / a x 1 / total z 3"),
+    ("a\tx\t1\nTotal\ty\t2\n", "", "Total y 2 / a x 1"),
     ("a;x;1.234\nb;y;980\n", "--decimal .", "a x 1.234 / b y 980"),
     ("a;x;1.234\nb;y;0.5\n", "", "a x 1.234 / b y 0.5"),
     # Comments
@@ -67,6 +71,7 @@ READ = [
 
 REFUSED = [
     ("a,x,1\nb,y,2\nTotal,,3\n", 3, "--totals drop"),
+    ("a;x;1\r\nb;y;2\r\nTotal;All;3\r\n", 3, "--totals drop"),
     ("a;x;980\nb;y;1.234\n", 2, "decimals or thousands"),
     (PIVOT, 1, "--wide"),
     ("follower,followee\n" + RING, 1, "--header"),
@@ -114,6 +119,20 @@ class ReadingTest(ProgramTest):
         for content, line, cause in REFUSED:
             with self.subTest(content):
                 self.assert_fails(["convert", self.file("in", content)], f"trivet: in:{line}: ", cause)
+
+    def test_a_key_named_total_reads_back_and_a_dropped_one_is_counted(self):
+        self.trivet("convert", self.file("in", "a\tx\t1\nTotal\ty\t1\n"), "-o", "out.csv")
+        self.assert_lines(self.trivet("convert", "out.csv"), "Total y 1 / a x 1")
+        done = self.trivet("convert", self.file("in", "a,x,1\nTotal,y,1\n"), "--totals", "drop")
+        self.assertIn("; 1 total dropped\n", done.stderr)
+
+    def test_many_threads_number_text_keys_as_one_does(self):
+        lines = (
+            f"user {i * i % 150001}\t{i % 9 if i % 5 == 0 else f'a long item {i % 90001}'}\n" for i in range(400000)
+        )
+        self.file("in", "".join(lines))
+        one, many = (self.trivet("convert", "in", "--threads", threads).stdout for threads in (1, 64))
+        self.assertTrue(one == many)
 
     def test_totals_of_a_wide_table_are_not_taken_for_data(self):
         self.assert_fails(["convert", self.file("in", PIVOT), "--wide"], "in:1: the last column", "--totals")

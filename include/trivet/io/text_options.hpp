@@ -8,7 +8,7 @@
 namespace trivet {
 
 /// What becomes of a row or the last column of a wide table that is named Total or Grand Total, and of a line of CSV
-/// that starts so and has an empty field.
+/// that starts so.
 enum class Totals : std::uint8_t { refuse, drop, keep };
 
 /// Whether a field may be quoted, as in RFC 4180.
@@ -36,14 +36,15 @@ struct TextOptions {
   Totals totals = Totals::refuse;
 };
 
-/// Where the lines of a delimited file went. Each is a record or a part of one, blank, a comment, a title or the
-/// header.
+/// Where the lines of a delimited file went. Each is a record or a part of one, blank, a comment, a dropped total, a
+/// title or the header.
 struct TextAccount {
   char separator = '\t';
   std::uint64_t lines = 0;
   std::uint64_t records = 0;
   std::uint64_t blank = 0;
   std::uint64_t comments = 0;
+  std::uint64_t totals = 0;
   std::uint64_t marked = 0;     ///< records whose line starts with `#` or `%`
   std::uint64_t continued = 0;  ///< lines that go on with a quoted field
   std::uint64_t guarded = 0;    ///< records in which a key lost the apostrophe that kept it from being a formula

@@ -4,6 +4,11 @@
 
 namespace trivet {
 
+namespace detail {
+class TableSource;
+using TableSources = std::vector<std::shared_ptr<const TableSource>>;
+}  // namespace detail
+
 /// The names of some fields.
 class Names {
  public:
@@ -42,7 +47,8 @@ struct Reduction {
 enum class JoinKind : std::uint8_t { inner, left, right, outer };
 
 /// A pipe of rows whose fields are text and have names, for files whose columns are known only at run time. A name that
-/// is not there, or would be there twice, throws `UsageError`.
+/// is not there, or would be there twice, throws `UsageError`. The `Error` for a bad field names the first line of the
+/// table's files that has its text.
 class Table {
   using Where = detail::Where;
 
@@ -68,7 +74,8 @@ class Table {
   Table(const Pipe<T>& records, const Names& names, Where where = Where::current())
       : Table(counted(names, detail::count_fields<T>()).all(),
               Pipe<std::string>(detail::map_node(records.node(), "name the fields", where,
-                                                 &detail::Batch<std::string>::decode, &to_cells<T>))) {}
+                                                 &detail::Batch<std::string>::decode, &to_cells<T>)),
+              {}) {}
 
   [[nodiscard]] const std::vector<std::string>& names() const { return *names_; }
 
@@ -118,13 +125,17 @@ class Table {
   /// As `Pipe::sort_by`, with a function of a `Row`.
   template <class F>
   [[nodiscard]] Table sort_by(F key, Where where = Where::current()) const {
-    const auto key_of = [key, names = names_](std::string_view cells) {
-      return detail::Owned<std::invoke_result_t<const F&, Row>>(key(Row(*names, split(cells))));
+    const auto key_of = [key, names = names_, sources = sources_](std::string_view cells) {
+      try {
+        return detail::Owned<std::invoke_result_t<const F&, Row>>(key(Row(*names, split(cells))));
+      } catch (...) {
+        rethrow_with_line(sources);
+      }
     };
-    return {*names_, rows_.sort_by(key_of, where)};
+    return {*names_, rows_.sort_by(key_of, where), sources_};
   }
   [[nodiscard]] Table take(std::size_t count, Where where = Where::current()) const {
-    return {*names_, rows_.take(count, where)};
+    return {*names_, rows_.take(count, where), sources_};
   }
 
   /// These fields as typed records. With three, `to_matrix` takes the result.
@@ -140,7 +151,11 @@ class Table {
   friend Table read_table(InputPath path, const Names& names, TextOptions options, Where where);
   using Compute = std::function<void(const Row&, detail::Texts& results)>;
 
-  Table(std::vector<std::string> names, Pipe<std::string> rows);
+  Table(std::vector<std::string> names, Pipe<std::string> rows, detail::TableSources sources);
+
+  /// For a handler around a user's function, which may itself catch what a `Row` throws.
+  [[noreturn]] static void rethrow_with_line(const detail::TableSources& sources);
+  [[nodiscard]] detail::TableSources sources_with(const Table& other) const;
 
   template <class T>
   static void to_cells(const detail::BlockPtr& block, detail::BlockSink out) {
@@ -156,6 +171,7 @@ class Table {
 
   std::shared_ptr<const std::vector<std::string>> names_;
   Pipe<std::string> rows_;  ///< as cells
+  detail::TableSources sources_;
 };
 
 /// Delimited text without a header, whose fields get these names. `options` can pick fields, or say that it has one.

@@ -46,12 +46,12 @@ struct Partial {
   std::string text = {};
 };
 
-Partial partial_of(const Reduction& reduction, std::string_view cell) {
+Partial partial_of(const Reduction& reduction, std::string_view cell, const TableSources& sources) {
   if (cell.empty()) return {};
   if (reduction.kind == Reduction::size) return {{1}};
   if (reduction.kind >= Reduction::first) return {.moments = {1}, .text = std::string(cell)};
   const std::optional<double> number = parse_double(cell, '.');
-  if (!number) refuse_cell(reduction.field, cell, "a number");
+  if (!number) refuse_cell(sources, {reduction.field, cell, "a number"});
   return {{1, *number}, *number, parse_integer(cell, '.')};
 }
 
@@ -87,13 +87,13 @@ void put_result(Buffer<char>& out, Reduction::Kind kind, const Partial& partial)
 }
 
 /// It takes a cell for each reduction of a field.
-auto reducing(const std::vector<Reduction>& all) {
+auto reducing(const std::vector<Reduction>& all, const TableSources& sources) {
   using Partials = std::vector<Partial>;
-  const auto add = [all](Partials& partials, std::string_view cells) {
+  const auto add = [all, sources](Partials& partials, std::string_view cells) {
     for (std::size_t i = 0; i < all.size(); ++i) {
       const std::string_view cell = all[i].field.empty() ? "row" : cells.substr(0, cells.find(cell_end));
       if (!all[i].field.empty()) cells.remove_prefix(cell.size() + 1);
-      merge(all[i], partials[i], partial_of(all[i], cell));
+      merge(all[i], partials[i], partial_of(all[i], cell, sources));
     }
   };
   return agg::make(
@@ -116,7 +116,7 @@ auto reducing(const std::vector<Reduction>& all) {
 }  // namespace
 
 Table Table::unique(const Names& fields, Where where) const {
-  return {fields.all(), project(fields, where).rows_.distinct(where)};
+  return {fields.all(), project(fields, where).rows_.distinct(where), sources_};
 }
 
 Table Table::group_by(const Names& keys, const std::vector<Reduction>& reductions, Where where) const {
@@ -126,9 +126,11 @@ Table Table::group_by(const Names& keys, const std::vector<Reduction>& reduction
     if (!each.field.empty() || each.kind != Reduction::size) read.push_back(position_in(names(), each.field));
     results.push_back(!each.as.empty() ? each.as : each.kind == Reduction::size ? "size" : each.field);
   }
-  return {std::move(results), grouped(rows_, positions_in(names(), keys), read, where)
-                                  .aggregate(reducing(reductions), where)
-                                  .map(end_to_end, where)};
+  return {std::move(results),
+          grouped(rows_, positions_in(names(), keys), read, where)
+              .aggregate(reducing(reductions, sources_), where)
+              .map(end_to_end, where),
+          sources_};
 }
 
 Table Table::join(const Table& other, const Names& keys, JoinKind kind, Where where) const {
@@ -148,11 +150,13 @@ Table Table::join(const Table& other, const Names& keys, JoinKind kind, Where wh
           kind == JoinKind::inner   ? left.join(right, where).map(to_row, where)
           : kind == JoinKind::left  ? left.left_join(right, where).map(to_row, where)
           : kind == JoinKind::right ? left.right_join(right, where).map(to_row, where)
-                                    : left.outer_join(right, where).map(to_row, where)};
+                                    : left.outer_join(right, where).map(to_row, where),
+          sources_with(other)};
 }
 
 Table Table::cross(const Table& small, Where where) const {
-  return {followed_by(names(), small.names()), rows_.cross(small.rows_, where).map(end_to_end, where)};
+  return {followed_by(names(), small.names()), rows_.cross(small.rows_, where).map(end_to_end, where),
+          sources_with(small)};
 }
 
 Table Table::pivot(const std::string& name, const std::string& value, const Names& fields, std::string gap,
@@ -160,12 +164,13 @@ Table Table::pivot(const std::string& name, const std::string& value, const Name
   const FieldNames rest = all_but(names(), {name, value});
   std::map<std::string, std::size_t, std::less<>> places;
   for (const std::string& field : fields.all()) places.emplace(field, places.size());
-  const auto spread = [=, gap = std::move(gap)](std::string_view, Stream<std::string> pairs, Emit<std::string>& emit) {
+  const auto spread = [=, sources = sources_, gap = std::move(gap)](std::string_view, Stream<std::string> pairs,
+                                                                    Emit<std::string>& emit) {
     std::vector<std::optional<std::string>> row(places.size());
     for (const std::string_view pair : pairs) {
       const std::vector<std::string_view> cells = split(pair);
       const auto place = places.find(cells[0]);
-      if (place == places.end()) refuse_cell(name, cells[0], "one of the pivot's fields");
+      if (place == places.end()) refuse_cell(sources, {name, cells[0], "one of the pivot's fields"});
       if (row[place->second])
         throw Error(fmt::format("two rows fill the same {} of a pivot\n  reduce them first with group_by",
                                 in_quotes(cells[0])));
@@ -176,7 +181,7 @@ Table Table::pivot(const std::string& name, const std::string& value, const Name
     emit(std::string_view(cells.data(), cells.size()));
   };
   const auto by_rest = grouped(rows_, positions_in(names(), rest), positions_in(names(), {name, value}), where);
-  return {followed_by(rest, fields.all()), by_rest.map_group(spread, where).map(end_to_end, where)};
+  return {followed_by(rest, fields.all()), by_rest.map_group(spread, where).map(end_to_end, where), sources_};
 }
 
 }  // namespace trivet

@@ -102,11 +102,6 @@ Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Wher
   return Pipe<std::string>(map_node(rows.node(), name, where, &Rows::decode, loop));
 }
 
-void refuse_cell(std::string_view name, std::string_view text, const char* wanted) {
-  throw Error(fmt::format("the field {} is {} in a row, not {}\n  mend that row, or filter it out", in_quotes(name),
-                          text.empty() ? "empty" : in_quotes(text), wanted));
-}
-
 }  // namespace detail
 
 using namespace detail;
@@ -115,21 +110,38 @@ std::string_view Table::Row::operator[](std::string_view name) const { return ce
 
 double Table::Row::number(std::string_view name) const {
   if (const std::optional<double> value = parse_double((*this)[name], '.')) return *value;
-  refuse_cell(name, (*this)[name], "a number");
+  throw BadCell(name, (*this)[name], "a number");
 }
 
 std::int64_t Table::Row::integer(std::string_view name) const {
   if (const std::optional<std::int64_t> value = parse_integer((*this)[name], '.')) return *value;
-  refuse_cell(name, (*this)[name], "a whole number");
+  throw BadCell(name, (*this)[name], "a whole number");
 }
 
-Table::Table(std::vector<std::string> names, Pipe<std::string> rows)
-    : names_(std::make_shared<const FieldNames>(std::move(names))), rows_(std::move(rows)) {
+Table::Table(std::vector<std::string> names, Pipe<std::string> rows, TableSources sources)
+    : names_(std::make_shared<const FieldNames>(std::move(names))),
+      rows_(std::move(rows)),
+      sources_(std::move(sources)) {
   std::set<std::string_view> seen;
   for (const std::string& name : *names_) {
     if (!seen.insert(name).second)
       throw UsageError(fmt::format("two fields would be named {}\n  rename one, or leave it out", in_quotes(name)));
   }
+}
+
+void Table::rethrow_with_line(const TableSources& sources) {
+  try {
+    throw;
+  } catch (const BadCell& cell) {
+    refuse_cell(sources, cell);
+  }
+}
+
+TableSources Table::sources_with(const Table& other) const {
+  TableSources all = sources_;
+  std::ranges::copy_if(other.sources_, std::back_inserter(all),
+                       [&](const auto& source) { return std::ranges::count(sources_, source) == 0; });
+  return all;
 }
 
 const Names& Table::counted(const Names& names, std::size_t count) {
@@ -146,10 +158,11 @@ std::vector<std::string_view> Table::split(std::string_view cells) {
 
 Table Table::project(const Names& kept, Where where) const {
   if (kept.all() == names()) return *this;
-  return {kept.all(), each_row(rows_, "project", where, [picks = positions_in(names(), kept)](Cells cells, Texts& out) {
-            append_cells(out.open(), cells, picks);
-            out.finish();
-          })};
+  const auto visit = [picks = positions_in(names(), kept)](Cells cells, Texts& out) {
+    append_cells(out.open(), cells, picks);
+    out.finish();
+  };
+  return {kept.all(), each_row(rows_, "project", where, visit), sources_};
 }
 
 Table Table::discard(const Names& dropped, Where where) const { return project(all_but(names(), dropped), where); }
@@ -158,7 +171,7 @@ Table Table::rename(const Names& from, const Names& to) const {
   FieldNames renamed = names();
   const Picks picks = positions_in(names(), counted(from, to.all().size()));
   for (std::size_t i = 0; i < picks.size(); ++i) renamed[picks[i]] = to.all()[i];
-  return {std::move(renamed), rows_};
+  return {std::move(renamed), rows_, sources_};
 }
 
 Table Table::insert(const std::string& name, std::string value, Where where) const {
@@ -167,37 +180,46 @@ Table Table::insert(const std::string& name, std::string value, Where where) con
 
 Table Table::extended(const Names& results, const char* name, Where where, Compute compute) const {
   FieldNames all = names();
-  Picks sources = positions_in(all, all);  // among the row's cells and then the results
+  Picks picks = positions_in(all, all);  // among the row's cells and then the results
   for (std::size_t i = 0; i < results.all().size(); ++i) {
     const auto place = static_cast<std::size_t>(std::ranges::find(names(), results.all()[i]) - names().begin());
     if (place == names().size()) all.push_back(results.all()[i]);
-    (place == names().size() ? sources.emplace_back() : sources[place]) = names().size() + i;
+    (place == names().size() ? picks.emplace_back() : picks[place]) = names().size() + i;
   }
-  const auto visit = [sources, own = names_, compute = std::move(compute)](Cells cells, Texts& out) {
+  const auto visit = [picks, own = names_, sources = sources_, compute = std::move(compute)](Cells cells, Texts& out) {
     Texts computed;
-    compute(Row(*own, cells), computed);
+    try {
+      compute(Row(*own, cells), computed);
+    } catch (...) {
+      rethrow_with_line(sources);
+    }
     for (std::size_t i = 0; i < computed.size(); ++i) {
       const std::vector<std::string_view> added = split(computed[i]);
-      for (const std::size_t source : sources)
-        append_cell(out.open(), source < cells.size() ? cells[source] : added[source - cells.size()]);
+      for (const std::size_t pick : picks)
+        append_cell(out.open(), pick < cells.size() ? cells[pick] : added[pick - cells.size()]);
       out.finish();
     }
   };
-  return {std::move(all), each_row(rows_, name, where, visit)};
+  return {std::move(all), each_row(rows_, name, where, visit), sources_};
 }
 
 Table Table::filter(std::function<bool(const Row&)> keep, Where where) const {
-  const auto visit = [own = names_, all = positions_in(names(), names()), keep = std::move(keep)](Cells cells,
-                                                                                                  Texts& out) {
-    if (!keep(Row(*own, cells))) return;
+  const auto visit = [own = names_, all = positions_in(names(), names()), sources = sources_, keep = std::move(keep)](
+                         Cells cells, Texts& out) {
+    try {
+      if (!keep(Row(*own, cells))) return;
+    } catch (...) {
+      rethrow_with_line(sources);
+    }
     append_cells(out.open(), cells, all);
     out.finish();
   };
-  return {names(), each_row(rows_, "filter", where, visit)};
+  return {names(), each_row(rows_, "filter", where, visit), sources_};
 }
 
 Table Table::concat(const Table& other, Where where) const {
-  return {names(), rows_.concat(other.project(counted(names(), other.names().size()), where).rows_, where)};
+  return {names(), rows_.concat(other.project(counted(names(), other.names().size()), where).rows_, where),
+          sources_with(other)};
 }
 
 Table Table::unpivot(const Names& fields, const std::string& name, const std::string& value, Where where) const {
@@ -211,12 +233,12 @@ Table Table::unpivot(const Names& fields, const std::string& name, const std::st
       out.finish();
     }
   };
-  return {followed_by(rest, {name, value}), each_row(rows_, "unpivot", where, visit)};
+  return {followed_by(rest, {name, value}), each_row(rows_, "unpivot", where, visit), sources_};
 }
 
 NodePtr Table::parsed(const RecordType& type, Where where) const {
   return map_node(rows_.node(), "parse the fields", where, type.decode,
-                  [type, own = names_](const BlockPtr& block, BlockSink out) {
+                  [type, own = names_, sources = sources_](const BlockPtr& block, BlockSink out) {
                     const Column<std::string>& rows = Rows::of(*block);
                     const std::shared_ptr<Records> records = type.fresh();
                     std::vector<std::array<std::string_view, FieldBatch::capacity>> columns(type.fields);
@@ -233,7 +255,7 @@ NodePtr Table::parsed(const RecordType& type, Where where) const {
                       try {
                         type.parse({fields, count, '.'}, *records);
                       } catch (const BadField& bad) {
-                        refuse_cell((*own)[bad.field], columns[bad.field][bad.record], bad.wanted);
+                        refuse_cell(sources, {(*own)[bad.field], columns[bad.field][bad.record], bad.wanted});
                       }
                     }
                     out(records);
@@ -253,7 +275,11 @@ Table read_table(InputPath path, const Names& names, TextOptions options, Where 
                            [](Decoder& in) { return Rows::decode(in); },
                            []() -> std::shared_ptr<Records> { return std::make_shared<Rows>(); },
                            &append_rows};
-  return {names.all(), Pipe<std::string>(records_node(std::move(path), type, std::move(options), {}, where))};
+  const auto source = std::make_shared<TableSource>(names.all());
+  const auto opened = [source](RefuseField refuse) { source->open(std::move(refuse)); };
+  return {names.all(),
+          Pipe<std::string>(records_node(std::move(path), type, std::move(options), {}, where, opened)),
+          {source}};
 }
 
 Execution<Table> open_table(InputPath path, TextOptions options, Where where) {

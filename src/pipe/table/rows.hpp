@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trivet/pipe/table.hpp"
+#include "pipe/table/bad_cells.hpp"
 
 // What the operations of a `Table` share. A row is its cells, end to end, in a `Pipe<std::string>`.
 
@@ -27,8 +27,5 @@ inline void append_cells(Buffer<char>& out, Cells cells, const Picks& picks) {
 /// `visit` gets the cells of each row, and appends any number of rows.
 [[nodiscard]] Pipe<std::string> each_row(const Pipe<std::string>& rows, const char* name, Where where,
                                          std::function<void(Cells, Texts&)> visit);
-
-/// Throws the `Error` for a field that is not what it should be.
-[[noreturn]] void refuse_cell(std::string_view name, std::string_view text, const char* wanted);
 
 }  // namespace trivet::detail
