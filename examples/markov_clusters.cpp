@@ -8,6 +8,8 @@ using trivet::Norm;
 
 constexpr std::size_t kept_per_row = 100;
 
+static bool is_worth_following(double chance) { return chance > 1e-4; }
+
 static void cluster(trivet::Job& job) {
   const std::string output = job.args().required("output");
   const double inflation = job.args().real("inflation", 2);
@@ -24,7 +26,7 @@ static void cluster(trivet::Job& job) {
     // Inflation and pruning run inside the product, so it is never stored whole.
     const auto pruned = (flow * flow).map_values(inflate).top_per_row(kept_per_row);
     const auto last = flow;
-    flow = job.run(pruned.normalize_rows(Norm::l1).materialize());
+    flow = job.run(pruned.normalize_rows(Norm::l1).filter_values(is_worth_following).materialize());
     return job.run((flow - last).norm(Norm::max));
   };
   const auto size = static_cast<double>(job.run(flow.count()));

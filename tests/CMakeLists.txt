@@ -8,7 +8,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 if(TRIVET_SANITIZE STREQUAL thread)
-  list(FILTER sources INCLUDE REGEX "/(engine|recovery|memory|keys|groups|fixpoint)_test.cpp$")
+  list(FILTER sources INCLUDE REGEX "/(engine|recovery|memory|keys|shared_keys|groups|fixpoint)_test.cpp$")
 endif()
 add_executable(unit_tests main.cpp ${sources})
 target_include_directories(unit_tests PRIVATE . ../matrix/src)
@@ -33,16 +33,16 @@ else()
   target_sources(fuzz_parsers PRIVATE fuzz/replay.cpp)
 endif()
 
-# Tests build in half the time with less optimization. The kernels that they check are the library's own.
-target_compile_options(unit_tests PRIVATE -O1)
-target_compile_options(replayed_jobs PRIVATE -O1)
-target_compile_options(soak PRIVATE -O1)
-
 set(sanitized "")
 set(soak_jobs 10000)
 if(TRIVET_SANITIZE)
   set(sanitized 1)
   set(soak_jobs 500)
+else()
+  # Tests build in half the time with less optimization. The kernels that they check are the library's own.
+  foreach(program unit_tests replayed_jobs soak)
+    target_compile_options(${program} PRIVATE -O1)
+  endforeach()
 endif()
 
 # The ways to run a test. In each, it must give the same results.
@@ -53,7 +53,7 @@ set(way_grid TRIVET_TEST_PARTITIONS=16)
 set(way_processes TRIVET_TEST_BACKEND=processes TRIVET_TEST_PARTITIONS=4)
 
 # Under the sanitizers, the other ways run only where they reach code that the plain way does not.
-set(sanitized_ways "^(pipe|groups|planner|records|engine|algebra|semiring|fixpoint)_test.spilled|^(dense|delimited|numbers|algebra|ranking)_test.portable|^(command|algorithms)_test.grid")
+set(sanitized_ways "^(pipe|groups|planner|records|engine|algebra|fixpoint)_test.spilled|^(dense|delimited|numbers|algebra|ranking)_test.portable|^(command|algorithms)_test.grid")
 
 function(add_ways name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "WAYS;COMMAND")

@@ -38,7 +38,7 @@ class InstallTest(unittest.TestCase):
         cls.examples = cls.prefix / "share/doc/trivet/examples"
         cls.trivet = cls.prefix / "bin/trivet"
         cls.project = shutil.copytree(ROOT / "tests/install/consumer", cls.folder / "consumer")
-        for name in ("ranks.cpp", "word_count.cpp"):
+        for name in ("ranks.cpp", "word_count.cpp", "markov_clusters.cpp", "log_ranking.cpp"):
             shutil.copy(cls.examples / name, cls.project)
 
     def apart(self, *command):
@@ -71,7 +71,13 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(run(self.trivet, *arguments, input="a b 2\n", cwd=self.folder), "b\ta\t2\n")
 
     def test_find_package_and_the_dependencies_that_it_needs(self):
-        build = self.build_and_rank("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        more = "-DMORE_PROGRAMS=markov_clusters;log_ranking"
+        build = self.build_and_rank("found", f"-DCMAKE_PREFIX_PATH={self.prefix}", more)
+        (self.folder / "pairs").write_text("a b\nc d\n")
+        clusters = self.apart(build / "markov_clusters", "--input", "pairs", "--output", "-")
+        self.assertEqual(clusters, "a\ta\nb\ta\nc\tc\nd\tc\n")
+        ranking = self.apart(build / "log_ranking", "--input", self.examples / "data/access.log", "--output", "-")
+        self.assertAlmostEqual(sum(map(float, ranking.split()[1::2])), 1)
         declared = set(re.findall(r"(?:^|, )([^ ,\n]+)", run("dpkg-deb", "--field", self.package, "Depends")))
         linked = re.findall(r"^trivet_\w+_library:FILEPATH=(.*)", (build / "CMakeCache.txt").read_text(), re.M)
         self.assertTrue(linked)

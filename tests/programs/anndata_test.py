@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import anndata
 import h5py
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from support import BIN, ProgramTest, table
 
@@ -76,6 +77,11 @@ class ExchangeTest(ForeignTest):
                         )
                         keys = (file[f"{frame}/_index"].asstr()[:] for frame in ("obs", "var"))
                         self.assert_same(cells(matrix, *keys), expected)
+
+    def test_pandas_reads_text(self):
+        self.trivet("convert", self.file("in.tsv", "NA\tb, c\t2\n"), "-o", "out.csv")
+        frame = pd.read_csv(self.folder / "out.csv", header=None, keep_default_na=False)
+        self.assertEqual(frame.to_numpy().tolist(), [["NA", "b, c", 2]])
 
     def test_a_native_file_that_anndata_saved_again(self):
         self.trivet("convert", self.file("in.tsv", "a\tb\t2\nb\ta\t3\n"), "-o", "out.h5ad")
