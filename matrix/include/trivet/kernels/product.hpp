@@ -299,12 +299,11 @@ void multiply_sparse(const Tile& a, const Tile& right, const ProductOutput& outp
   std::vector<std::unique_ptr<ProductWorker<S>>> workers(
       lanes_for((b.cols->size() + strips_per_lane * ProductPlan::strip_work) * entry_bytes));
   const std::size_t slab_entries = std::max(run_entries / workers.size(), ProductPlan::strip_work);
-  const std::size_t least_at_once =
-      std::max(run_entries / ProductPlan::strip_work / 4, workers.size() * (workers.size() > 2 ? strips_per_lane : 1));
+  const std::size_t at_once =
+      std::max(run_entries / ProductPlan::strip_work, workers.size() * (workers.size() > 2 ? strips_per_lane : 1));
   std::vector<Tile> run;
   std::size_t entries = 0;
-  for (std::size_t first = 0, at_once = 0; first < strips; first += at_once) {
-    at_once = std::max((run_entries - entries) / ProductPlan::strip_work, least_at_once);
+  for (std::size_t first = 0; first < strips; first += at_once) {
     std::vector<Tile> made(std::min(at_once, strips - first));
     parallel_lanes(made.size(), workers.size(), [&](std::size_t lane, std::size_t i) {
       auto& worker = workers[lane];
