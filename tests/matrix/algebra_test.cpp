@@ -37,6 +37,9 @@ BOOST_AUTO_TEST_CASE(reductions) {
     BOOST_TEST(engine.run((a.matrix * b.matrix).sum()) == sum);
     BOOST_TEST(agree(engine.run((a.matrix * b.matrix).norm(Norm::l2)), std::sqrt(squares)));
     BOOST_TEST(engine.run(a.matrix.row_sums().norm(Norm::l0)) == a.plain.row_sums().cells.size());
+    const auto threes = -3.0 * a.matrix.pattern();
+    BOOST_TEST(agree(engine.run(threes.norm(Norm::l2)), 3 * std::sqrt(a.plain.cells.size())));
+    BOOST_TEST(engine.run(threes.norm(Norm::max)) == (a.plain.cells.empty() ? 0 : 3));
   });
 }
 

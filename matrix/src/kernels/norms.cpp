@@ -144,14 +144,17 @@ Tile partial_norms(const Tile& tile, Axis axis, Norm norm) {
 }
 
 Tile partial_norm(const Tile& tile, Norm norm) {
-  const Values values = tile.is_dense() ? tile.values : with_entry_values(tile).values;
+  const bool is_shared = tile.spread == Spread::one && tile.entries() > 0;
+  const Values values = tile.is_dense() || is_shared ? tile.values : with_entry_values(tile).values;
   const auto of_range = [&](std::size_t begin, std::size_t end) {
     return vectorized([&] {
       return is_float(*values.type) ? partial_of(values.as<float>() + begin, end - begin, norm)
                                     : partial_of(values.as<double>() + begin, end - begin, norm);
     });
   };
-  return folded(values.count, of_range, norm);
+  if (!is_shared) return folded(values.count, of_range, norm);
+  return column_of(Dictionary::unit(),
+                   {1, of_range(0, 1) * (norm == Norm::max ? 1 : static_cast<Partial>(tile.entries()))});
 }
 
 Tile partial_norm(std::size_t count, FunctionRef<void(std::size_t, std::size_t, double*)> write, Norm norm) {
