@@ -4,8 +4,6 @@
 
 namespace trivet::detail {
 
-[[nodiscard]] inline std::size_t cells_of(Grid grid) { return std::size_t{grid[0]} * grid[1]; }
-
 /// Stored whole tiles with any keys, on a grid whose cells share a dictionary for each band. `finish` gets each cell
 /// sorted, with its repeats.
 [[nodiscard]] TilePipe into_shared_bands(const TilePipe& pieces, Grid grid,

@@ -105,7 +105,7 @@ StepPtr TilePipe::placed(const Placement& placement, std::size_t tasks) const {
 }
 
 TilePipe TilePipe::group_by(const char* name, Grid target, Reduce reduce) const {
-  StepPtr input = placed(by_cell(target), std::size_t{target[0]} * target[1]);
+  StepPtr input = placed(by_cell(target), cells_of(target));
   const bool in_place = input == step_;
   StepPtr step = apply(std::move(input), name, where_, step_->decode, [target, reduce = std::move(reduce)](Task& task) {
     emit(task, cell_of_task(task.partition(), target), {reduce(task)});
@@ -116,13 +116,13 @@ TilePipe TilePipe::group_by(const char* name, Grid target, Reduce reduce) const 
 }
 
 TilePipe TilePipe::shuffled_by_cell() const {
-  StepPtr barrier = placed(by_cell(grid()), std::size_t{grid()[0]} * grid()[1]);
+  StepPtr barrier = placed(by_cell(grid()), cells_of(grid()));
   barrier->layout = {grid(), by_cell(grid()).strides};
   return with(std::move(barrier));
 }
 
 TilePipe TilePipe::sum_by(const char* name, Grid target) const {
-  if (target != grid() || step_->partitions != std::size_t{target[0]} * target[1]) {
+  if (target != grid() || step_->partitions != cells_of(target)) {
     return group_by(name, target, [kernels = kernels_](Task& task) { return read_cell(task, 0, *kernels).tile; });
   }
   StepPtr step = apply(step_, name, where_, step_->decode,
@@ -171,7 +171,7 @@ TilePipe TilePipe::join(std::string name, std::span<const Side> sides, std::size
 TilePipe TilePipe::join_cells(const char* name, const Side& right, Join join) const {
   const Grid own = grid();
   return TilePipe::join(
-      name, std::array{Side{*this, by_cell(own)}, right}, std::size_t{own[0]} * own[1], own,
+      name, std::array{Side{*this, by_cell(own)}, right}, cells_of(own), own,
       [own](std::size_t task) { return cell_of_task(task, own); }, std::move(join));
 }
 
@@ -182,7 +182,7 @@ TilePipe TilePipe::join_strips(const char* name, std::vector<Side> others,
   kernels.reserve(others.size());
   for (const Side& side : others) kernels.push_back(side.pipe.kernels_);
   others.insert(others.begin(), {*this, by_cell(own)});
-  const TilePipe result = joined(name, others, std::size_t{own[0]} * own[1], own,
+  const TilePipe result = joined(name, others, cells_of(own), own,
                                  [kernels = std::move(kernels), prepare = std::move(prepare)](Task& task) {
                                    std::vector<Tile> tiles(kernels.size());
                                    for (std::size_t i = 0; i < tiles.size(); ++i)

@@ -22,6 +22,7 @@ struct Placement {
 /// together.
 [[nodiscard]] inline Placement by_cell(Grid grid) { return {{grid[0] == 1 ? 0 : grid[1], grid[1] == 1 ? 0U : 1U}}; }
 
+[[nodiscard]] inline std::size_t cells_of(Grid grid) { return std::size_t{grid[0]} * grid[1]; }
 [[nodiscard]] inline Cell cell_of_task(std::size_t task, Grid grid) {
   return {static_cast<std::uint32_t>(task / grid[1]), static_cast<std::uint32_t>(task % grid[1])};
 }

@@ -24,6 +24,10 @@ void refuse_unreadable(const Texts& fields) {
 
 }  // namespace
 
+bool has_integers_as_tails(const KeyType& type, const Dictionary& keys) {
+  return !keys.head().empty() && keys.head() == type.integer_head();
+}
+
 bool has_integer(const KeyType& type, const Dictionary& keys) {
   if (type.kind != KeyType::Kind::text)  // numbers come first
     return keys.size() > 0 && plain_integer<std::int64_t>(type.spell(keys.key(0))).has_value();
@@ -34,8 +38,7 @@ bool has_integer(const KeyType& type, const Dictionary& keys) {
 
 Texts format_keys(const KeyType& type, const Dictionary& keys, std::span<const std::uint32_t> ids, TextStyle style,
                   bool start_lines) {
-  if (!keys.head().empty() && keys.head() == type.integer_head())
-    return number_fields(translate(ids, keys.tails().data()), style.separator);
+  if (has_integers_as_tails(type, keys)) return number_fields(translate(ids, keys.tails().data()), style.separator);
   const std::size_t number_size = type.kind == KeyType::Kind::mixed ? 1 + sizeof(std::int64_t) : SIZE_MAX;
   Texts own;
   own.gather(keys.keys(), ids);

@@ -23,7 +23,7 @@ std::optional<Places> own_positions(const OrderedMatrix& matrix, const TileTypes
   Places positions;
   for (const Axis axis : {row_axis, col_axis}) {
     const Dictionary& keys = *matrix.keys(axis);
-    const bool are_small = !keys.head().empty() && keys.head() == types.keys[axis]->integer_head();
+    const bool are_small = has_integers_as_tails(*types.keys[axis], keys);
     const std::uint32_t* const numbers = are_small ? keys.tails().data() : nullptr;
     const Texts* const texts = are_small ? nullptr : &keys.keys();
     positions.of_key[axis] = tabulate<std::uint32_t>(keys.size(), [&](std::size_t id) {
