@@ -212,6 +212,28 @@ BOOST_AUTO_TEST_CASE(functions_take_keys_and_values_in_any_way) {
 }
 
 // Rows that are long, short and lopsided, in tiles of many strips.
+BOOST_AUTO_TEST_CASE(a_single_zero_is_dropped_wherever_it_arises) {
+  constexpr int count = 70000;
+  constexpr int width = 5;
+  constexpr double tiny = 1e-300;
+  Engine engine({.threads = 2, .partitions = 1});
+  for (const int place : {0, 32767, 32768, count - 1}) {
+    Cells cells;
+    for (int i = 0; i < count; ++i) cells.push_back({i / width, i % width, i == place ? tiny : 1 << i % width});
+    const auto a = engine.run(to_matrix(from_values(cells)).materialize());
+    const auto small = a.row_keys() * tiny;
+    for (const auto& result :
+         {a * tiny, a / (1 / tiny), small.as_diagonal() * a, a.hadamard(a), a.zip_rows(small, std::minus<>()),
+          a.map_values([](double value) { return value - tiny; })})
+      BOOST_TEST(engine.run(result.count()) == count - 1U);
+    BOOST_TEST(engine.run(a.center_rows().count()) == count + 0U);
+    BOOST_TEST(engine.run(a.map_values([](double value) { return std::log2(std::max(value, 1.0)) + 1; })
+                              .filter_rows([&](int row) { return row != place / width; })
+                              .center_rows()
+                              .count()) == (count - width) / width * (width - 1U));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(large_tiles) {
   Random random(9);
   const auto value = [&] { return random.below(5) - 2.0; };

@@ -24,10 +24,6 @@ void refuse_unreadable(const Texts& fields) {
 
 }  // namespace
 
-bool has_integers_as_tails(const KeyType& type, const Dictionary& keys) {
-  return !keys.head().empty() && keys.head() == type.integer_head();
-}
-
 bool has_integer(const KeyType& type, const Dictionary& keys) {
   if (type.kind != KeyType::Kind::text)  // numbers come first
     return keys.size() > 0 && plain_integer<std::int64_t>(type.spell(keys.key(0))).has_value();

@@ -26,8 +26,6 @@ struct TextStyle {
 
 /// Whether any of the keys is spelled as an integer.
 [[nodiscard]] bool has_integer(const KeyType& type, const Dictionary& keys);
-/// Whether every key is the integer that `Dictionary::tails` has for it.
-[[nodiscard]] bool has_integers_as_tails(const KeyType& type, const Dictionary& keys);
 
 /// The fields of the keys with these ids, or with a range of ids. Throws `Error` for one that would not read back.
 [[nodiscard]] Texts format_keys(const KeyType& type, const Dictionary& keys, std::span<const std::uint32_t> ids,

@@ -66,13 +66,12 @@ std::vector<Triples> deal_entries(const Tile& tile, const std::array<Buffer<Band
                                   std::array<std::uint32_t, 2> bands) {
   const bool has_one_value = tile.spread == Spread::one;
   std::vector<std::size_t> counts(std::size_t{bands[0]} * bands[1]);
+  const Buffer<std::uint32_t> rows = row_ids(tile);  // these rows are short, so flat loops are much quicker
   const auto for_each_entry = [&](const auto& use) {
-    for (std::size_t row = 0; row < tile.row_count(); ++row) {
-      const BandPlace own = places[row_axis][tile.first_row + row];
-      for (std::size_t at = tile.offsets[row], end = tile.offsets[row + 1]; at < end; ++at) {
-        const BandPlace col = places[col_axis][tile.ids[at]];
-        use(own.band * bands[1] + col.band, own.id, col.id, row, at);
-      }
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const BandPlace own = places[row_axis][rows[at]];
+      const BandPlace col = places[col_axis][tile.ids[at]];
+      use(own.band * bands[1] + col.band, own.id, col.id, rows[at] - tile.first_row, at);
     }
   };
   for_each_entry([&](std::size_t cell, auto...) { ++counts[cell]; });

@@ -188,8 +188,13 @@ template <class V>
 bool multiply_dense(const Kernels& kernels, const Tile& a, const Tile& b, const ProductOutput& output) {
   const Method method = cheapest(a, b);
   if (method == both_sparse) return false;
-  if ((method != sparse_right && !is_finite<V>(a)) || (method != sparse_left && !is_finite<V>(b))) return false;
+  const auto are_finite = [&] {
+    return (method == sparse_right || is_finite<V>(a)) && (method == sparse_left || is_finite<V>(b));
+  };
   const std::size_t cells = a.rows->size() * b.cols->size();
+  // What is not finite in a dense factor shows in the product, and that may be much less to read.
+  const bool checks_product = method == both_dense && cells < a.size() + b.size();
+  if (!checks_product && !are_finite()) return false;
   const bool whole = cells <= std::max(output.run_bytes / sizeof(V), 2 * (a.size() + b.size()));
 
   if (method == sparse_right) {
@@ -204,7 +209,9 @@ bool multiply_dense(const Kernels& kernels, const Tile& a, const Tile& b, const 
                                          : with_own_values(rekey(kernels.compressed(a), a.rows, inner));
   const Tile right = kernels.dense(b, inner, b.cols);
   if (whole) {
-    output.emit({output.finish(dense_tile(a.rows, b.cols, multiply_rows<V>(left, right, 0, a.rows->size())))});
+    const Tile product = dense_tile(a.rows, b.cols, multiply_rows<V>(left, right, 0, a.rows->size()));
+    if (checks_product && !is_finite<V>(product) && !are_finite()) return false;
+    output.emit({output.finish(product)});
   } else {
     emit_in_runs<V>(kernels, left, right, output);
   }

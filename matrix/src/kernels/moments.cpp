@@ -52,21 +52,45 @@ Values for_each_row(const Tile& given, Wide (*statistic)(std::span<const V>)) {
   return erase(std::move(results));
 }
 
+/// A row of one entry becomes empty, so most tiles lose some entries. Those are counted with the means.
 template <class V>
-Tile centered(const Tile& tile) {
-  const Values means = row_means(tile);
-  return tile.with_values(erase(zip_rows_wide(with_entry_values(tile), means.as<V>(), std::minus<>())),
-                          Spread::by_entry);
+Tile centered(const Tile& given) {
+  const Tile tile = with_entry_values(given);
+  const V* const from = tile.values.as<V>();
+  Buffer<V> means(tile.row_count());
+  const Array<std::uint64_t> offsets = offsets_from(tile.offsets, [&](std::size_t row) {
+    const std::span values(from + tile.offsets[row], from + tile.offsets[row + 1]);
+    const V mean = means[row] = values.empty() ? 0 : static_cast<V>(mean_of(values));
+    return static_cast<std::uint64_t>(std::ranges::count_if(values, [mean](V value) { return value - mean != 0; }));
+  });
+  const std::size_t kept = offsets[tile.row_count()];
+  if (kept == tile.entries())
+    return tile.with_values(erase(zip_rows_wide(tile, means.data(), std::minus<>())), Spread::by_entry);
+  Buffer<std::uint32_t> ids(kept);
+  Inspected<V> values(kept);
+  parallel_rows(tile.offsets, [&, cols = tile.ids.data(), out_ids = ids.data(), out = values.data()](std::size_t begin,
+                                                                                                     std::size_t end) {
+    for (std::size_t row = begin, next = offsets[begin]; row < end; ++row) {
+      const V mean = means[row];
+      for (std::size_t at = tile.offsets[row], last = offsets[row + 1]; next < last; ++at) {
+        out_ids[next] = cols[at];
+        const V rest = out[next] = from[at] - mean;
+        next += rest != 0 ? 1 : 0;
+      }
+    }
+    values.inspect(offsets[begin], offsets[end]);
+  });
+  return {tile.rows, tile.cols, tile.first_row, offsets, std::move(ids), Spread::by_entry, erase(std::move(values))};
 }
 
 template <class V>
 Values means_of_cols(const Tile& given) {
-  using SumAndCount = std::complex<double>;  // which adds both in one instruction
   const Tile tile = with_own_values(given);
-  const Buffer<SumAndCount> all =
-      fold_cols<V, SumAndCount>({&tile, 1}, {}, [](V value) { return SumAndCount(value, 1); }, std::plus<>());
-  const Values means = erase(tabulate<V>(
-      all.size(), [&](std::size_t col) { return static_cast<V>(all[col].real() / std::max(all[col].imag(), 1.0)); }));
+  const Tile cells = tile.with_values(single(V{1}), Spread::one);
+  const Buffer<double> sums = fold_cols<V, double>({&tile, 1}, 0.0, std::identity{}, std::plus<>());
+  const auto counts = fold_cols<V, std::uint32_t>({&cells, 1}, 0U, [](V) { return 1U; }, std::plus<>());
+  const Values means = erase(
+      tabulate<V>(sums.size(), [&](std::size_t col) { return static_cast<V>(sums[col] / std::max(counts[col], 1U)); }));
   const bool are_finite = count_values<V>(means, [](V mean) { return std::isfinite(mean); }) == means.count;
   return are_finite ? means : row_means(transpose(tile));
 }

@@ -102,9 +102,6 @@ Tile divide_tile(const Tile& given, Axis axis, const NormOf& norm_of) {
     return given.with_values(erase(tabulate<V>(keys, quotient)), by_key);
   }
   const Tile tile = with_entry_values(given);
-  const auto with = [&](Buffer<V> quotients) {
-    return tile.with_values(erase(std::move(quotients)), Spread::by_entry);
-  };
   std::atomic<bool> are_safe = true;
   const Buffer<double> quick = tabulate<double>(keys, [&](std::size_t key) {
     const Partial norm = norm_of(key);
@@ -112,13 +109,12 @@ Tile divide_tile(const Tile& given, Axis axis, const NormOf& norm_of) {
     return static_cast<double>(norm);
   });
   if constexpr (std::same_as<V, double>) {
-    if (are_safe && axis == row_axis) return with(zip_rows_wide(tile, quick.data(), std::divides<>()));
+    if (are_safe && axis == row_axis)
+      return tile.with_values(erase(zip_rows_wide(tile, quick.data(), std::divides<>())), Spread::by_entry);
   }
   if (are_safe && axis == col_axis) {
-    return with(tabulate_wide<V>(
-        tile.entries(), [in = tile.values.as<V>(), ids = tile.ids.data(), norms = quick.data()](std::size_t at) {
-          return static_cast<V>(in[at] / norms[ids[at]]);
-        }));
+    return with_new_values<V>(tile, [in = tile.values.as<V>(), ids = tile.ids.data(), norms = quick.data()](
+                                        std::size_t at) { return static_cast<V>(in[at] / norms[ids[at]]); });
   }
   const Buffer<Partial> norms = tabulate<Partial>(keys, norm_of);
   return zip_along<V, V>(tile, axis, norms.data(), divide<V>);

@@ -38,6 +38,13 @@ struct Slice {
   std::size_t step;  ///< 0 where the part has one value for all
 };
 
+/// Each writer writes all over an array. Threads that meet the same new page at once would each clear one for it.
+template <class T>
+void touch_pages(Buffer<T>& array) {
+  constexpr std::size_t huge_page = (std::size_t{2} << 20) / sizeof(T);
+  parallel_for(array.size() / huge_page, [&](std::size_t page) { array[page * huge_page] = 0; });
+}
+
 class Sorter {
  public:
   Sorter(std::vector<Triples> parts, DictionaryPtr rows, DictionaryPtr cols, bool cols_ascend)
@@ -129,6 +136,9 @@ class Sorter {
     Buffer<std::uint64_t> places = plan_writes();
     Arrays arrays = {Buffer<std::uint32_t>(entries_), Buffer<std::uint32_t>(is_wide ? entries_ : 0),
                      Buffer<std::uint64_t>(Loaded ? entries_ : 0)};
+    touch_pages(arrays.lower);
+    touch_pages(arrays.upper);
+    touch_pages(arrays.cargo);
     parallel_for(writers_.size(), [&](std::size_t writer) {
       std::uint64_t* const next = &places[writer * buckets_];
       const int shift = row_bits_;

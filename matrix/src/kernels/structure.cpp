@@ -23,7 +23,7 @@ Values spread_over(const Values& values, const Dictionary& own, const Dictionary
 Buffer<std::uint32_t> row_ids(const Tile& tile) {
   Buffer<std::uint32_t> rows(tile.entries());
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
-    fill_rows(tile.offsets.data(), begin, end, rows.data(),
+    fill_rows(tile.offsets.data(), begin, end, rows.data() + tile.offsets[begin],
               [first = tile.first_row](std::size_t row) { return static_cast<std::uint32_t>(first + row); });
   });
   return rows;
@@ -37,17 +37,18 @@ Tile with_entry_values(const Tile& tile) {
   if (tile.spread == Spread::by_entry) return tile;
   const bool are_words = tile.values.type->is_word;  // those are copied at once, and others by their positions
   Buffer<std::uint64_t> words(tile.entries());
-  parallel_rows(tile.offsets, [&, out = words.data(), from = tile.values.as<Word>()](std::size_t begin,
-                                                                                     std::size_t end) {
-    const auto word = [&](std::size_t index) { return are_words ? from[index].bits : index; };
-    if (tile.spread == Spread::by_col) {
-      std::transform(tile.ids.data() + tile.offsets[begin], tile.ids.data() + tile.offsets[end],
-                     out + tile.offsets[begin], word);
-      return;
-    }
-    if (tile.offsets[begin] == tile.offsets[end]) return;
-    fill_rows(tile.offsets.data(), begin, end, out, [&](std::size_t row) { return word(tile.value_index(row, 0)); });
-  });
+  parallel_rows(tile.offsets,
+                [&, out = words.data(), from = tile.values.as<Word>()](std::size_t begin, std::size_t end) {
+                  const auto word = [&](std::size_t index) { return are_words ? from[index].bits : index; };
+                  if (tile.spread == Spread::by_col) {
+                    std::transform(tile.ids.data() + tile.offsets[begin], tile.ids.data() + tile.offsets[end],
+                                   out + tile.offsets[begin], word);
+                    return;
+                  }
+                  if (tile.offsets[begin] == tile.offsets[end]) return;
+                  fill_rows(tile.offsets.data(), begin, end, out + tile.offsets[begin],
+                            [&](std::size_t row) { return word(tile.value_index(row, 0)); });
+                });
   return tile.with_values(from_cargo(tile.values, std::move(words)), Spread::by_entry);
 }
 

@@ -5,6 +5,14 @@
 
 namespace trivet::detail {
 
+bool has_nought(std::span<const double> values) {
+  return vectorized([values] {
+    std::int64_t noughts = 0;
+    for (const double value : values) noughts |= value == 0 ? -1 : 0;
+    return noughts != 0;
+  });
+}
+
 Array<std::uint64_t> even_offsets(std::size_t rows, std::size_t length) {
   return tabulate<std::uint64_t>(rows + 1, [length](std::size_t row) { return row * length; });
 }

@@ -37,25 +37,24 @@ std::optional<Terms> one_term_per_value(const Tile& tile) {
   };
   constexpr int cache_bits = 9;
   Buffer<std::uint16_t> of_entry(tile.entries());
-  Buffer<std::uint64_t> starts(tile.offsets.size());
-  parallel_rows(tile.offsets,
-                [&, words = tile.values.as<Word>(), out = of_entry.data()](std::size_t begin, std::size_t end) {
-                  std::array<Seen, std::size_t{1} << cache_bits> cache;
-                  for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
-                    std::uint32_t count = 0;
-                    for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at) {
-                      const std::uint64_t bits = words[at].bits;
-                      Seen& seen = cache[bits * 0x9e3779b97f4a7c15 >> (64 - cache_bits)];
-                      if (seen.row != row || seen.bits != bits) seen = {bits, row, count++};
-                      out[at] = static_cast<std::uint16_t>(seen.term);
-                    }
-                    starts[row + 1] = count;
-                  }
-                });
-  starts[0] = 0;
-  if (std::ranges::max(starts) > VectorLayout::padding) return std::nullopt;
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  if (starts.back() > tile.row_count() + tile.entries() / 8) return std::nullopt;
+  std::atomic<bool> all_fit = true;
+  const auto count_terms = [&, words = tile.values.as<Word>(), out = of_entry.data()](
+                               std::size_t begin, std::size_t end, std::uint64_t* counts) {
+    std::array<Seen, std::size_t{1} << cache_bits> cache;
+    for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+      std::uint32_t count = 0;
+      for (std::size_t at = tile.offsets[row], last = tile.offsets[row + 1]; at < last; ++at) {
+        const std::uint64_t bits = words[at].bits;
+        Seen& seen = cache[bits * 0x9e3779b97f4a7c15 >> (64 - cache_bits)];
+        if (seen.row != row || seen.bits != bits) seen = {bits, row, count++};
+        out[at] = static_cast<std::uint16_t>(seen.term);
+      }
+      counts[row - begin] = count;
+      if (count > VectorLayout::padding) all_fit = false;
+    }
+  };
+  Array<std::uint64_t> starts = offsets_from_runs(cut_rows(tile.offsets, light_grain), count_terms);
+  if (!all_fit || starts[tile.row_count()] > tile.row_count() + tile.entries() / 8) return std::nullopt;
   return Terms{std::move(starts), std::move(of_entry)};
 }
 
@@ -121,17 +120,40 @@ Buffer<std::uint32_t> place_terms(const Tile& tile, const Terms& terms, std::siz
   return places;
 }
 
+/// The rows of a band in runs for the threads, and where each run's entries go among those of each window.
+struct BandRuns {
+  std::vector<std::size_t> cuts;
+  std::vector<Buffer<std::uint64_t>> places;
+  std::vector<std::uint64_t> window_starts = {0};
+
+  BandRuns(const Tile& tile, std::size_t first, std::size_t last, const VectorLayout& layout) : cuts{first} {
+    while (cuts.back() < last) {
+      const std::uint64_t* const from = &tile.offsets[cuts.back()];
+      cuts.push_back(cuts.back() + (std::lower_bound(from, &tile.offsets[last], *from + 4 * light_grain) - from));
+    }
+    places.resize(cuts.size() - 1);
+    parallel_for(places.size(), [&, ids = tile.ids.data(), bits = std::countr_zero(layout.window)](std::size_t run) {
+      places[run] = Buffer<std::uint64_t>(lanes * layout.windows, 0);
+      std::uint64_t* const counts = places[run].data();  // neighbours share a window, and would wait for one counter
+      for (std::size_t at = tile.offsets[cuts[run]], end = tile.offsets[cuts[run + 1]]; at < end; ++at)
+        ++counts[(ids[at] >> bits) * lanes + at % lanes];
+      for (std::size_t window = 0; window < layout.windows; ++window)
+        counts[window] = std::reduce(counts + window * lanes, counts + (window + 1) * lanes);
+    });
+    for (std::uint64_t window = 0, total = 0; window < layout.windows; ++window) {
+      for (Buffer<std::uint64_t>& own : places) total += std::exchange(own[window], total);
+      window_starts.push_back(total);
+    }
+  }
+};
+
 void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::size_t last, std::size_t band,
                 VectorLayout& layout) {
   const int window_bits = std::countr_zero(layout.window);
   const auto within = static_cast<std::uint32_t>(layout.window - 1);
   const std::uint32_t* const ids = tile.ids.data();
-  Buffer<std::uint64_t> starts(layout.windows + 2, 0);
-  Buffer<std::uint64_t> counts(lanes * layout.windows, 0);  // neighbours share a window, and would wait for one counter
-  for (std::size_t at = tile.offsets[first], end = tile.offsets[last]; at < end; ++at)
-    ++counts[(ids[at] >> window_bits) * lanes + at % lanes];
-  for (std::size_t i = 0; i < counts.size(); ++i) starts[i / lanes + 2] += counts[i];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  BandRuns runs(tile, first, last, layout);
+  const std::vector<std::uint64_t>& starts = runs.window_starts;
 
   const bool carry = layout.entries_carry_values;
   const std::uint16_t* const own_term = terms.of_entry.empty() ? nullptr : terms.of_entry.data();
@@ -140,20 +162,23 @@ void build_band(const Tile& tile, const Terms& terms, std::size_t first, std::si
   Buffer<std::uint32_t> rows(terms.starts[last] - terms.starts[first]);
   Buffer<std::uint64_t> term_values(rows.size());
   const Buffer<std::uint32_t> first_terms = place_terms(tile, terms, first, last);
-  for (std::size_t row = first; row < last; ++row) {
-    const std::size_t first_term = first_terms[row - first];
-    for (std::size_t term = first_term; term < first_term + terms.starts[row + 1] - terms.starts[row]; ++term) {
-      rows[term] = static_cast<std::uint32_t>(row);
-      term_values[term] = tile.value_index(row, tile.offsets[row]);
+  parallel_for(runs.places.size(), [&, window_bits, within, ids, carry, own_term](std::size_t run) {
+    std::uint64_t* const next = runs.places[run].data();
+    for (std::size_t row = runs.cuts[run]; row < runs.cuts[run + 1]; ++row) {
+      const std::size_t first_term = first_terms[row - first];
+      for (std::size_t term = first_term; term < first_term + terms.starts[row + 1] - terms.starts[row]; ++term) {
+        rows[term] = static_cast<std::uint32_t>(row);
+        term_values[term] = tile.value_index(row, tile.offsets[row]);
+      }
+      for (std::size_t at = tile.offsets[row], end = tile.offsets[row + 1]; at < end; ++at) {
+        std::size_t term = first_term;
+        if (own_term != nullptr) term_values[term += own_term[at]] = at;
+        const std::uint64_t place = next[ids[at] >> window_bits]++;
+        entries[place] = static_cast<std::uint32_t>(term << 16 | (ids[at] & within));
+        if (carry) positions[place] = at;
+      }
     }
-    for (std::size_t at = tile.offsets[row], end = tile.offsets[row + 1]; at < end; ++at) {
-      std::size_t term = first_term;
-      if (own_term != nullptr) term_values[term += own_term[at]] = at;
-      const std::uint64_t place = starts[(ids[at] >> window_bits) + 1]++;
-      entries[place] = static_cast<std::uint32_t>(term << 16 | (ids[at] & within));
-      if (carry) positions[place] = at;
-    }
-  }
+  });
   layout.bands[band] = {std::move(rows), carry ? Values{} : tile.values.type->gather(tile.values, term_values)};
   parallel_for(layout.windows, [&](std::size_t window) {
     const std::span some(entries.data() + starts[window], starts[window + 1] - starts[window]);

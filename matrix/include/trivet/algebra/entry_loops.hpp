@@ -46,7 +46,7 @@ class KeysById {
  public:
   explicit KeysById(const Dictionary& keys) {
     if constexpr (IntegerKey<K> || std::same_as<K, Key>) {
-      if (!keys.head().empty() && keys.head() == key_type<K>.integer_head()) tails_ = keys.tails().data();
+      if (has_integers_as_tails(key_type<K>, keys)) tails_ = keys.tails().data();
     }
     if (tails_ == nullptr) texts_ = &keys.keys();
   }
@@ -134,8 +134,8 @@ Values places_in_rows(const Tile& tile, const Before& before) {
 
 /// `f(row, col, value)` for each entry of a tile that is not dense.
 template <class Row, class Col, class V, class U, class F>
-Buffer<U> tabulate_keyed(const Tile& tile, const F& f) {
-  if (tile.entries() == 0) return Buffer<U>(0);
+Inspected<U> tabulate_keyed(const Tile& tile, const F& f) {
+  if (tile.entries() == 0) return Inspected<U>(0);
   const KeysById<Row> rows(*tile.rows);
   const KeysById<Col> cols(*tile.cols);
   return tabulate_entries<V, U>(tile, [&](std::size_t row) {

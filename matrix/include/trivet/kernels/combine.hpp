@@ -149,7 +149,7 @@ template <Monoid S>
 Tile add_values(const Tile& a, const Tile& b) {
   using V = typename S::Value;
   const auto sum = [x = a.values.as<V>(), y = b.values.as<V>()](std::size_t i) -> V { return S::plus(x[i], y[i]); };
-  return a.with_values(erase(tabulate_wide<V>(a.values.count, sum)), a.spread);
+  return with_new_values<V>(a, sum);
 }
 
 template <Monoid S>

@@ -41,9 +41,32 @@ Tile without_zeros(const Tile& tile) {
   using V = typename S::Value;
   const auto present = [](const V& value) { return !is_zero<S>(value); };
   if (tile.is_dense()) return tile;
+  if constexpr (std::same_as<V, double>) {
+    if (tile.values.lack_nought && S::zero() == 0) return tile;
+  }
   const bool has_own = tile.spread == Spread::by_entry && tile.entries() > 0;  // which the filter counts first, too
   if (!has_own && count_values<V>(tile.values, present) == tile.values.count) return tile;
   return filter_values<V>(tile, present);
+}
+
+/// The entries of `shape`, with `make(i)` in place of each of its values. `Wide` is for the library's own arithmetic,
+/// which is worth compiling for each vector width.
+template <class V, bool Wide = true, class F>
+Tile with_new_values(const Tile& shape, const F& make) {
+  Inspected<V> values(shape.values.count);
+  values.lack_nought &= !shape.is_dense();
+  parallel_ranges(values.size(), [&](std::size_t begin, std::size_t end) {
+    const auto write = [=, out = values.data()] {
+      for (std::size_t i = begin; i < end; ++i) out[i] = make(i);
+    };
+    if constexpr (Wide) {
+      vectorized<V>(write);
+    } else {
+      write();
+    }
+    if (!shape.is_dense()) values.inspect(begin, end);
+  });
+  return shape.with_values(erase(std::move(values)), shape.spread);
 }
 
 /// `f` of each entry. Zeros among the results are still there. `f` sees no value that belongs to no entry.
@@ -53,20 +76,19 @@ Tile map_values(const Tile& tile, const V& zero, const U& new_zero, const F& f) 
   const auto make = [&, from = source.values.as<V>()](std::size_t i) -> U {
     return from[i] == zero ? new_zero : checked_cast<U>(f(from[i]));
   };
-  return source.with_values(erase(tabulate<U>(source.values.count, make)), source.spread);
+  return with_new_values<U, false>(source, make);
 }
 
 /// Each floating-point entry divided by `divisor`, which is neither 0 nor NaN. Zeros may result.
 template <std::floating_point V>
 Tile divide_values(const Tile& tile, V divisor) {
-  const auto quotient = [divisor, from = tile.values.as<V>()](std::size_t i) { return from[i] / divisor; };
-  return tile.with_values(erase(tabulate_wide<V>(tile.values.count, quotient)), tile.spread);
+  return with_new_values<V>(tile, [divisor, from = tile.values.as<V>()](std::size_t i) { return from[i] / divisor; });
 }
 
 /// For each entry of a tile that is not dense, `of_row(row)(col, value)`, where `row` counts from the tile's first.
 template <class V, class U, class OfRow>
-Buffer<U> tabulate_entries(const Tile& tile, const OfRow& of_row) {
-  Buffer<U> results(tile.entries());
+Inspected<U> tabulate_entries(const Tile& tile, const OfRow& of_row) {
+  Inspected<U> results(tile.entries());
   parallel_rows(tile.offsets, [&, out = results.data(), ids = tile.ids.data()](std::size_t begin, std::size_t end) {
     const V* const from = tile.values.as<V>();
     for (std::size_t row = begin; row < end; ++row) {
@@ -79,6 +101,7 @@ Buffer<U> tabulate_entries(const Tile& tile, const OfRow& of_row) {
       }
       for (; at < last; ++at) out[at] = f(ids[at], from[tile.value_index(row, at)]);
     }
+    results.inspect(tile.offsets[begin], tile.offsets[end]);
   });
   return results;
 }
@@ -86,13 +109,14 @@ Buffer<U> tabulate_entries(const Tile& tile, const OfRow& of_row) {
 /// `f(value, of_row[row])` for each entry of a tile that has a number for each. The rows' numbers are spread over
 /// their entries first, so that short rows vectorize too.
 template <class V, class F>
-Buffer<V> zip_rows_wide(const Tile& tile, const V* of_row, const F& f) {
-  Buffer<V> results(tile.entries());
+Inspected<V> zip_rows_wide(const Tile& tile, const V* of_row, const F& f) {
+  Inspected<V> results(tile.entries());
   const auto zip = [&](std::size_t begin, std::size_t end) {
     vectorized([=, offsets = tile.offsets.data(), in = tile.values.as<V>(), out = results.data()] {
-      fill_rows(offsets, begin, end, out, [=](std::size_t row) { return of_row[row]; });
+      fill_rows(offsets, begin, end, out + offsets[begin], [=](std::size_t row) { return of_row[row]; });
       for (std::size_t at = offsets[begin], last = offsets[end]; at < last; ++at) out[at] = f(in[at], out[at]);
     });
+    results.inspect(tile.offsets[begin], tile.offsets[end]);
   };
   parallel_rows(tile.offsets, zip, light_grain / 2);
   return results;

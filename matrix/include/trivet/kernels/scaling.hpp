@@ -12,11 +12,9 @@ Tile scale(const Tile& tile, const typename S::Value& factor, bool from_left) {
   using V = typename S::Value;
   const Tile source = std::floating_point<V> || tile.is_dense() ? tile : with_own_values(tile);  // others may overflow
   const V* const from = source.values.as<V>();
-  const std::size_t count = source.values.count;
-  Buffer<V> scaled = from_left
-                         ? tabulate_wide<V>(count, [=](std::size_t i) { return times_if_present<S>(factor, from[i]); })
-                         : tabulate_wide<V>(count, [=](std::size_t i) { return times_if_present<S>(from[i], factor); });
-  return without_zeros<S>(source.with_values(erase(std::move(scaled)), source.spread));
+  return without_zeros<S>(
+      from_left ? with_new_values<V>(source, [=](std::size_t i) { return times_if_present<S>(factor, from[i]); })
+                : with_new_values<V>(source, [=](std::size_t i) { return times_if_present<S>(from[i], factor); }));
 }
 
 /// `column` is dense.
@@ -62,7 +60,7 @@ std::vector<Tile> hadamard(const Tile& first, const Tile& second, const Dictiona
     const auto product = [x = shape.values.as<V>(), y = right.as<V>()](std::size_t i) {
       return times_if_present<S>(x[i], y[i]);
     };
-    return without_zeros<S>(shape.with_values(erase(tabulate_wide<V>(right.count, product)), shape.spread));
+    return without_zeros<S>(with_new_values<V>(shape, product));
   };
   if (first.is_dense() && second.is_dense() && fills_enough(first, second, *rows, *cols))
     return {side_by_side(dense<V>(first, rows, cols, S::zero()), dense<V>(second, rows, cols, S::zero()).values)};

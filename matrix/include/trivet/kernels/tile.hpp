@@ -106,17 +106,18 @@ Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& len
   __builtin_prefetch(static_cast<const char*>(next) + 1024);
 }
 
-/// Sets each entry of some rows to `of_row(row)`, a plain value. It writes eight at a time, so that a short row takes
-/// no branch, but nothing behind the last row.
+/// Writes `of_row(row)`, a plain value, once for each entry of some rows. It writes eight at a time, so that a short
+/// row takes no branch, but nothing behind the last row.
 template <class T, class OfRow>
 [[gnu::always_inline]] inline void fill_rows(const std::uint64_t* offsets, std::size_t begin, std::size_t end, T* out,
                                              const OfRow& of_row) {
   constexpr std::size_t step = 8;
-  const std::size_t limit = offsets[end];
+  const std::size_t first = offsets[begin];
+  const std::size_t limit = offsets[end] - first;
   for (std::size_t row = begin; row < end; ++row) {
     const T value = of_row(row);
-    std::size_t at = offsets[row];
-    const std::size_t last = offsets[row + 1];
+    std::size_t at = offsets[row] - first;
+    const std::size_t last = offsets[row + 1] - first;
     if (last + step > limit) {
       std::fill(out + at, out + last, value);
       continue;

@@ -24,4 +24,9 @@ struct TileTypes {
   }
 };
 
+/// Whether every key is the integer that `Dictionary::tails` has for it.
+[[nodiscard]] inline bool has_integers_as_tails(const KeyType& type, const Dictionary& keys) {
+  return !keys.head().empty() && keys.head() == type.integer_head();
+}
+
 }  // namespace trivet::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -18,6 +19,7 @@ struct Values {
   const ValueType* type = nullptr;
   std::shared_ptr<const void> data = {};
   std::size_t count = 0;
+  bool lack_nought = false;  ///< whether they are known to be doubles, none of which is 0
 
   template <class V>
   [[nodiscard]] const V* as() const {
@@ -77,6 +79,29 @@ template <class V>
 Values erase(Buffer<V> values) {
   return erase(Array<V>(std::move(values)));
 }
+
+[[nodiscard]] bool has_nought(std::span<const double> values);
+
+/// New values, of which each run is inspected while it is in the cache. Dropping zeros then seldom needs another pass.
+template <class V>
+struct Inspected : Buffer<V> {
+  explicit Inspected(std::size_t size) : Buffer<V>(size) {}
+
+  /// Several threads may call it at once.
+  void inspect(std::size_t begin, std::size_t end) {
+    if constexpr (std::same_as<V, double>) {
+      if (has_nought({this->data() + begin, end - begin})) std::atomic_ref<bool>{lack_nought}.store(false);
+    }
+  }
+  bool lack_nought = std::same_as<V, double>;
+};
+
+template <class V>
+Values erase(Inspected<V> values) {
+  const Array<V> all(std::move(static_cast<Buffer<V>&>(values)));
+  return {&value_type<V>(), all.shared(), all.size(), values.lack_nought};
+}
+
 template <class V>
 Values single(const V& value) {
   return erase(Buffer<V>(1, value));
