@@ -91,7 +91,7 @@ void KeyTable::look_up(std::span<const std::string_view> keys, std::uint32_t* id
     while (slots[at].id != absent && !holds(slots[at], probes[i], keys[i])) at = (at + 1) & mask;
     if (slots[at].id == absent && insert) {
       const auto id = static_cast<std::uint32_t>(size());
-      keys_.push_back(keys[i]);
+      keys_.push_padded(keys[i]);
       slots[at] = probes[i].slot_for(keys_[id], keys_, id);
     }
     ids[i] = slots[at].id;

@@ -125,15 +125,17 @@ Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner pa
     std::size_t tasks = inputs[0]->partitions;
     std::size_t records = 0;  // in each task
     if (!is_in_place) {
-      inputs[0] = apply(std::move(inputs[0]), "combine in each task", where, states,
-                        [partial](Task& task) { combine_what_pays(task, *partial()); });
+      if (merge) {
+        inputs[0] = apply(std::move(inputs[0]), "combine in each task", where, states,
+                          [partial](Task& task) { combine_what_pays(task, *partial()); });
+      }
       std::vector<std::uint64_t> bytes;
       tasks = align_by_key(planner, inputs, bytes);
       records = planner.measure(inputs[0]).counters[shuffled_records] / tasks;
     }
-    StepPtr step =
-        apply(std::move(inputs[0]), "group by key", where, states,
-              [records, make = is_in_place ? partial : merge](Task& task) { combine_all(task, *make(), records); });
+    StepPtr step = apply(
+        std::move(inputs[0]), "group by key", where, states,
+        [records, make = is_in_place || !merge ? partial : merge](Task& task) { combine_all(task, *make(), records); });
     step->partitions = tasks;
     step->by_key = true;
     step->remark = is_in_place ? "shuffle dropped: the keys are in place" : "";

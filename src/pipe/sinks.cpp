@@ -31,18 +31,29 @@ Buffer<char> formatted(const Records& records, std::size_t begin, std::size_t en
   return text;
 }
 
-/// Large blocks are cut, so that the text is made and passed on within the cache.
+/// The texts stay within the cache, and are long enough that the one thread that writes them need not gather them.
 StepPtr format_step(StepPtr records, Format format, char separator, Where where) {
-  return map_blocks(std::move(records), "format", where, decode_texts, [=](const BlockPtr& block, BlockSink out) {
-    constexpr std::size_t most = 4 * batch_records;
-    const Records& all = Records::of(*block);
-    for (std::size_t begin = 0, bytes = 0; begin < all.size(); begin += most) {
-      Buffer<char> text;
-      text.reserve(bytes > 0 ? bytes + bytes / 8 : 32 * std::min(most, all.size()));
-      format(all, begin, std::min(all.size(), begin + most), separator, text);
-      bytes = text.size();
-      out(text_block(std::move(text).fitted(bytes)));
-    }
+  return apply(std::move(records), "format", where, decode_texts, [=](Task& task) {
+    constexpr std::size_t enough = std::size_t{1} << 17;
+    Buffer<char> text;
+    const auto flush = [&] {
+      const std::size_t size = text.size();
+      task.emit(text_block(std::exchange(text, {}).fitted(size)));
+    };
+    task.read(0, [&](const BlockPtr& block) {
+      const Records& all = Records::of(*block);
+      for (std::size_t begin = 0; begin < all.size(); begin += batch_records) {
+        const std::size_t end = std::min(all.size(), begin + batch_records);
+        const std::size_t before = text.size();
+        text.reserve(before > 0 ? 0 : 32 * (end - begin));
+        format(all, begin, end, separator, text);
+        if (text.size() < enough) continue;
+        const std::size_t next = enough + (text.size() - before) * 9 / 8;
+        flush();
+        text.reserve(next);
+      }
+    });
+    if (!text.empty()) flush();
   });
 }
 

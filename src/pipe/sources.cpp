@@ -15,6 +15,8 @@
 namespace trivet::detail {
 namespace {
 
+constexpr std::size_t least_split_bytes = std::size_t{1} << 20;
+
 using Offsets = Batch<std::pair<std::int64_t, std::string>>;
 
 void read_split(Task& task, const InputFile& file, const Split& split, bool with_offsets) {
@@ -43,7 +45,7 @@ void read_split(Task& task, const InputFile& file, const Split& split, bool with
 // the file: 100 MB have 20 splits, 1 GB has 60, and 16 GB have 250.
 std::size_t split_bytes_for(std::uint64_t size) {
   const auto root = static_cast<std::size_t>(std::sqrt(static_cast<double>(size)));
-  return std::clamp(std::min(size / 16, 512 * root), std::size_t{1} << 20, std::size_t{64} << 20);
+  return std::clamp(std::min(size / 16, 512 * root), least_split_bytes, std::size_t{64} << 20);
 }
 
 TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string& encoding)
@@ -59,9 +61,10 @@ TextFiles::TextFiles(Planner& planner, const InputPath& path, const std::string&
 }
 
 std::vector<std::pair<std::size_t, Split>> TextFiles::line_splits() const {
+  const std::size_t each = std::max(split_bytes / 2, least_split_bytes);  // unlike records, they have one thread each
   std::vector<std::pair<std::size_t, Split>> splits;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    for (const Split& split : cut_into_splits(files[i], files[i].start, split_bytes, least_splits))
+    for (const Split& split : cut_into_splits(files[i], files[i].start, each, least_splits))
       splits.emplace_back(i, split);
   }
   return splits;

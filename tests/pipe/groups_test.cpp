@@ -86,6 +86,12 @@ BOOST_AUTO_TEST_CASE(streamed_values_follow_the_pipe) {
   BOOST_CHECK(gives_in_order(groups.scan(1, mix), per_key(pairs, states)));
   BOOST_CHECK(
       gives_in_order(groups.fold(1, mix), per_key(pairs, [&](auto all) { return std::vector{states(all).back()}; })));
+  const auto mix_text = [&](const std::string& state, int value) {
+    return std::to_string(mix(std::stoi(state), value));
+  };
+  const auto number = [](const std::string& state) { return std::stoi(state); };
+  BOOST_CHECK(gives_in_order(groups.fold(std::string("1"), mix_text).map_values(number),
+                             per_key(pairs, [&](auto all) { return std::vector{states(all).back()}; })));
   BOOST_CHECK(gives_in_order(groups.sort_with([](int a, int b) { return scrambled(a) < scrambled(b); }).pairs(),
                              per_key(pairs, [](auto all) { return ranked(all, 1, SIZE_MAX); })));
 }

@@ -113,6 +113,21 @@ BOOST_AUTO_TEST_CASE(a_bad_line_is_an_error_unless_it_is_trapped) {
   BOOST_TEST(Engine().run(numbers.failed.collect()).at(0).record == "x");
 }
 
+BOOST_AUTO_TEST_CASE(a_file_is_not_cut_within_a_long_field) {
+  using Pair = std::pair<int, std::string>;
+  std::string lines;
+  for (int i = 0; i < 60000; ++i) lines += "word\n";
+  const Scratch scratch;
+  for (const std::string& field : {lines + "z", std::string(300000, 'x')}) {
+    std::vector<Pair> records(20000, {1, "plain"});
+    records[9000] = {2, field};
+    const std::string path = scratch.file("long.csv", "");
+    Engine().run(from_values(records).write(path));
+    for (const std::size_t partitions : {2, 3, 7})
+      BOOST_CHECK(Engine({.partitions = partitions}).run(read_records<Pair>(path).collect()) == records);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_line_at_the_top_is_not_lost) {
   const Scratch scratch;
   const auto failures = [&](const char* text) {

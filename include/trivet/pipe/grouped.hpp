@@ -138,7 +138,17 @@ class Grouped {
   /// `state = f(state, value)` for each value, from `start`; the last state. Prefer `aggregate` where it fits.
   template <class State, class F>
   [[nodiscard]] Pipe<std::pair<K, State>> fold(State start, F f, Where where = Where::current()) const {
-    return folded<false>("fold", std::move(start), std::move(f), where);
+    if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 64) {  // a task can hold one for each key
+      const auto step = [f](State state, Ref value) {
+        return State(f(std::move(state), detail::as_taken<F, State>(value)));
+      };
+      const auto all = detail::fold_with<V, State>([step, start](Ref value) { return step(start, value); },
+                                                   [step](State& state, Ref value) { state = step(state, value); });
+      return detail::finished_pairs<K, State>(
+          detail::combine_flow(flow_, where, &detail::Keyed::decode<State>, all, {}), where, std::identity{});
+    } else {
+      return folded<false>("fold", std::move(start), std::move(f), where);
+    }
   }
   /// The same, with the state after each value.
   template <class State, class F>

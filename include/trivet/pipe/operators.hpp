@@ -77,7 +77,8 @@ class Combiner {
 };
 using MakeCombiner = std::function<std::unique_ptr<Combiner>()>;
 
-/// Folds by key: with `partial` before the shuffle, and with `merge` on the partial states after it.
+/// Folds by key: with `partial` before the shuffle, and with `merge` on the partial states after it. Without a `merge`,
+/// the records are shuffled as they are, and `partial` folds all of a key's.
 [[nodiscard]] Flow combine_flow(const Flow& keyed, Where where, Decode states, MakeCombiner partial,
                                 MakeCombiner merge);
 
