@@ -1,7 +1,6 @@
 #include "trivet/plan/planner.hpp"
 
 #include <list>
-#include <unordered_map>
 
 #include "plan/explanation.hpp"
 #include "trivet/base/error.hpp"
@@ -14,7 +13,10 @@ namespace {
 /// One pass over a graph of nodes. It forgets a step when the last reader has it, so that data is freed early.
 class Traversal {
  public:
-  Traversal(Planner& planner, const Node& root) : planner_(planner) { count_readers(root); }
+  Traversal(Planner& planner, const Node& root, std::pmr::memory_resource& scratch)
+      : planner_(planner), visits_(&scratch) {
+    count_readers(root);
+  }
 
   StepPtr lower(const Node& node) {
     Visit& visit = visits_[&node];
@@ -40,7 +42,7 @@ class Traversal {
   }
 
   Planner& planner_;
-  std::unordered_map<const Node*, Visit> visits_;
+  std::pmr::map<const Node*, Visit> visits_;
 };
 
 /// One meter for all the text that a stage reads, so that its progress does not start anew with each task.
@@ -49,9 +51,10 @@ void hold_meters(const Step& step, std::list<Meter>& meters) {
   for (const StepPtr& input : step.inputs) hold_meters(*input, meters);
 }
 
-NodePtr optimized(const NodePtr& root, const StandIns& stand_ins, bool applies_rules) {
+NodePtr optimized(const NodePtr& root, const StandIns& stand_ins, bool applies_rules,
+                  std::pmr::memory_resource& scratch) {
   try {
-    return Rewriter(*root, stand_ins, applies_rules).rewritten(root);
+    return Rewriter(*root, stand_ins, applies_rules, scratch).rewritten(root);
   } catch (const TooDeep&) {
     return root;  // rules may lengthen a chain, and must never prevent a result
   }
@@ -60,8 +63,10 @@ NodePtr optimized(const NodePtr& root, const StandIns& stand_ins, bool applies_r
 }  // namespace
 
 StepPtr Planner::plan(const NodePtr& root) {
-  const NodePtr best = optimized(root, stand_ins, resources_.optimize);
-  return Traversal(*this, *best).lower(*best);
+  std::array<std::byte, 1024> room;  // enough for the plan of a loop's step
+  std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
+  const NodePtr best = optimized(root, stand_ins, resources_.optimize, scratch);
+  return Traversal(*this, *best, scratch).lower(*best);
 }
 
 void Planner::note(const std::string& choice) {

@@ -2,8 +2,11 @@
 
 namespace trivet::detail {
 
-Rewriter::Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules)
-    : applies_rules_(applies_rules), rewritten_(stand_ins.begin(), stand_ins.end()) {
+Rewriter::Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules, std::pmr::memory_resource& scratch)
+    : applies_rules_(applies_rules),
+      readers_(&scratch),
+      rewritten_(stand_ins.begin(), stand_ins.end(), &scratch),
+      shared_(&scratch) {
   count_readers(root);
   for (const auto& [node, other] : stand_ins) readers_[node.get()] += 2;
 }

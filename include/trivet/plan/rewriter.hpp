@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
+#include <memory_resource>
 #include <vector>
 
 #include "trivet/plan/node.hpp"
@@ -20,7 +20,7 @@ class Meaning {
 class Rewriter {
  public:
   /// A node with a stand-in counts as shared. Without `applies_rules`, nothing else is replaced.
-  Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules);
+  Rewriter(const Node& root, const StandIns& stand_ins, bool applies_rules, std::pmr::memory_resource& scratch);
 
   [[nodiscard]] NodePtr rewritten(const NodePtr& node);
   /// The same operation on other inputs.
@@ -34,9 +34,9 @@ class Rewriter {
   void count_readers(const Node& node);
 
   bool applies_rules_;
-  std::unordered_map<const Node*, std::size_t> readers_;
-  std::unordered_map<NodePtr, NodePtr> rewritten_;
-  std::map<std::vector<std::uintptr_t>, NodePtr> shared_;
+  std::pmr::map<const Node*, std::size_t> readers_;
+  std::pmr::map<NodePtr, NodePtr> rewritten_;
+  std::pmr::map<std::vector<std::uintptr_t>, NodePtr> shared_;
 };
 
 }  // namespace trivet::detail
