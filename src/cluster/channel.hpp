@@ -11,7 +11,7 @@ namespace trivet::detail {
 /// A message between processes. Its header is the four numbers here, the payload's size last, in this machine's order.
 struct Frame {
   /// Driver.java has the same list.
-  enum class Kind : std::uint8_t { order, block, error, end, piece, log, file, store, deliver, release };
+  enum class Kind : std::uint8_t { order, block, error, end, piece, log, file, store, deliver, release, fetch, keep };
   Kind kind = Kind::end;
   std::uint32_t input = 0;  ///< which of a stage's barriers a block is from
   std::uint64_t partition = 0;

@@ -90,6 +90,7 @@ struct Step {
   Reading reading = Reading::evenly;
   bool by_key = false;             ///< whether its records lie in the partitions that their keys hash to
   std::uint64_t source_bytes = 0;  ///< what a source reads, where that is known
+  bool is_light = false;           ///< whether its work is a few instructions for each byte that it reads
 
   std::optional<std::uint64_t> text_bytes = {};  ///< the total for the progress of a source of text; 0 if unknown
   bool is_last_run = false;  ///< set by the planner when it starts a stage that ends here, and that nothing can repeat

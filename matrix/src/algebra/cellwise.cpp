@@ -95,7 +95,8 @@ Formula add(const Formula& a, const Formula& b, Repeats rule) {
 Formula add_scaled(const Term& a, const Term& b) {
   const MatrixType& type = a.formula.type;
   return make_formula({a.formula, b.formula}, type, a.formula.where,
-                      joining_cells("join on the cell, scale and add", type, ScaledSum{a.factor, b.factor}));
+                      joining_cells("join on the cell, scale and add", type, ScaledSum{a.factor, b.factor}),
+                      {.is_arithmetic = true});
 }
 
 Formula norm_of_sum(const Term& a, const Term& b, Norm norm, Where where) {
@@ -105,9 +106,12 @@ Formula norm_of_sum(const Term& a, const Term& b, Norm norm, Where where) {
         x.size(), [&](std::size_t begin, std::size_t end, double* out) { sum.write(x, y, begin, end, out); }, norm)};
   };
   const MatrixType& type = a.formula.type;
-  return make_formula({a.formula, b.formula}, type.scalar(), where, [=](Planner& planner, auto in) {
-    return lower_norm(joining_cells("join on the cell, add, partial norm", type, partial)(planner, in), norm, type);
-  });
+  return make_formula(
+      {a.formula, b.formula}, type.scalar(), where,
+      [=](Planner& planner, auto in) {
+        return lower_norm(joining_cells("join on the cell, add, partial norm", type, partial)(planner, in), norm, type);
+      },
+      {.is_arithmetic = true});
 }
 
 TilePipe lower_hadamard(const TilePipe& a, const TilePipe& b, bool unite_keys) {

@@ -36,17 +36,31 @@ TilePipe scaled(TilePipe matrix, std::span<const Values> constants) {
   return matrix;
 }
 
+/// For a vector whose last step only sums, scales or transposes it.
+TilePipe light(TilePipe vector) {
+  vector.step()->is_light = true;
+  return vector;
+}
+
+/// One that has every entry keeps only its values, which is all that a product takes.
+TilePipe turned(const TilePipe& vector) {
+  const auto turn = [](const Tile& tile) {
+    return transpose(tile.is_full() ? dense_tile(tile.rows, tile.cols, tile.values) : tile);
+  };
+  return light(vector.map_cells("transpose", turn, true));
+}
+
 /// `vector` times a factor, or the factor times it.
 TilePipe pass_through(Planner& planner, const TilePipe& vector, bool is_row, const TilePipe& factor,
                       const FactorFacts& facts) {
   const auto product = [&](const TilePipe& x, bool row, const TilePipe& a) {
-    return row ? lower_product(planner, x, a) : lower_product(planner, a, x);
+    return light(row ? lower_product(planner, x, a) : lower_product(planner, a, x));
   };
   if (facts.diagonal) return lower_scale_along(vector, is_row ? col_axis : row_axis, factor);
   if (!facts.transposed) return product(vector, is_row, factor);
   if (facts.type.has_unit() || !factor.kernels().laws().commutative)
     return product(vector, is_row, lower_transpose(factor));
-  return lower_transpose(product(lower_transpose(vector), !is_row, factor));
+  return turned(product(turned(vector), !is_row, factor));
 }
 
 /// Measures the stored factors of a chain, each fact once.
@@ -213,12 +227,12 @@ Formula multiply_through(const Chain& chain, Where where) {
       }
       planner.note("multiply as " + text);
     }
-    TilePipe vector = facts[place(0)].transposed ? lower_transpose(in[place(0)]) : in[place(0)];
+    TilePipe vector = facts[place(0)].transposed ? turned(in[place(0)]) : in[place(0)];
     for (std::size_t step = 1; step < in.size(); ++step) {
       if (step % longest_stage == 0) planner.measure((vector = vector.stored()).step());
       vector = pass_through(planner, vector, is_row, in[place(step)], facts[place(step)]);
     }
-    return scaled(vector, constants);
+    return light(scaled(vector, constants));
   };
   return make_formula(std::move(operands), chain.type(), where, lower);
 }

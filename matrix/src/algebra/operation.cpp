@@ -5,6 +5,24 @@
 
 namespace trivet::detail {
 
+namespace {
+
+bool is_light(const Operation& operation, const std::vector<Formula>& operands) {
+  using enum Operation::Kind;
+  constexpr std::array plain = {transpose, scale, linear, sum, total, norm};
+  return (operation.is_arithmetic || std::ranges::count(plain, operation.kind) > 0) &&
+         std::ranges::all_of(operands, [](const Formula& operand) { return operand.type.has_unit(); });
+}
+
+/// The steps from `inputs` to `last`.
+void mark_light(Step& last, std::span<const TilePipe> inputs) {
+  if (std::ranges::any_of(inputs, [&](const TilePipe& input) { return input.step().get() == &last; })) return;
+  last.is_light = true;
+  for (const StepPtr& input : last.inputs) mark_light(*input, inputs);
+}
+
+}  // namespace
+
 MatrixType real_type() {
   return {{{&key_type<Unit>, &key_type<Unit>}, &kernels_of<PlusTimes<double>>()}, &Tiles::decode<double>};
 }
@@ -22,15 +40,17 @@ Formula make_formula(std::vector<Formula> operands, const MatrixType& type, Wher
     uses.emplace_back(operand.type.kernels, !streams && !operand.type.has_unit());
     nodes.push_back(operand.node);
   }
-  auto lowering = [uses = std::move(uses), where, lower = std::move(lower)](Planner& planner,
-                                                                            std::vector<StepPtr> inputs) {
+  auto lowering = [uses = std::move(uses), light = is_light(operation, operands), where, lower = std::move(lower)](
+                      Planner& planner, std::vector<StepPtr> inputs) {
     std::vector<TilePipe> pipes;
     pipes.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       TilePipe& pipe = pipes.emplace_back(std::move(inputs[i]), *uses[i].first, where);
       if (uses[i].second) pipe = fitted(planner, pipe);
     }
-    return lower(planner, pipes).step();
+    StepPtr last = lower(planner, pipes).step();
+    if (light) mark_light(*last, pipes);
+    return last;
   };
   std::shared_ptr<const Meaning> meaning;
   if (operation.kind != Operation::other || operation.streams || operation.map.transform)

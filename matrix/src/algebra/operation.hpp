@@ -41,7 +41,8 @@ struct Operation {
   Kind kind = other;
   /// Whether it takes its first operand strip by strip, and keeps little of it.
   bool streams = false;
-  StripMap map = {};  ///< if it has a transform, that is the whole operation
+  bool is_arithmetic = false;  ///< whether it only adds and scales, where its kind does not say so
+  StripMap map = {};           ///< if it has a transform, that is the whole operation
   Values constant = {};
   std::size_t exponent = 0;
   Norm which_norm = Norm::l1;

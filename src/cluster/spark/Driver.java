@@ -16,6 +16,7 @@ import java.nio.IntBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.spark.Dependency;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.NarrowDependency;
@@ -47,11 +49,12 @@ import scala.reflect.ClassTag;
  * channel.hpp), and nothing of what is in them. Arguments: the shared folder, and a task's budget in MiB.
  */
 public final class Driver {
-  private enum Kind { ORDER, BLOCK, ERROR, END, PIECE, LOG, FILE, STORE, DELIVER, RELEASE }
+  private enum Kind { ORDER, BLOCK, ERROR, END, PIECE, LOG, FILE, STORE, DELIVER, RELEASE, FETCH, KEEP }
 
   private static final int HEADER = 32;
   private static final int INPUT_AT = 4;
   private static final int PARTITION_AT = 8;
+  private static final int LABEL_AT = 16;
   private static final int SIZE_AT = 24;
   /** A longer lineage is cut by a checkpoint: Spark walks it for each job, and would repeat it after a loss. */
   private static final int LONGEST_LINEAGE = 60;
@@ -244,6 +247,8 @@ public final class Driver {
   private final Map<Integer, Stored> stored = new HashMap<>();
   private final List<byte[]> log = new ArrayList<>();
   private byte[] order;
+  /** A request to keep a result that the program made, and then the frames of that result so far. */
+  private final List<byte[]> arriving = new ArrayList<>();
 
   private Driver(File folder, long budget) {
     SparkConf conf = new SparkConf();
@@ -252,10 +257,11 @@ public final class Driver {
     conf.setIfMissing("spark.serializer", "org.apache.spark.serializer.KryoSerializer");
     conf.setIfMissing("spark.shuffle.compress", "false");
     conf.setIfMissing("spark.shuffle.spill.compress", "false");
+    conf.setIfMissing("spark.task.maxDirectResultSize", "64m");
     conf.setIfMissing("spark.shuffle.checksum.enabled", "false"); // they only help to diagnose a fault
     conf.setIfMissing("spark.shuffle.file.buffer", "256k");
-    // Java only moves bytes here, so its optimizing compiler would just take cores from the tasks.
-    conf.setIfMissing("spark.executor.defaultJavaOptions", "-XX:TieredStopAtLevel=1");
+    // Java only moves bytes here: its optimizing compiler would just take cores from the tasks, and a large nursery pages.
+    conf.setIfMissing("spark.executor.defaultJavaOptions", "-XX:TieredStopAtLevel=1 -XX:MaxNewSize=128m");
     conf.setIfMissing("spark.locality.wait", "0");
     conf.setIfMissing("spark.driver.maxResultSize", "0");
     conf.setIfMissing("spark.cleaner.referenceTracking.cleanCheckpoints", "true");
@@ -285,7 +291,27 @@ public final class Driver {
     return new ArrayList<>(byTask.values());
   }
 
+  /** Each task that reads such a result carries its part of it. */
+  private void keep() {
+    byte[] request = arriving.get(0);
+    List<byte[][]> parts = IntStream.range(0, ByteBuffer.wrap(request).getInt(HEADER))
+        .mapToObj(own -> arriving.stream().skip(1).filter(frame -> partition(frame) == own).toArray(byte[][]::new)).toList();
+    JavaPairRDD<Integer, byte[]> frames = spark.parallelize(parts, parts.size())
+        .flatMapToPair(part -> Arrays.stream(part).map(frame -> new Tuple2<>(partition(frame), frame)).iterator());
+    stored.put(partition(request), new Stored(frames.rdd(), 0));
+    arriving.clear();
+  }
+
+  /** The frames of a stored result in order, and an end. */
+  private List<byte[]> fetch(int number) {
+    List<byte[]> frames = new ArrayList<>(stored.get(number).frames().toJavaRDD().map(Tuple2::_2).collect());
+    frames.sort(Comparator.comparingInt(Driver::partition).thenComparingLong(frame -> header(frame).getLong(LABEL_AT)));
+    frames.add(frame(Kind.END, 0, 0, new byte[0]));
+    return frames;
+  }
+
   private List<byte[]> run(byte[] request) throws Exception {
+    if (kind(request) == Kind.FETCH) return fetch(partition(request));
     IntBuffer numbers = ByteBuffer.wrap(request, HEADER, request.length - HEADER).asIntBuffer();
     int tasks = numbers.get();
     int partitions = numbers.get();
@@ -306,6 +332,12 @@ public final class Driver {
       case LOG -> log.add(request);
       case ORDER -> order = request;
       case RELEASE -> stored.remove(partition(request));
+      case KEEP -> {
+        arriving.clear();
+        arriving.add(request);
+      }
+      case PIECE, BLOCK -> arriving.add(request);
+      case END -> keep();
       default -> {
         try {
           return run(request);

@@ -135,7 +135,7 @@ SparkSession::SparkSession(const SparkSetup& setup)
     start.variables = {"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1"};
   }
   start.variables.push_back("SPARK_HOME=" + spark_home_);
-  start.variables.push_back("SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 " +
+  start.variables.push_back("SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 -XX:MaxNewSize=128m " +
                             environment("SPARK_SUBMIT_OPTS"));  // as for executors
   for (const std::string& setting : settings) start.words.insert(start.words.end(), {"--conf", setting});
   start.words.insert(start.words.end(),
@@ -155,21 +155,26 @@ SparkSession::~SparkSession() {
   if (process_) process_->wait();
 }
 
-void SparkSession::send(Frame::Kind kind, std::string_view payload, std::size_t number) {
+void SparkSession::use_channel(FunctionRef<void(const Channel&)> use) {
   try {
-    channel_.value().send(kind, payload, 0, number);
+    use(channel_.value());
   } catch (const Error&) {
     fail();
   }
 }
 
+void SparkSession::send(Frame::Kind kind, std::string_view payload, std::size_t number) {
+  use_channel([&](const Channel& channel) { channel.send(kind, payload, 0, number); });
+}
+
+void SparkSession::send_block(const Block& block, std::size_t partition, std::uint64_t& label) {
+  const Buffer<char> bytes = encoding_of(block);
+  use_channel([&](const Channel& channel) { channel.send_block({bytes.data(), bytes.size()}, 0, partition, label); });
+}
+
 Frame SparkSession::receive() {
   Frame frame;
-  try {
-    frame = channel_.value().receive();
-  } catch (const Error&) {
-    fail();
-  }
+  use_channel([&](const Channel& channel) { frame = channel.receive(); });
   if (frame.kind != Frame::Kind::error) return frame;
   if (frame.input == 0) Decoder(frame.bytes()).get<Fault>().raise();
   throw Error(std::string(frame.bytes()));  // Spark's own

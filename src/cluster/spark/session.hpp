@@ -29,8 +29,9 @@ class SparkSession {
   [[nodiscard]] std::size_t workers() const { return workers_; }
   [[nodiscard]] const std::string& folder() const { return folder_.path; }
 
-  // Both throw `Error`, with the end of its log, if Spark has ended. `receive` also throws what a task reported.
+  // These throw `Error`, with the end of its log, if Spark has ended. `receive` also throws what a task reported.
   void send(Frame::Kind kind, std::string_view payload, std::size_t number = 0);
+  void send_block(const Block& block, std::size_t partition, std::uint64_t& label);
   [[nodiscard]] Frame receive();
 
  private:
@@ -41,6 +42,7 @@ class SparkSession {
     ~Folder();
     std::string path;
   };
+  void use_channel(FunctionRef<void(const Channel&)> use);
   [[noreturn]] void fail();
 
   std::string spark_home_;
