@@ -6,7 +6,19 @@ add_executable(spark_side spark_side.cpp)
 target_link_libraries(spark_side PRIVATE trivet::matrix)
 add_executable(ten_operators ten_operators.cpp)
 target_link_libraries(ten_operators PRIVATE trivet::matrix)
-add_custom_target(bench DEPENDS trivet_command trivet_bench identity_script streaming_word_count spark_side)
+
+# It takes the place of these functions of base/parallel.hpp, and passes their calls on.
+add_executable(serial_share serial_share.cpp)
+target_link_libraries(serial_share PRIVATE trivet::matrix)
+set(names PARALLEL_FOR PARALLEL_LANES PIPELINE WORKER_COUNT)
+set(symbols 12parallel_forEmNS0_11FunctionRefIFvmEEE 14parallel_lanesEmmNS0_11FunctionRefIFvmmEEE
+            8pipelineENS0_11FunctionRefIFbmEEENS1_IFvmEEES5_m 12worker_countEv)
+foreach(name symbol IN ZIP_LISTS names symbols)
+  target_compile_definitions(serial_share PRIVATE ${name}="_ZN6trivet6detail${symbol}")
+  target_link_options(serial_share PRIVATE LINKER:--wrap=_ZN6trivet6detail${symbol})
+endforeach()
+
+add_custom_target(bench DEPENDS trivet_command trivet_bench identity_script streaming_word_count spark_side serial_share)
 
 # The benchmark compiles this one itself, for the processor. The target tells the linters how to read it.
 add_library(eigen_peer OBJECT EXCLUDE_FROM_ALL peers/with_eigen.cpp)

@@ -54,18 +54,12 @@ Works works_for(const std::string& suffix) {
       {"pipe-top" + suffix, top}};
 }
 
-void tokenize(std::string_view line, trivet::Emit<std::string>& emit) {
-  trivet::for_each_word(line, [&](std::string_view word) { emit(word); });
-}
-
 }  // namespace
 
 Works pipe_works() {
   Works works = works_for<std::int64_t>("");
   works.merge(works_for<std::string>("-text"));
-  works["pipe-words-text"] = [](const Setting& s) {
-    return time_job(s, trivet::read_lines(s.file).flat_map(tokenize).group_by(std::identity{}).size());
-  };
+  works["pipe-words-text"] = [](const Setting& s) { return time_job(s, word_counts(s.file)); };
   return works;
 }
 

@@ -5,13 +5,14 @@ import os
 import platform
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from suite import chart, matrix_rows, pipe_rows, report, scale_rows
+from suite import chart, matrix_rows, pipe_rows, profiles, report, scale_rows
 from suite.inputs import Own
 from suite.results import TRIVET, Result, Run, Times
 from suite.row import LIBRARIES, Measuring, Row
@@ -45,6 +46,7 @@ def parser() -> argparse.ArgumentParser:
     add("--output", type=Path, metavar="DIR", help="for results.json, tables.md and chart.svg; default: build/results")
     add("--compare", type=Path, metavar="OLD.json", help="flag the rows that became slower or larger, and exit with 1")
     add("--show", type=Path, metavar="FILE.json", help="report on an earlier run, and time nothing")
+    add("--profile", action="store_true", help="also profile each row that misses its target, with perf")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return made
 
@@ -111,10 +113,21 @@ def timed_run(rows: list[Row], options: argparse.Namespace, saved: Path) -> Run:
     return run
 
 
+def profile_misses(run: Run, rows: list[Row], options: argparse.Namespace) -> Iterator[str]:
+    bench, known = Bench(options.build / "bin"), {(row.name, str(row.input)): row for row in rows}
+    yield profiles.HEADING
+    for result in run.results:
+        if result.met is False and (row := known.get((f"{result.group}: {result.name}", result.input))):
+            file = row.input.path(options.build / "bench-data", int(run.about["Seed"]))
+            yield profiles.line(run, result, row, row.turn(bench, file, result.threads))
+
+
 def main() -> int:
     options = parser().parse_args()
     if options.input and not options.input.exists():
         parser().error(f"{options.input}: there is no such file")
+    if options.profile and not shutil.which("perf"):
+        parser().error("--profile needs perf; on Debian, that is the package linux-perf")
     rows = chosen_rows(options)
     if not rows:
         parser().error("no row has that in its name; --list prints them")
@@ -130,6 +143,8 @@ def main() -> int:
     else:
         run = timed_run(rows, options, output / "results.json")
     (output / "tables.md").write_text(report.markdown(run))
+    if options.profile:
+        (output / "profiles.md").write_text("".join(profile_misses(run, rows, options)))
     if not chart.draw(run.results, output / "chart.svg"):
         (output / "chart.svg").unlink(missing_ok=True)
     print(f"\n{report.summary(run.results)} The reports are in {output}.")

@@ -38,6 +38,11 @@ inline double memory(std::string_view name) {
   return 1024 * kibibytes;
 }
 
+/// In seconds, on the clock of a profile's samples.
+inline double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 inline double seconds_for(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
@@ -49,6 +54,7 @@ inline Sample measured(const std::function<void()>& work, const std::function<vo
   constexpr double brief = 0.02;
   std::ofstream("/proc/self/clear_refs") << 5;
   const double before = memory("VmRSS:");
+  const double start = now();
   Sample sample = {seconds_for(work), memory("VmHWM:") - before};
   for (double spent = sample.seconds; spent < brief || (spent == sample.seconds && spent < 5 * brief);) {
     drop();
@@ -56,6 +62,7 @@ inline Sample measured(const std::function<void()>& work, const std::function<vo
     sample.seconds = std::min(sample.seconds, seconds);
     spent += seconds;
   }
+  std::fprintf(stderr, "timed from %.6f to %.6f\n", start, now());
   return sample;
 }
 
@@ -71,6 +78,13 @@ inline Graph loaded(const Setting& setting) { return stored(setting, trivet::rea
 template <class Matrix>
 Matrix square(const Setting& setting, const Matrix& graph) {
   return stored(setting, graph.with_nodes(graph.nodes()));
+}
+
+inline auto word_counts(const std::string& file) {
+  const auto tokenize = [](std::string_view line, trivet::Emit<std::string>& emit) {
+    trivet::for_each_word(line, [&](std::string_view word) { emit(word); });
+  };
+  return trivet::read_lines(file).flat_map(tokenize).group_by(std::identity{}).size();
 }
 
 /// As `checks_of` in peers/case.py.

@@ -14,6 +14,7 @@ COLOURS = {"twice as fast or more": "#1a7f37", "faster": "#bf8700", "slower": "#
 def draw(results: list[Result], path: Path) -> bool:
     """Only rows that set Trivet against another system count. Returns whether there are any."""
     rivals = [result for result in results if result.target and result.target.unit == "x" and result.target.amount > 1]
+    rivals = [result for result in rivals if result.group != "many cores"]
     by_work = len({result.work for result in rivals}) <= MOST_LINES
     lines: dict[str, list[float]] = {}
     for result in rivals:

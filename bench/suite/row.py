@@ -42,6 +42,10 @@ class Row:
     def name(self) -> str:
         return f"{self.group}: {self.work}" + f", {self.case}" * bool(self.case)
 
+    def turn(self, bench: Bench, file: Path, threads: int) -> Turn:
+        output = file.with_name("output" + (file.suffix if file.suffix in (".mtx", ".h5ad") else ".tsv"))
+        return Turn(bench, file, self.input.key_type, output, threads)
+
 
 def peers(work: str, libraries: str) -> dict[str, Side]:
     found = {LIBRARIES[library]: peer(library, work) for library in libraries.split()}
@@ -57,8 +61,7 @@ class Measuring:
 
     def __init__(self, bench: Bench, row: Row, file: Path, threads: int) -> None:
         self.row = row
-        output = file.with_name("output" + (file.suffix if file.suffix in (".mtx", ".h5ad") else ".tsv"))
-        self.turn = Turn(bench, file, row.input.key_type, output, threads, checked=False)
+        self.turn = row.turn(bench, file, threads)
         self.expected: list[float] = []
 
     def run(self, side: Side, times: Times) -> None:

@@ -1,4 +1,4 @@
-"""The rows past memory and on Spark. They mean nothing on shrunken inputs."""
+"""The rows on many cores, past memory and on Spark. They mean nothing on shrunken inputs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,11 +7,11 @@ from pathlib import Path
 from peers.measuring import Sample
 from suite import checks, spark
 from suite.inputs import Generated
-from suite.matrix_rows import FACTOR, GRAPH, NAMED
+from suite.matrix_rows import FACTOR, GRAPH, NAMED, WEIGHTED
 from suite.pipe_rows import DISTINCT_WORDS, PROSE, SIDES
 from suite.results import Target
 from suite.row import Row
-from suite.sides import Side, Turn, api, command, peer
+from suite.sides import Side, Turn, api, command, peer, serial_part
 
 TWO_GIGABYTES = Generated("R-MAT", 1 << 26, "long")
 COMMANDS = ("pagerank", "normalize", "transpose", "components")
@@ -47,10 +47,27 @@ def in_duckdb(name: str, mebibytes: int) -> Side:
     return peer("duckdb", name.removeprefix("pipe-"), mebibytes)
 
 
+def core_rows() -> Iterator[Row]:
+    """The most that a job can gain from cores. A serial share of 3% allows 33x."""
+    for name, work, given in (
+        ("pagerank, integer keys", "pagerank", GRAPH),
+        ("pagerank, string keys", "pagerank", NAMED),
+        ("transpose", "transpose", WEIGHTED),
+        ("A * A", "square", FACTOR),
+        ("triangles", "triangles", GRAPH.shrunk(1)),
+        ("word count", "words", PROSE),
+        ("sum by key", "sum", SIDES["distinct strings"]),
+        ("join", "join", SIDES["distinct strings"]),
+    ):
+        chain, whole = serial_part(work)
+        yield Row("many cores", name, "", given, chain, {"one core": whole}, Target(100 / 3), tolerance=None)
+
+
 def rows() -> Iterator[Row]:
     def row(name: str, case: str, given: Generated, ours: Side, others: dict[str, Side], target: Target) -> Row:
         return Row("past memory", name.removeprefix("pipe-"), case, given, ours, others, target, check_for(name))
 
+    yield from core_rows()
     large = dict.fromkeys((*COMMANDS, "pipe-words"), TWO_GIGABYTES) | {"multiply": Generated("wide", 5_125_000)}
     for name, given in large.items():
         yield row(name, "in 256M", given, job(name, 256), {"in memory": job(name)}, Target(320e6, "B"))

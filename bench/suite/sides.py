@@ -77,12 +77,15 @@ class Turn:
     key_type: str
     output: Path
     threads: int
-    checked: bool
+    checked: bool = False
+    prefix: tuple[object, ...] = ()  # a program that runs each command
+    errors: str = ""  # what the last command printed there
 
     def call(self, *command: object, **options: Any) -> str:  # noqa: ANN401
-        words = [str(word) for word in command]
+        words = [str(word) for word in (*self.prefix, *command)]
         options.setdefault("env", environment(self.threads))
         done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, **options)
+        self.errors = done.stderr
         if done.returncode != 0:
             raise Failed(" ".join(done.stderr.split())[-300:] or f"it ended with status {done.returncode}")
         return str(done.stdout)
@@ -145,6 +148,18 @@ def local_script(turn: Turn) -> Sample:
     words = (turn.bench.programs / "streaming_word_count", "--run", "local", turn.file, "-", "--threads", turn.threads)
     line = 'target=$1; shift; "$@" > "$target" && sync "$target"'
     return Sample(timed(lambda: turn.call("bash", "-c", line, "-", turn.output, *words))[0])
+
+
+def serial_part(job: str) -> tuple[Side, Side]:
+    """The time that a job would take on any number of cores, and on one. A single run gives both."""
+    known: dict[object, list[str]] = {}
+
+    def seconds(turn: Turn) -> list[str]:
+        if (key := (turn.file, turn.prefix)) not in known:
+            known[key] = turn.call(turn.bench.programs / "serial_share", job, turn.file).split()
+        return known[key]
+
+    return lambda turn: Sample(float(seconds(turn)[0])), lambda turn: Sample(float(seconds(turn)[1]))
 
 
 def compile_program(turn: Turn) -> Sample:

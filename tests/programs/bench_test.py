@@ -63,6 +63,24 @@ class BenchTest(ProgramTest):
         self.assertIn("MISSED, 3.00x its floor", self.bench("--show", saved))
         self.assertIn("| a | **1.50x**† | 2.00x | SciPy |\n| b | **1.50x** |", self.content("results/tables.md"))
 
+    def test_a_profile_has_only_the_timed_part_under_short_names(self):
+        sys.path.append(str(ROOT / "bench"))
+        from suite.profiles import shares
+
+        loop = "trivet::detail::FunctionRef<void (unsigned long)>::FunctionRef<trivet::detail::dot_rows<double>(int)>"
+        samples = [
+            (1.0, "parse", "trivet"),
+            *[(2.5, loop, "/bin/trivet")] * 3,
+            (3.0, "clear_page_erms", "[kernel.kallsyms]"),
+        ]
+        printed = "".join(f" {time}:  4f0a {symbol} ({library})\n" for time, symbol, library in samples)
+        self.assertEqual(shares(printed, 2, 3), [("`dot_rows`", 0.75), ("new pages", 0.25)])
+
+    def test_the_serial_part_of_a_job_is_a_part(self):
+        edges = self.file("edges.tsv", "".join(f"{i % 70001}\t{i % 997}\n" for i in range(200000)))
+        chain, whole = map(float, self.program("serial_share", "transpose", edges).stdout.split())
+        self.assertTrue(0 < chain < whole)
+
     def test_a_regression_is_flagged_but_a_slower_machine_is_not(self):
         def run(name, trivet, peer, memory=1e8):
             sides = {"Trivet": {"seconds": [trivet], "memory": memory}, "SciPy": {"seconds": [peer]}}
