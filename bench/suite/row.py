@@ -23,6 +23,8 @@ LIBRARIES = {
 }
 QUICK = 1  # seconds: a side that takes less runs twice in a turn
 SLOW = 4  # one that takes more has a single turn
+REPEATED = 0.1  # work that takes less was repeated inside its process, which is enough if setting it up is dear
+OUTPACED = 2  # a peer that takes this many times as long as another has no more turns
 
 
 @dataclass
@@ -78,8 +80,9 @@ class Measuring:
 
     def take_turn(self, side: Side, times: Times) -> None:
         try:
-            self.run(side, times)
-            if times.seconds[-1] < QUICK:
+            spent = timed(lambda: self.run(side, times))[0]
+            is_enough = times.seconds[-1] < REPEATED < spent / 3
+            if times.seconds[-1] < QUICK and not is_enough:
                 self.run(side, times)
         except Missing:
             times.problem = "missing"
@@ -99,5 +102,8 @@ class Measuring:
                 spent = timed(lambda: self.take_turn(side, times))[0]  # noqa: B023
                 if times.problem or times.best > SLOW or spent > 5 * SLOW:
                     del sides[name]
+            for name in result.peers[1:]:
+                if result.sides[name].best > OUTPACED * result.sides[result.peers[0]].best:
+                    sides.pop(name, None)
         self.turn.output.unlink(missing_ok=True)
         return result

@@ -211,7 +211,6 @@ BOOST_AUTO_TEST_CASE(functions_take_keys_and_values_in_any_way) {
   BOOST_TEST(engine.run(a.matrix.row_means().sum()) == 1);
 }
 
-// Rows that are long, short and lopsided, in tiles of many strips.
 BOOST_AUTO_TEST_CASE(a_single_zero_is_dropped_wherever_it_arises) {
   constexpr int count = 70000;
   constexpr int width = 5;
@@ -234,6 +233,7 @@ BOOST_AUTO_TEST_CASE(a_single_zero_is_dropped_wherever_it_arises) {
   }
 }
 
+// Rows that are long, short and lopsided, in tiles of many strips.
 BOOST_AUTO_TEST_CASE(large_tiles) {
   Random random(9);
   const auto value = [&] { return random.below(5) - 2.0; };

@@ -7,7 +7,9 @@
 // other tile a layout costs more than it saves: its sums are split, by the data alone, among lanes or threads.
 
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "trivet/kernels/sums.hpp"
 #include "trivet/kernels/vector_layout.hpp"
@@ -17,6 +19,7 @@ namespace trivet::detail {
 template <Semiring S, bool Carried, class V = typename S::Value>
 void add_block(const VectorLayout::Block& block, const V* terms, V* sums) {
   constexpr std::size_t lanes = VectorLayout::lanes;
+  static_assert(lanes == 4 && std::endian::native == std::endian::little);
   const std::uint16_t* next = block.terms.data();
   const std::uint16_t* cols = block.cols.data();
   [[maybe_unused]] const V* values = block.values.as<V>();
@@ -26,12 +29,14 @@ void add_block(const VectorLayout::Block& block, const V* terms, V* sums) {
     V sum2 = sums[cols[2]];
     V sum3 = sums[cols[3]];
     for (const std::uint16_t* const end = next + length * lanes; next != end; next += lanes) {
+      std::uint64_t places = 0;  // of all lanes at once, since the number of loads bounds this loop
+      std::memcpy(&places, next, sizeof places);
       const auto add = [&](V& sum, std::size_t lane) {
+        const V& term = terms[places >> 16 * lane & 0xffff];
         if constexpr (Carried) {
-          const V& term = terms[next[lane]];
           sum = S::plus(sum, times_if_present<S>(term, values[lane]));
         } else {
-          sum = S::plus(sum, terms[next[lane]]);
+          sum = S::plus(sum, term);
         }
       };
       prefetch_stream(next);
