@@ -42,13 +42,7 @@ TilePipe light(TilePipe vector) {
   return vector;
 }
 
-/// One that has every entry keeps only its values, which is all that a product takes.
-TilePipe turned(const TilePipe& vector) {
-  const auto turn = [](const Tile& tile) {
-    return transpose(tile.is_full() ? dense_tile(tile.rows, tile.cols, tile.values) : tile);
-  };
-  return light(vector.map_cells("transpose", turn, true));
-}
+TilePipe turned(const TilePipe& vector) { return light(lower_vector_transpose(vector)); }
 
 /// `vector` times a factor, or the factor times it.
 TilePipe pass_through(Planner& planner, const TilePipe& vector, bool is_row, const TilePipe& factor,

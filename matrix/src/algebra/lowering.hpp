@@ -20,6 +20,8 @@ struct ProductEnding {
 [[nodiscard]] TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& right,
                                      const ProductEnding& ending = {}, const TilePipe* mask = nullptr);
 [[nodiscard]] TilePipe lower_transpose(const TilePipe& matrix);
+/// A vector that has every entry keeps only its values, which is all that a product takes.
+[[nodiscard]] TilePipe lower_vector_transpose(const TilePipe& vector);
 [[nodiscard]] TilePipe lower_scale(const TilePipe& matrix, const Values& factor, bool from_left);
 [[nodiscard]] TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& column);
 

@@ -85,7 +85,15 @@ TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& r
 }
 
 TilePipe lower_transpose(const TilePipe& matrix) {
-  return matrix.map_cells("transpose", [](const Tile& tile) { return transpose(tile); }, true);
+  return matrix.map_cells(
+      "transpose", [](const Tile& tile) { return transpose(tile); }, true);
+}
+
+TilePipe lower_vector_transpose(const TilePipe& vector) {
+  const auto turn = [](const Tile& tile) {
+    return transpose(tile.is_full() ? dense_tile(tile.rows, tile.cols, tile.values) : tile);
+  };
+  return vector.map_cells("transpose", turn, true);
 }
 
 TilePipe lower_scale(const TilePipe& matrix, const Values& factor, bool from_left) {
@@ -136,7 +144,8 @@ Formula power(const Formula& a, std::int64_t exponent, Where where) {
 }
 
 Formula transpose(const Formula& a, Where where) {
-  return make_formula({a}, a.type.transposed(), where, [](Planner&, auto in) { return lower_transpose(in[0]); },
+  const auto lower = a.type.has_unit() ? lower_vector_transpose : lower_transpose;
+  return make_formula({a}, a.type.transposed(), where, [lower](Planner&, auto in) { return lower(in[0]); },
                       {Operation::transpose});
 }
 
