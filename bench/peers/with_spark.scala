@@ -1,5 +1,6 @@
 // Spark's own side, for spark-shell, with WORK and INPUT in the environment. It prints a line of "result", the seconds
-// to the answer, and the answer. Matrices are cached first, and queries run once before they are timed.
+// to the answer, and the answer. Matrices are cached first, and queries run once before they are timed: the product,
+// which takes over a minute, on a sample.
 
 import org.apache.spark.graphx._
 import org.apache.spark.storage.StorageLevel.MEMORY_AND_DISK
@@ -10,9 +11,10 @@ def report(work: => Double): Unit = {
   println(s"\nresult ${(System.nanoTime - start) / 1e9} $answer")
 }
 
-def count(query: String): Unit = {
+def count(query: String, prepare: => Unit = ()): Unit = {
   def answer = spark.sql(s"SELECT count(*) FROM ($query) WHERE v != 0").head().getLong(0).toDouble
   answer
+  prepare
   report(answer)
 }
 
@@ -20,8 +22,9 @@ def table(path: String, schema: String) = spark.read.option("sep", "\t").schema(
 
 sys.env("WORK") match {
   case "square" =>
-    table("", "r INT, c INT, v DOUBLE").repartition(8).cache().createTempView("a")
-    count("SELECT sum(x.v * y.v) AS v FROM a x JOIN a y ON x.c = y.r GROUP BY x.r, y.c")
+    val all = table("", "r INT, c INT, v DOUBLE").repartition(8).cache()
+    all.sample(0.2).createTempView("a")
+    count("SELECT sum(x.v * y.v) AS v FROM a x JOIN a y ON x.c = y.r GROUP BY x.r, y.c", all.createOrReplaceTempView("a"))
   case "pagerank" =>
     val graph = GraphLoader.edgeListFile(sc, sys.env("INPUT"), false, 4, MEMORY_AND_DISK, MEMORY_AND_DISK).cache()
     graph.edges.count()

@@ -30,6 +30,13 @@ std::uint64_t fold_multiply(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
+/// Of two keys that are too long to be inline. Most still fit two words, which need no call.
+bool have_same_bytes(const char* a, const char* b, std::size_t length) {
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  if (length > 2 * word) return std::memcmp(a, b, length) == 0;
+  return std::memcmp(a, b, word) == 0 && std::memcmp(a + length - word, b + length - word, word) == 0;
+}
+
 }  // namespace
 
 struct KeyTable::Probe {
@@ -66,7 +73,8 @@ bool KeyTable::holds(const Slot& slot, const Probe& probe, std::string_view key)
   if (probe.tail < long_mark) return slot.head == probe.head;
   const std::uint64_t length = slot.head >> place_bits;
   if (length == longest_noted) return keys_[slot.id] == key;
-  return std::string_view(keys_.joined().data() + (slot.head - (length << place_bits)), length) == key;
+  return length == key.size() &&
+         have_same_bytes(keys_.joined().data() + (slot.head - (length << place_bits)), key.data(), length);
 }
 
 void KeyTable::look_up(std::span<const std::string_view> keys, std::uint32_t* ids, bool insert) {

@@ -21,7 +21,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   Memory() = default;
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
-  ~Memory() { trim(0); }
+  ~Memory();
 
   /// Before an allocation takes it past two thirds of the budget, it calls `relieve` until that returns false.
   void set_budget(std::size_t budget, std::function<bool()> relieve);
@@ -85,7 +85,7 @@ class Memory : public std::enable_shared_from_this<Memory> {
   };
 
  private:
-  void unmap_free(std::size_t keep);
+  void unmap_free(std::size_t keep, std::size_t page);
 
   std::size_t limit_ = SIZE_MAX / 2;
   std::size_t spare_bytes_ = 0;  ///< lets a stream of mixed sizes settle without new pages
