@@ -40,7 +40,7 @@ def name_of(symbol: str, library: str) -> str:
             return kind
     if mangled := re.match(r"_Z+NK?6trivet(?:6detail)?(\d+)(.*)", symbol):  # perf leaves the longest names so
         return f"`{mangled[2][: int(mangled[1])]}`"
-    plain = re.sub(r"trivet::|detail::|std::|bench::|\(anonymous namespace\)::", "", symbol)
+    plain = re.sub(r"trivet::|detail::|std::|bench::|\(anonymous namespace\)::|\.\w+\.\d+", "", symbol)
     names = re.findall(r"[\w:~]*\w(?=[<(]|$)", plain)
     own = (
         name

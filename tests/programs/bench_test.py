@@ -65,7 +65,7 @@ class BenchTest(ProgramTest):
 
     def test_a_profile_has_only_the_timed_part_under_short_names(self):
         sys.path.append(str(ROOT / "bench"))
-        from suite.profiles import shares
+        from suite.profiles import name_of, shares
 
         loop = "trivet::detail::FunctionRef<void (unsigned long)>::FunctionRef<trivet::detail::dot_rows<double>(int)>"
         samples = [
@@ -75,6 +75,8 @@ class BenchTest(ProgramTest):
         ]
         printed = "".join(f" {time}:  4f0a {symbol} ({library})\n" for time, symbol, library in samples)
         self.assertEqual(shares(printed, 2, 3), [("`dot_rows`", 0.75), ("new pages", 0.25)])
+        for symbol in ("_ZN6trivet6detail5TextsINSt7__cxx11", "trivet::detail::Texts.isra.0"):
+            self.assertEqual(name_of(symbol, "trivet"), "`Texts`")
 
     def test_the_serial_part_of_a_job_is_a_part(self):
         edges = self.file("edges.tsv", "".join(f"{i % 70001}\t{i % 997}\n" for i in range(200000)))

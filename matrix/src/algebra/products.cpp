@@ -85,8 +85,7 @@ TilePipe lower_product(Planner& planner, const TilePipe& left, const TilePipe& r
 }
 
 TilePipe lower_transpose(const TilePipe& matrix) {
-  return matrix.map_cells(
-      "transpose", [](const Tile& tile) { return transpose(tile); }, true);
+  return matrix.map_cells("transpose", [](const Tile& tile) { return transpose(tile); }, true);
 }
 
 TilePipe lower_vector_transpose(const TilePipe& vector) {
