@@ -31,9 +31,7 @@ def parser() -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(prog="scripts/bench", description="Times Trivet beside its peers.")
     add = made.add_argument
     add("filter", nargs="*", help="run the rows whose name contains one of these")
-    add(
-        "--quick", action="store_true", help="one round on inputs a 32nd as large, with no rows past memory or on Spark"
-    )
+    add("--quick", action="store_true", help="one round on inputs a 32nd as large, without the rows that need size")
     add("--input", type=Path, metavar="FILE", help="run on your own matrix, in any format that Trivet reads")
     add("--read", default="", metavar="OPTIONS", help="how to read it, as in --read='--fields 2,3'")
     add("--list", action="store_true", help="print the names of the rows")
