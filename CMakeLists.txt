@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 # C is for FindHDF5 alone.
 project(trivet VERSION 0.1.0 DESCRIPTION "Matrix algebra on keyed data" LANGUAGES C CXX)
 

@@ -18,6 +18,10 @@ foreach(name symbol IN ZIP_LISTS names symbols)
   target_link_options(serial_share PRIVATE LINKER:--wrap=_ZN6trivet6detail${symbol})
 endforeach()
 
+target_precompile_headers(trivet_bench PRIVATE <trivet/matrix.hpp>)
+foreach(program spark_side ten_operators serial_share)
+  target_precompile_headers(${program} REUSE_FROM trivet_bench)
+endforeach()
 add_custom_target(bench DEPENDS trivet_command trivet_bench identity_script streaming_word_count spark_side serial_share)
 
 # The benchmark compiles this one itself, for the processor. The target tells the linters how to read it.

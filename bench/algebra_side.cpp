@@ -45,7 +45,7 @@ Works::mapped_type of_square(Formula formula) {
 /// The values of `dense_values` in peers/algebra.py.
 Graph dense(const Setting& setting, const std::vector<Id>& rows, Id width) {
   std::vector<Id> cols(static_cast<std::size_t>(width));
-  std::iota(cols.begin(), cols.end(), 0);
+  std::ranges::iota(cols, 0);
   const auto value = [&](Eigen::Index row, Eigen::Index col) {
     return static_cast<double>((rows[static_cast<std::size_t>(row)] % 101 * 31 + col * 17) % 101 + 1) / 101;
   };
@@ -63,7 +63,7 @@ Graph times_dense(const Operands& o) {
 
 Sample time_dense_square(const Setting& setting) {
   std::vector<Id> keys(3000);
-  std::iota(keys.begin(), keys.end(), 0);
+  std::ranges::iota(keys, 0);
   const Graph a = dense(setting, keys, std::ssize(keys));
   return time_matrix(setting, a * a);
 }

@@ -5,7 +5,7 @@
 int main(int argc, char** argv) {
   return trivet::run_job(argc, argv, [](trivet::Job& job) {
     const auto visits = trivet::read_lines(job.args().required("input"))
-                            .filter([](std::string_view line) { return line.find(' ') != std::string_view::npos; })
+                            .filter([](std::string_view line) { return line.contains(' '); })
                             .map([](std::string_view line) {
                               const std::size_t space = line.find(' ');
                               return std::pair(line.substr(0, space), line.substr(space + 1));

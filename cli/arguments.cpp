@@ -32,7 +32,7 @@ void add_binding(Request& request, const std::string& given, bool is_vector) {
     throw CLI::ValidationError(given,
                                "an input is given as NAME=FILE, such as A=edges.tsv; a formula is one argument, in "
                                "quotes, and a script comes through < FILE");
-  if (std::ranges::count(request.bindings, name, &Binding::name) > 0)
+  if (std::ranges::contains(request.bindings, name, &Binding::name))
     throw CLI::ValidationError(given, "that name is given twice");
   request.bindings.push_back({name, given.substr(sign + 1), is_vector});
   request.inputs.push_back(request.bindings.back().path);

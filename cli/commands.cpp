@@ -40,7 +40,7 @@ Status run_command(Job& job, const Request& request) {
   const Command command = request.command;
   const bool reads_script = command == Command::shell;
   const Settings& settings = request.settings;
-  const auto is_among = [](const std::vector<std::string>& paths) { return std::ranges::count(paths, "-") > 0; };
+  const auto is_among = [](const std::vector<std::string>& paths) { return std::ranges::contains(paths, "-"); };
   const std::array readers = {is_among(request.inputs), is_among(settings.texts), request.nodes == "-",
                               settings.labels == "-",   settings.start == "-",    reads_script};
   if (std::ranges::count(readers, true) > 1) {

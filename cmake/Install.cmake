@@ -32,7 +32,7 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The Trivet project")
-  set(CPACK_PACKAGE_DESCRIPTION "A command and a C++20 library for sparse matrices with your own keys. Formulas compile
+  set(CPACK_PACKAGE_DESCRIPTION "A command and a C++23 library for sparse matrices with your own keys. Formulas compile
 to join and group-by stages, run on all cores, spill to disk and scale out on Apache Spark.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -40,6 +40,6 @@ to join and group-by stages, run on all cores, spill to disk and scale out on Ap
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libeigen3-dev, libtbb-dev, libfmt-dev, libisal-dev, libutf8proc-dev, libzstd-dev, \
 libcctz-dev, liblzf-dev, libhdf5-dev, tzdata")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, default-jdk-headless")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 4.4), g++ (>= 4:16), default-jdk-headless")
   include(CPack)
 endif()

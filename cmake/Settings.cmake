@@ -6,19 +6,28 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   find_program(TRIVET_CCACHE ccache)
   if(TRIVET_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${TRIVET_CCACHE})
+    # ccache needs these two to cache a file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TRIVET_CCACHE})
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
   endif()
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Trivet needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name a newer one in CXX, and use a new build folder.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and the scan would read every source twice
 set(CMAKE_CXX_EXTENSIONS OFF)
+
+# Reading these takes half of the time of a usual file, so they are precompiled. Files with flags of their own opt out.
+set(trivet_standard_headers <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <complex> <filesystem> <functional>
+    <map> <memory> <memory_resource> <mutex> <numeric> <optional> <ranges> <set> <span> <string> <unordered_map>
+    <variant> <vector>)
 
 # These hold for Trivet's own targets only. Without contraction, every instruction set rounds alike; without traps,
 # loops that select between two results vectorize.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-trapping-math -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # false alarms inside std::string
-endif()
 # A project that includes Trivet and names no kind of build still gets fast kernels.
 add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 if(TRIVET_WERROR)

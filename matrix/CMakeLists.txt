@@ -5,6 +5,7 @@ add_library(trivet::matrix ALIAS trivet_matrix)
 target_include_directories(trivet_matrix PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 set_target_properties(trivet_matrix PROPERTIES EXPORT_NAME matrix)
 target_link_libraries(trivet_matrix PUBLIC trivet_pipes Eigen3::Eigen)
+target_precompile_headers(trivet_matrix PRIVATE ${trivet_standard_headers})
 trivet_link_privately(trivet_matrix trivet_pipes_internals HDF5::HDF5 PkgConfig::trivet_lzf nlohmann_json::nlohmann_json)
 
 # Eigen, compiled for one instruction set under a namespace of its own. It is always optimized, since a call that is not
@@ -20,7 +21,7 @@ endfunction()
 
 # The same goes for the small solvers of the SVD, which must not meet a user's copy of Eigen with other flags.
 set_source_files_properties(src/algorithms/svd.cpp PROPERTIES COMPILE_DEFINITIONS "Eigen=Eigen_solvers;EIGEN_DONT_PARALLELIZE"
-                            COMPILE_OPTIONS "-O2;-fno-sanitize=all;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+                            SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O2;-fno-sanitize=all;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
 add_eigen_routines(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -4,8 +4,9 @@
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 build=$root/build
 
+# GCC 16 and CMake 4.4 are not among them, since Debian 12 has older ones.
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
+build_packages=(ninja-build ccache pkg-config libtbb-dev libeigen3-dev libhdf5-dev libcli11-dev libfmt-dev
   libfast-float-dev libdragonbox-dev libxxhash-dev libisal-dev libutf8proc-dev libedit-dev libpng-dev libzstd-dev liblzf-dev
   nlohmann-json3-dev libcctz-dev tzdata)
 

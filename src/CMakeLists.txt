@@ -3,7 +3,8 @@ add_library(trivet_pipes STATIC ${sources})
 add_library(trivet::pipes ALIAS trivet_pipes)
 target_include_directories(trivet_pipes PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(trivet_pipes PROPERTIES EXPORT_NAME pipes)
-target_compile_features(trivet_pipes PUBLIC cxx_std_20)
+target_compile_features(trivet_pipes PUBLIC cxx_std_23)
+target_precompile_headers(trivet_pipes PRIVATE ${trivet_standard_headers})
 
 include(../cmake/SparkDriver.cmake)
 embed_spark_driver(trivet_pipes)
@@ -18,6 +19,6 @@ trivet_link_privately(trivet_pipes trivet_pipes_internals TBB::tbb FastFloat::fa
 
 # These hold TBB's templates, whose order ThreadSanitizer cannot see: base/handover.hpp tells it instead.
 if(TRIVET_SANITIZE STREQUAL thread)
-  set_source_files_properties(base/parallel.cpp engine/engine.cpp PROPERTIES COMPILE_OPTIONS
-                              "-fno-sanitize=thread;-D__SANITIZE_THREAD__")
+  set_source_files_properties(base/parallel.cpp engine/engine.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS "-fno-sanitize=thread;-D__SANITIZE_THREAD__")
 endif()

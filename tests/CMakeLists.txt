@@ -14,6 +14,8 @@ add_executable(unit_tests main.cpp ${sources})
 target_include_directories(unit_tests PRIVATE . ../matrix/src)
 target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK TRIVET_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals Boost::unit_test_framework nlohmann_json::nlohmann_json)
+target_precompile_headers(unit_tests PRIVATE ${trivet_standard_headers} <trivet/pipes.hpp> support/testing.hpp)
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)
 target_link_libraries(replayed_jobs PRIVATE trivet::pipes)
@@ -40,8 +42,9 @@ if(TRIVET_SANITIZE)
   set(soak_jobs 500)
 else()
   # Tests build in half the time with less optimization. The kernels that they check are the library's own.
+  # At this level, GCC 16 sees a bad `delete` in a vector that is made from a list.
   foreach(program unit_tests replayed_jobs soak)
-    target_compile_options(${program} PRIVATE -O1)
+    target_compile_options(${program} PRIVATE -O1 -Wno-free-nonheap-object)
   endforeach()
 endif()
 

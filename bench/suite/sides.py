@@ -165,5 +165,5 @@ def serial_part(job: str) -> tuple[Side, Side]:
 def compile_program(turn: Turn) -> Sample:
     includes = [f"-I{BENCH.parent / folder}" for folder in ("include", "matrix/include")]
     with tempfile.NamedTemporaryFile() as built:
-        words = ("g++", "-std=c++20", "-O2", *includes, "-c", BENCH / "ten_operators.cpp", "-o", built.name)
+        words = ("g++", "-std=c++23", "-O2", *includes, "-c", BENCH / "ten_operators.cpp", "-o", built.name)
         return Sample(timed(lambda: turn.call(*words))[0])

@@ -47,7 +47,7 @@ std::shared_ptr<const Labels> labels_of(const Workspace& workspace) {
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(" --") == std::string_view::npos) throw;
+    if (!std::string_view(error.what()).contains(" --")) throw;
     throw Error(fmt::format("{}\n  for the labels, such options go inside --label-options '...'", error.what()));
   }
 }

@@ -30,7 +30,7 @@ void add_svd(Options& options, Request& request) {
 std::string factor_path(const std::string& prefix, char letter) {
   const std::string format = detail::format_extension_of(prefix);
   const bool names_format =
-      detail::has_native_name(prefix) || std::ranges::count(std::array{".tsv", ".csv", ".txt", ".mtx"}, format) > 0;
+      detail::has_native_name(prefix) || std::ranges::contains(std::array{".tsv", ".csv", ".txt", ".mtx"}, format);
   if (!names_format) return fmt::format("{}.{}.tsv", prefix, letter);
   const std::string last = detail::extension_of(prefix);
   const std::size_t stem = prefix.size() - format.size() - (last == format ? 0 : last.size());

@@ -43,9 +43,7 @@ std::string suggest_functions(std::string_view part) {
   std::vector<std::string> names;
   for (const Function& function : functions()) {
     const std::string name = function.name();
-    if (names.size() < most &&
-        (name.find(part) != std::string::npos || (name.size() > 2 && part.find(name) != std::string::npos)))
-      names.push_back(name);
+    if (names.size() < most && (name.contains(part) || (name.size() > 2 && part.contains(name)))) names.push_back(name);
   }
   return names.empty() ? "trivet eval --help, and help in the shell, list the functions"
                        : fmt::format("perhaps {}", fmt::join(names, ", "));

@@ -60,7 +60,7 @@ class Lexer {
       return token(Token::number);
     }
     const bool has_dot = is_dotted_operator();
-    if (!has_dot && std::string_view("+-*/^'(),;=").find(peek()) == std::string_view::npos) {
+    if (!has_dot && !std::string_view("+-*/^'(),;=").contains(peek())) {
       ++at_;
       skip(continues_character);
       throw Mistake{start, shown(token(Token::symbol).word) + " has no meaning in a formula",
@@ -77,9 +77,7 @@ class Lexer {
   [[nodiscard]] char peek(std::size_t ahead = 0) const {
     return at_ + ahead < line_.size() ? line_[at_ + ahead] : '\0';
   }
-  [[nodiscard]] bool is_dotted_operator() const {
-    return peek() == '.' && std::string_view("*/^'").find(peek(1)) != std::string_view::npos;
-  }
+  [[nodiscard]] bool is_dotted_operator() const { return peek() == '.' && std::string_view("*/^'").contains(peek(1)); }
 
   void skip(bool (*wanted)(char)) {
     while (at_ < line_.size() && wanted(line_[at_])) ++at_;

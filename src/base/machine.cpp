@@ -24,7 +24,7 @@ std::vector<fs::path> cgroup_folders(const std::string& controller) {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string id, names, group;
        std::getline(groups, id, ':') && std::getline(groups, names, ':') && std::getline(groups, group);) {
-    if (!names.empty() && ("," + names + ",").find("," + controller + ",") == std::string::npos) continue;
+    if (!names.empty() && !("," + names + ",").contains("," + controller + ",")) continue;
     folders.push_back(fs::path("/sys/fs/cgroup") / names);
     for (const fs::path& part : fs::path(group).relative_path()) folders.push_back(folders.back() / part);
   }

@@ -16,7 +16,7 @@ namespace trivet::detail {
 [[nodiscard]] inline std::uint64_t prefix_of(std::string_view text) {
   std::uint64_t word = 0;
   std::memcpy(&word, text.data(), sizeof word);
-  return __builtin_bswap64(text.size() >= sizeof word ? word : word & ((std::uint64_t{1} << 8 * text.size()) - 1));
+  return std::byteswap(text.size() >= sizeof word ? word : word & ((std::uint64_t{1} << 8 * text.size()) - 1));
 }
 
 /// As `a.compare(b)`, for keys with slack behind them; most are told apart without a call.
@@ -29,7 +29,7 @@ namespace trivet::detail {
     std::memcpy(&y, b.data() + at, 8);
     if (x == y) continue;
     if (at + static_cast<std::size_t>(std::countr_zero(x ^ y)) / 8 >= common) break;
-    return __builtin_bswap64(x) < __builtin_bswap64(y) ? -1 : 1;
+    return std::byteswap(x) < std::byteswap(y) ? -1 : 1;
   }
   return a.size() == b.size() ? 0 : a.size() < b.size() ? -1 : 1;
 }

@@ -127,7 +127,7 @@ void ReplayBackend::receive_inputs(const Stage& stage) {
   has_read_all_ = true;
   std::ranges::sort(pieces, {}, &Piece::place);
   const std::vector<Step*> inputs = stage_inputs(stage.last);
-  for (Arrived block; Piece & piece : pieces) {
+  for (Arrived block; Piece& piece : pieces) {
     block.pieces.push_back(std::move(piece.bytes));
     block.size += piece.size;
     if (!piece.is_last) continue;

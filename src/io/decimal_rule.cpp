@@ -26,7 +26,7 @@ char choose_decimal(std::string_view file, SampleLines records, const Dialect& d
     fields.assign(dialect.fields.begin() + static_cast<std::ptrdiff_t>(*shape.number), dialect.fields.end());
   } else if (dialect.fields.size() > shape.keys) {
     fields.resize(dialect.wide_keys ? std::max(dialect.width, 1U) - 1 : 1);
-    std::iota(fields.begin(), fields.end(), dialect.fields.back());
+    std::ranges::iota(fields, dialect.fields.back());
   }
   std::optional<std::pair<std::uint64_t, std::string_view>> unsure;
   for (const SampleLine* line : records) {

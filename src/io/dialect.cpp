@@ -23,13 +23,12 @@ std::string may_be_total(std::string_view what) {
 
 bool is_plain_comment(std::string_view line, const std::optional<std::string>& marks) {
   if (line.empty()) return false;
-  return marks ? marks->find(line.front()) != npos
+  return marks ? marks->contains(line.front())
                : is_spaced_comment(line) || line.find_first_not_of(comment_marks) == npos;
 }
 
 std::optional<LineKind> Dialect::classify(std::string_view text, bool complete, Fields& out) const {
-  const bool marked =
-      !text.empty() && (comment ? std::string_view(*comment) : comment_marks).find(text.front()) != npos;
+  const bool marked = !text.empty() && (comment ? std::string_view(*comment) : comment_marks).contains(text.front());
   const auto as_comment = [&] {  // it is one line, whatever quotes it has
     out.split(text.substr(0, text.find('\n') + 1), separator, false);
     return LineKind::comment;

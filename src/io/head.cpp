@@ -29,7 +29,7 @@ std::optional<std::uint32_t> position_of(std::string_view field) {
 std::uint32_t find_field(std::string_view file, const SampleLine& header, std::string_view name) {
   if (const auto position = position_of(name)) return *position;
   const auto& names = header.fields.texts;
-  const bool is_exact = std::ranges::count(names, name) > 0;
+  const bool is_exact = std::ranges::contains(names, name);
   const auto is_it = [&](std::string_view text) { return is_exact ? text == name : equal_ignoring_case(text, name); };
   if (std::ranges::count_if(names, is_it) == 1)
     return static_cast<std::uint32_t>(std::ranges::find_if(names, is_it) - names.begin());
@@ -44,7 +44,7 @@ bool choose_fields(std::string_view file, SampleLines records, const TextOptions
                    Dialect& dialect) {
   std::vector<std::uint32_t>& fields = dialect.fields;
   fields.resize(std::clamp<std::size_t>(dialect.width, shape.keys, shape.keys + shape.value_fields));
-  std::iota(fields.begin(), fields.end(), 0);
+  std::ranges::iota(fields, 0);
   bool header = false;
   if (!records.empty()) {
     if (!options.fields.empty()) fields.clear();

@@ -61,7 +61,7 @@ bool is_hdf5(const File& file, const InputFile& found, std::string_view head) {
                          : file.read_at(at, bytes.data(), bytes.size()) == bytes.size() && bytes == hdf5_signature)
       return true;
   }
-  return head.starts_with(seal_prefix) && head.find('\0') != std::string_view::npos;
+  return head.starts_with(seal_prefix) && head.contains('\0');
 }
 
 InputFile recognized(const File& file, InputFile found) {
@@ -87,8 +87,7 @@ InputFile recognized(const File& file, InputFile found) {
   const std::size_t first_return = head.find('\r');
   const bool is_in_quotes = head.size() + byte_order_mark.size() >= head_bytes &&
                             std::ranges::count(head.substr(0, first_return), '"') % 2 == 1;
-  if (head.find('\n') == std::string_view::npos && first_return < head.size() - 1 && !is_in_quotes)
-    found.line_end = '\r';
+  if (!head.contains('\n') && first_return < head.size() - 1 && !is_in_quotes) found.line_end = '\r';
   return found;
 }
 
@@ -135,7 +134,7 @@ std::vector<std::string> Input::file_names() const {
   std::vector<std::string> names;
   for (const std::string& path : paths_) {
     const std::vector<std::string> own = files_at(path);
-    names.insert(names.end(), own.begin(), own.end());
+    names.append_range(own);
     if (!needs_mark_) continue;
     std::set<std::filesystem::path> folders;
     for (const std::string& name : own) folders.insert(std::filesystem::path(name).parent_path());
@@ -219,7 +218,7 @@ std::vector<InputFile> Input::converted(std::vector<InputFile> files, const std:
           copy_of(file.name, [&](char* out, std::size_t size) { return bytes->read(out, size); }, resources));
       file = described(file.name, path_of(copies.back(), resources));
     } else {
-      if (file.foreign.find("--encoding") == std::string::npos) file.require_known();
+      if (!file.foreign.contains("--encoding")) file.require_known();
       const std::uint64_t start = std::exchange(end, end + transcode(*bytes, file.name, encoding, copies[0]));
       file = recognized(copies[0],
                         {.name = file.name, .path = path_of(copies[0], resources), .size = end, .start = start});

@@ -40,7 +40,7 @@ void require_bare(std::string_view text, char separator) {
 const std::array<LineWriter::Start, 256> LineWriter::starts = [] {
   std::array<Start, 256> all{};
   for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"))
-    all[c] = first_bytes_of_signatures.find(c) == std::string_view::npos ? always : not_first;
+    all[c] = first_bytes_of_signatures.contains(c) ? not_first : always;
   all['T'] = all['G'] = not_first;  // see `is_total_label`
   return all;
 }();
@@ -60,8 +60,7 @@ void LineWriter::put_special_text(std::string_view text) {
     return put_unquoted(text);
   }
   const bool is_guarded = separator_ == ',' && is_formula(text);
-  const bool has_separator =
-      separator_ != '\t' && (needs_quotes_in_csv(text) || text.find(separator_) != std::string_view::npos);
+  const bool has_separator = separator_ != '\t' && (needs_quotes_in_csv(text) || text.contains(separator_));
   const bool is_label = starts_line_ && separator_ != '\t' && is_total_label(text);
   if (is_guarded || has_separator || is_label || needs_quotes(text, starts_line_) ||
       (starts_line_ && quote_marks_ && text.find_first_of(comment_marks) == 0)) {

@@ -119,7 +119,7 @@ std::string escape_name(std::string_view text) {
   bool is_first = !text.starts_with('%');
   const std::string name = percent_encoded(text, [&](unsigned char byte) {
     const std::string_view special = std::exchange(is_first, false) ? "/\\=*?[{._" : "/\\=*?[{";
-    return byte >= ' ' && special.find(static_cast<char>(byte)) == std::string_view::npos;
+    return byte >= ' ' && !special.contains(static_cast<char>(byte));
   });
   return name.empty() ? "%" : name;
 }

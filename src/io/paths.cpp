@@ -21,7 +21,7 @@ constexpr std::size_t deepest_folders = 64;
 bool is_passed_over(const fs::path& path) { return path.filename().native().find_first_of("_.") == 0; }
 
 bool has_table_name(const fs::path& path) {
-  return std::ranges::count(std::initializer_list<fs::path>{".csv", ".tsv", ".mtx", ".h5ad"}, path.extension()) > 0;
+  return std::ranges::contains(std::initializer_list<fs::path>{".csv", ".tsv", ".mtx", ".h5ad"}, path.extension());
 }
 
 class Listing {

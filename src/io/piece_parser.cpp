@@ -197,8 +197,7 @@ class PieceParser {
 
   [[nodiscard]] LineTaker taker_for(std::span<const char> text, MarkCount count) const {
     if (dialect_.wide_keys) return &PieceParser::take_no_lines;
-    const bool has_quotes = !count.plain && dialect_.quotes &&
-                            std::string_view(text.data(), text.size()).find('"') != std::string_view::npos;
+    const bool has_quotes = !count.plain && dialect_.quotes && std::string_view(text.data(), text.size()).contains('"');
     if (has_quotes || dialect_.fields.size() > 4) return &PieceParser::take_quoted_lines;
     const bool plain = count.plain && count.marks == count.lines * dialect_.width &&
                        std::ranges::all_of(dialect_.comment.value_or(""),

@@ -25,7 +25,7 @@ std::size_t last_odd_run(std::string_view text) {
 bool starts_field(std::string_view text, std::size_t at, std::string_view separators) {
   for (; at > 0; --at) {
     const char before = text[at - 1];
-    if (before == '\n' || separators.find(before) != npos || (before == '\t' && separators == " ")) return true;
+    if (before == '\n' || separators.contains(before) || (before == '\t' && separators == " ")) return true;
     if (before != ' ' && before != '\t') return false;
   }
   return true;
@@ -49,7 +49,7 @@ std::uint64_t unquoted_from(const File& file, std::uint64_t begin, std::uint64_t
   Buffer<char> piece(2 * usual_line);
   for (std::size_t size = 0; end > begin; end -= size) {
     size = std::min<std::uint64_t>(end - begin, piece.size());
-    if (std::string_view(piece.data(), file.read_at(end - size, piece.data(), size)).find('"') != npos) break;
+    if (std::string_view(piece.data(), file.read_at(end - size, piece.data(), size)).contains('"')) break;
   }
   return end;
 }

@@ -15,9 +15,9 @@ bool is_blank(std::string_view line) { return line.find_first_not_of(" \t\r\n") 
 std::string without_quoted(std::string_view text, std::size_t& end) {
   std::string line;
   for (end = 0; text[end] != '\n'; ++end) {
-    const bool opens = text[end] == '"' && (end == 0 || any_separator.find(text[end - 1]) != npos);
+    const bool opens = text[end] == '"' && (end == 0 || any_separator.contains(text[end - 1]));
     const std::size_t close = opens ? closing_quote(text.substr(end)) : npos;
-    const bool closes = close != npos && std::string_view("\t,;| \r\n").find(text[end + close + 1]) != npos;
+    const bool closes = close != npos && std::string_view("\t,;| \r\n").contains(text[end + close + 1]);
     line += closes ? 'x' : text[end];
     if (closes) end += close;
   }
@@ -84,7 +84,7 @@ std::vector<SampleLine> Sample::unquoted_lines(const TextOptions& options) const
     std::size_t end = rest.find('\n') + 1;
     line.text = rest.substr(0, end - (rest.substr(0, end).ends_with("\r\n") ? 2 : 1));
     line.kind = is_plain_comment(line.text, options.comment) ? LineKind::comment : LineKind::record;
-    if (line.kind == LineKind::record && options.quotes != Quotes::none && line.text.find('"') != npos)
+    if (line.kind == LineKind::record && options.quotes != Quotes::none && line.text.contains('"'))
       line.text = line.scratch = without_quoted(rest, end);
     return end;
   });

@@ -16,7 +16,7 @@ struct SampleLine {
   Fields fields = {};
   LineKind kind = LineKind::record;
 
-  [[nodiscard]] bool is_marked() const { return comment_marks.find(text.front()) != std::string_view::npos; }
+  [[nodiscard]] bool is_marked() const { return comment_marks.contains(text.front()); }
   /// Empty where the line is too short.
   [[nodiscard]] std::string_view field(std::size_t i) const { return i < fields.size() ? fields.texts[i] : ""; }
 };

@@ -58,7 +58,7 @@ std::string_view foreign_kind(std::string_view head) {
 }
 
 bool has_signature(std::string_view head) {
-  if (head.empty() || first_bytes_of_signatures.find(head[0]) == std::string_view::npos) return false;
+  if (head.empty() || !first_bytes_of_signatures.contains(head[0])) return false;
   return compression_of(head) != Compression::none || is_matrix_market(head) || !foreign_kind(head).empty() ||
          head.starts_with(seal_prefix);
 }

@@ -33,8 +33,7 @@ bool is_spaced_comment(std::string_view line) {
 bool is_formula(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
   const std::size_t first = text.find_first_not_of(' ');
-  return first != npos && std::string_view("=+-@\t\r\n").find(text[first]) != npos &&
-         !plain_integer<std::int64_t>(text);
+  return first != npos && std::string_view("=+-@\t\r\n").contains(text[first]) && !plain_integer<std::int64_t>(text);
 }
 
 bool Fields::split(std::string_view text, char separator, bool quotes, bool complete) {

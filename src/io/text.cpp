@@ -44,7 +44,7 @@ bool is_text(std::string_view text) {
   unsigned char highest = 0;
   for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - 1));
   if (highest < 0x7f) return true;
-  return text.find('\0') == std::string_view::npos &&
+  return !text.contains('\0') &&
          utf8proc_decompose(bytes_of(text), std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
 }
 

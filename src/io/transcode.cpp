@@ -13,8 +13,8 @@ namespace trivet::detail {
 
 std::uint64_t transcode(ByteStream& text, const std::string& name, const std::string& encoding, const File& out) {
   // After a slash, iconv takes options that drop or replace characters.
-  iconv_t converter = ::iconv_open("UTF-8", encoding.find('/') == std::string::npos ? encoding.c_str() : "/");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1 || encoding.find('/') != std::string::npos)
+  iconv_t converter = ::iconv_open("UTF-8", encoding.contains('/') ? "/" : encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1 || encoding.contains('/'))
     throw UsageError(fmt::format(
         "there is no encoding {}\n  iconv --list names them, such as latin1, cp1252 and UTF-16", in_quotes(encoding)));
   const std::unique_ptr<void, int (*)(iconv_t)> owner(converter, ::iconv_close);

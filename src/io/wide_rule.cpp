@@ -76,7 +76,7 @@ TextOptions with_wide_corner(TextOptions options, std::string_view text, RecordS
   if (!text.starts_with(wide_corner) || !options.fields.empty() || options.header == false || shape.keys != 2)
     return options;
   const char next = text.size() > wide_corner.size() ? text[wide_corner.size()] : '\n';
-  if (std::string_view("\t,;\r\n").find(next) == std::string_view::npos) return options;
+  if (!std::string_view("\t,;\r\n").contains(next)) return options;
   options.wide = true;
   if (options.totals == Totals::refuse) options.totals = Totals::keep;
   options.separator = options.separator.value_or(next == '\r' || next == '\n' ? '\t' : next);

@@ -88,7 +88,7 @@ DateRange Args::dates(const std::string& name) const {
 std::vector<std::string> Args::words_without(const std::vector<std::string>& names) const {
   std::vector<std::string> words;
   for (const auto& [name, option] : options_) {
-    if (std::ranges::count(names, name) > 0) continue;
+    if (std::ranges::contains(names, name)) continue;
     if (option.values.empty()) words.push_back("--" + name);
     for (const std::string& value : option.values) words.push_back(fmt::format("--{}={}", name, value));
   }

@@ -48,7 +48,7 @@ DateRange date_range(const std::string& first, const std::string& last, const st
 InputPath dated_paths(const std::string& pattern, const DateRange& range) {
   if (range.end - range.begin > std::chrono::years(200)) throw UsageError("a range of dates covers at most 200 years");
   for (std::size_t at = 0; (at = pattern.find('%', at)) != std::string::npos; at += 2) {
-    if (std::string_view("YmdH%").find(pattern[at + 1]) == std::string_view::npos)
+    if (!std::string_view("YmdH%").contains(pattern[at + 1]))
       throw UsageError(pattern + ": a dated path has only %Y, %m, %d and %H\n  write a percent sign as %%");
   }
   const cctz::time_zone zone = zone_named(range.zone);

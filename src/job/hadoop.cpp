@@ -13,8 +13,7 @@ namespace {
 
 std::string percent_encoded(std::string_view text) {
   const std::string encoded = detail::percent_encoded(text, [](unsigned char c) {
-    return c < 128 &&
-           (std::isalnum(c) != 0 || std::string_view("-_.=/").find(static_cast<char>(c)) != std::string::npos);
+    return c < 128 && (std::isalnum(c) != 0 || std::string_view("-_.=/").contains(static_cast<char>(c)));
   });
   return encoded.empty() ? "%" : encoded;
 }
@@ -23,7 +22,7 @@ std::string percent_encoded(std::string_view text) {
 std::string task_options(const std::vector<std::string>& options) {
   std::string words;
   for (const std::string& option : options) words += " " + percent_encoded(option);
-  return words.find('%') == std::string::npos ? words : fmt::format(" {}{}", encoded_mark, words);
+  return words.contains('%') ? fmt::format(" {}{}", encoded_mark, words) : words;
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ void print(std::string_view text) { detail::OutputFile("-").write(text); }
 bool names_text_option(std::string_view message) {
   constexpr std::array options = {" --encoding", " --fields",  " --separator", " --header", " --comment",
                                   " --quote",    " --decimal", " --wide",      " --totals"};
-  return std::ranges::any_of(options, [&](const char* option) { return message.find(option) != std::string::npos; });
+  return std::ranges::any_of(options, [&](const char* option) { return message.contains(option); });
 }
 
 int report_errors(const std::vector<std::string>& words, detail::FunctionRef<void()> program) {

@@ -146,7 +146,7 @@ void join_lines(const BlockPtr& block, BlockSink out) {
 
 void reduce_runs(Task& task, const Phase& reducer) {
   BlockRun all;
-  for (const BlockRun& run : task.runs(0)) all.insert(all.end(), run.begin(), run.end());
+  for (const BlockRun& run : task.runs(0)) all.append_range(run);
   BlockPtr block;
   std::size_t next = 0;
   run_in(

@@ -70,8 +70,7 @@ void run_phase(const Phase& phase, FunctionRef<std::string_view()> more, Collect
 
 std::string on_one_line(std::string_view text, std::string_view also_replaced) {
   std::string line(text);
-  std::ranges::replace_if(
-      line, [&](char c) { return c == '\n' || c == '\r' || also_replaced.find(c) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(line, [&](char c) { return c == '\n' || c == '\r' || also_replaced.contains(c); }, ' ');
   return line;
 }
 

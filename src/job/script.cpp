@@ -79,7 +79,7 @@ int run_script(int argc, char** argv, Usage usage, const std::function<JobConf(c
     const auto first = words.erase(mark);
     std::transform(first, words.end(), first, detail::unescape_name);
   }
-  usage.options.insert(usage.options.end(), script_options.begin(), script_options.end());
+  usage.options.append_range(script_options);
   return run_job(static_cast<int>(words.size()), detail::pointers_to(words).data(), usage,
                  [&](Job& job) { run_mode(job, configure(job.args())); });
 }

@@ -29,8 +29,7 @@ class StandardInput {
     if (const std::string_view kind = foreign_kind(lines); !kind.empty())
       throw Error(fmt::format("standard input: this is {}\n  convert it to UTF-8 text on the way in",
                               kind.substr(0, kind.find('\n'))));
-    if (ended_ && lines.find('\n') + 1 == lines.size() && lines.find('\r') + 2 < lines.size() &&
-        lines.find('\r') != std::string_view::npos)
+    if (ended_ && lines.find('\n') + 1 == lines.size() && lines.find('\r') + 2 < lines.size() && lines.contains('\r'))
       throw Error(
           "standard input: its lines end with a carriage return alone\n  pass it through tr '\\r' '\\n', or use --run "
           "local");

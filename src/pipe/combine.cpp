@@ -35,7 +35,7 @@ void combine_what_pays(Task& task, Combiner& combiner) {
     const Keyed& keyed = Keyed::of(*block);
     if (!pays) {
       Buffer<std::uint32_t> own(keyed.size());
-      std::iota(own.begin(), own.end(), 0U);
+      std::ranges::iota(own, 0U);
       combiner.add(own, *keyed.values);
       task.emit(keyed.with(combiner.take()));
       return;

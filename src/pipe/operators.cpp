@@ -47,7 +47,7 @@ void take_front(Task& task, std::size_t count) {
   try {
     task.read(0, [&](const BlockPtr& block) {
       Buffer<std::uint32_t> positions(std::min(count, Records::of(*block).size()));
-      std::iota(positions.begin(), positions.end(), 0U);
+      std::ranges::iota(positions, 0U);
       emit_chosen(block, positions, [&](const BlockPtr& front) { task.emit(front); });
       count -= positions.size();
       if (count == 0) throw Enough{&task};  // NOLINT(bugprone-std-exception-baseclass): no handler of a user's takes it

@@ -200,7 +200,7 @@ class FieldFinder final : public RecordSink {
 void refuse_field(const InputFile& file, const Head& head, std::optional<std::size_t> field, std::string_view text,
                   const std::string& message) {
   std::vector<std::size_t> fields(field ? 1 : head.dialect.fields.size());
-  std::iota(fields.begin(), fields.end(), field.value_or(0));
+  std::ranges::iota(fields, field.value_or(0));
   FieldFinder finder(fields, text, message);
   DelimitedReader(file, head, {head.data_start, head.data_start}).read(finder);
 }

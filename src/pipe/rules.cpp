@@ -20,7 +20,7 @@ NodePtr with_keys_dropped(const NodePtr& node, const std::function<bool(std::str
   if (meaning->is_per_key && !rewriter.is_shared(*node)) {
     std::vector<NodePtr> inputs;
     for (const NodePtr& input : node->inputs) inputs.push_back(with_keys_dropped(input, test, rewriter));
-    if (std::ranges::count(inputs, nullptr) == 0) return Rewriter::with_inputs(node, std::move(inputs));
+    if (!std::ranges::contains(inputs, nullptr)) return Rewriter::with_inputs(node, std::move(inputs));
   }
   return meaning->is_keyed ? filter_keys({rewriter.rewritten(node), meaning->decode, true}, {}, test).node : nullptr;
 }

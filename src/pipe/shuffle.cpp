@@ -31,7 +31,7 @@ void scatter(Task& task, std::size_t buckets, const BucketsOf& buckets_of) {
       if (counts[bucket] > 0) pieces[bucket] = Records::of(*waiting[0]).fresh(counts[bucket]);
       to[bucket] = pieces[bucket].get();
     }
-    for (const std::uint8_t* next = destinations.data(); BlockPtr & block : waiting) {
+    for (const std::uint8_t* next = destinations.data(); BlockPtr& block : waiting) {
       Records::of(*block).scatter(next, to);
       next += Records::of(*block).size();
       block = nullptr;

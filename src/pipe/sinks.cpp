@@ -17,7 +17,7 @@ constexpr Decode decode_texts = &Batch<std::string>::decode;
 
 char separator_of(const TextFormat& options, std::string_view name) {
   const char separator = options.separator.value_or(separator_for(name));
-  if (std::string_view("\"\n\r.-+\0", 7).find(separator) != std::string_view::npos ||
+  if (std::string_view("\"\n\r.-+\0", 7).contains(separator) ||
       std::isalnum(static_cast<unsigned char>(separator)) != 0)
     throw UsageError(
         "a separator cannot be a quote, a line end, or a part of a number or a word\n  use a tab, a comma, a semicolon "
@@ -202,7 +202,7 @@ Execution<void> write_folder(const Flow& records, std::string path, TextFormat o
                              std::optional<Subfolders> subfolders) {
   const std::string part = "part" + options.extension;
   TextOutput::check_name(part);
-  if (part.find('/') != std::string::npos) throw UsageError("the extension of a part cannot have a slash");
+  if (part.contains('/')) throw UsageError("the extension of a part cannot have a slash");
   if (subfolders && !subfolders->names.empty() && subfolders->names.size() != subfolders->depth)
     throw UsageError(fmt::format("the key has {} fields, and there are {} names for them", subfolders->depth,
                                  subfolders->names.size()));

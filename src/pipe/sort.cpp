@@ -183,7 +183,7 @@ StepPtr sort_from(StepPtr keyed, std::vector<std::string> starts, Decode values)
   const Router route = [starts = std::move(starts)](const BlockPtr& block, RoutedSink send) {
     const Texts& keys = Keyed::of(*block).keys;
     Buffer<std::uint32_t> positions(keys.size());
-    std::iota(positions.begin(), positions.end(), 0U);
+    std::ranges::iota(positions, 0U);
     for (Positions rest = positions; !rest.empty();) {
       const auto next = std::ranges::upper_bound(starts, keys[rest[0]], std::less<>());
       const auto end =

@@ -6,7 +6,7 @@ namespace trivet::detail {
 namespace {
 
 /// As a string of the DOT language.
-std::string quoted(std::string_view text) {
+std::string as_label(std::string_view text) {
   std::string out = "\"";
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';
@@ -22,7 +22,7 @@ std::size_t Explanation::add_stage(const Step& last, std::string_view ending) {
       fmt::format("stage {} ({} task{})", ++stages_, last.partitions, last.partitions == 1 ? "" : "s");
   text_ += fmt::format("{}: {}\n", title, ending);
   boxes_ += fmt::format("  subgraph cluster_{0} {{\n    label={1};\n    stage_{0} [label={2}, shape=cylinder];\n",
-                        stages_, quoted(title), quoted(ending));
+                        stages_, as_label(title), as_label(ending));
   add_step(last, 1, fmt::format("stage_{}", stages_));
   boxes_ += "  }\n";
   return stages_;
@@ -49,7 +49,7 @@ void Explanation::add_step(const Step& step, std::size_t depth, const std::strin
     label += fmt::format("  ({}:{})", file.substr(file.rfind('/') + 1), step.where.line());
   const std::string name = fmt::format("step_{}", ++steps_);
   text_ += label + '\n';
-  boxes_ += fmt::format("    {} [label={}];\n", name, quoted(label));
+  boxes_ += fmt::format("    {} [label={}];\n", name, as_label(label));
   arrows_ += fmt::format("  {} -> {};\n", name, reader);
   for (const StepPtr& input : step.inputs) add_step(*input, depth + 1, name);
 }

@@ -18,7 +18,7 @@ StepPtr following(StepPtr input, std::string name) {
 void find_barriers(Step& step, std::vector<Step*>& found) {
   if (!step.is_barrier()) {
     for (const StepPtr& input : step.inputs) find_barriers(*input, found);
-  } else if (std::ranges::find(found, &step) == found.end()) {
+  } else if (!std::ranges::contains(found, &step)) {
     found.push_back(&step);
   }
 }

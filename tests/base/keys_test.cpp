@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_SUITE(keys_test)
 BOOST_AUTO_TEST_CASE(a_short_copy_has_every_byte_and_reads_no_other) {
   for (std::size_t size = 1; size <= longest_short_text; ++size) {
     std::vector<char> text(size);
-    std::iota(text.begin(), text.end(), 'a');
+    std::ranges::iota(text, 'a');
     std::array<char, longest_short_text> out{};
     const auto seen = std::bit_cast<std::array<char, longest_short_text>>(copy_short({text.data(), size}, out.data()));
     BOOST_CHECK(std::equal(text.begin(), text.end(), out.begin()));
@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(sorting_is_stable_and_by_bytes) {
   for (const int count : {0, 1, 2, 40, 49, 1000, 30000, 30000, 30000, 280000}) {
     const Texts keys = random_keys(random, count);
     std::vector<std::uint32_t> expected(count);
-    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::iota(expected, 0);
     std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return keys[i]; });
     BOOST_CHECK(std::ranges::equal(sort_keys(keys), expected));
   }
@@ -54,7 +54,7 @@ BOOST_AUTO_TEST_CASE(ranks_break_ties_in_runs_of_every_length) {
     keys.push_back("site/" + std::to_string(i % 2 == 0 ? 7 : random.skewed(50000)) + "/page");
   const Texts ranks = random_keys(random, static_cast<int>(keys.size()));
   std::vector<std::uint32_t> expected(keys.size());
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return std::pair(keys[i], ranks[i]); });
   BOOST_CHECK(std::ranges::equal(sort_keys(keys, &ranks), expected));
 }
@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(many_numbers_sort_stably_whatever_repeats) {
     std::vector<std::uint64_t> numbers(270000);
     for (std::uint64_t& number : numbers) number = random.below(2) == 0 ? frequent - random.below(3) : random.bits();
     std::vector<std::uint32_t> expected(numbers.size());
-    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::iota(expected, 0);
     std::ranges::stable_sort(expected, {}, [&](std::uint32_t i) { return numbers[i]; });
     BOOST_CHECK(std::ranges::equal(sort_numbers(numbers), expected));
   }

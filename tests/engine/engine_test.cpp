@@ -14,7 +14,7 @@ namespace {
 
 Pipe<int> numbers_below(int count) {
   std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return from_values(std::move(numbers));
 }
 

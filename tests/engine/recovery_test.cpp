@@ -14,7 +14,7 @@ namespace {
 
 Pipe<std::string> long_texts(int count) {
   std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return from_values(std::move(numbers)).map([](int number) { return std::to_string(number) + std::string(999, '.'); });
 }
 

@@ -107,7 +107,7 @@ class InstallTest(unittest.TestCase):
     def test_each_header_compiles_alone(self):
         headers = sorted((self.prefix / "include").rglob("*.hpp"))
         self.assertGreater(len(headers), 50)
-        options = ["-std=c++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-isystem", "/usr/include/eigen3"]
+        options = ["-std=c++23", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-isystem", "/usr/include/eigen3"]
 
         def compile_alone(compiler, header):
             line = f"#include <{header.relative_to(self.prefix / 'include')}>\n"

@@ -32,12 +32,12 @@ std::string read_in_pieces(const InputFile& file, std::size_t splits, std::size_
   return all;
 }
 
-struct Collector final : RecordSink {
+struct Gatherer final : RecordSink {
   std::size_t fields;
   Rows rows;
   std::vector<Rows> open = std::vector<Rows>(pipeline_slots());
 
-  explicit Collector(std::size_t count) : fields(count) {}
+  explicit Gatherer(std::size_t count) : fields(count) {}
   void add(std::size_t slot, const RecordBatch& batch) override {
     for (std::size_t i = 0; i < batch.size; ++i) {
       auto& row = open[slot].emplace_back();
@@ -120,10 +120,10 @@ BOOST_AUTO_TEST_CASE(line_breaks_inside_quotes_survive_any_cut) {
       }
     }
     const InputFile file = found(scratch.file("table", text));
-    Collector collector(2);
+    Gatherer gatherer(2);
     for (const Split& split : cut_between_records(file, head, 1 << 20, 1 + random.below(9)))
-      DelimitedReader(file, head, split, true, 1 << random.below(11)).read(collector);
-    BOOST_REQUIRE(collector.rows == expected);
+      DelimitedReader(file, head, split, true, 1 << random.below(11)).read(gatherer);
+    BOOST_REQUIRE(gatherer.rows == expected);
   }
 }
 
@@ -163,10 +163,10 @@ BOOST_AUTO_TEST_CASE(the_fast_path_agrees_with_the_plain_rule) {
     const auto read = [&](const std::string& content) {
       InputFile file = found(scratch.file("table", content));
       file.line_end = '\n';
-      Collector collector(dialect.fields.size());
+      Gatherer gatherer(dialect.fields.size());
       for (const Split& split : cut_between_records(file, head, 1 << 20, 3))
-        DelimitedReader(file, head, split, !plain, 1 << random.below(13)).read(collector);
-      return collector.rows;
+        DelimitedReader(file, head, split, !plain, 1 << random.below(13)).read(gatherer);
+      return gatherer.rows;
     };
     BOOST_REQUIRE(read(text) == expected);
     records += expected.size();

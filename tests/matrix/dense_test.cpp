@@ -31,7 +31,7 @@ Eigen::MatrixXd random_dense(Random& random, int rows, int cols) {
 
 std::vector<int> keys_to(Eigen::Index count) {
   std::vector<int> keys(static_cast<std::size_t>(count));
-  std::iota(keys.begin(), keys.end(), 0);
+  std::ranges::iota(keys, 0);
   return keys;
 }
 

@@ -60,7 +60,7 @@ void check_similar(Engine& engine, const Both<int, int>& a, const SimilarOptions
   const Rows rows = rows_of(a.plain);
   Rows scores;
   for (const auto& [row, x] : rows) {
-    if (!options.only.empty() && std::ranges::count(options.only, row) == 0) continue;
+    if (!options.only.empty() && !std::ranges::contains(options.only, row)) continue;
     for (const auto& [other, y] : rows) {
       const double score = plain_score(x, y, options.metric, options.min_overlap);
       if (other != row && printed(score, 12) >= options.min_score.value_or(-1)) scores[row][other] = score;

@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_SUITE(pipe_test)
 
 BOOST_AUTO_TEST_CASE(maps_keep_the_order) {
   std::vector<int> numbers(5000);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   std::vector<std::string> expected;
   for (int i = 0; i < 5000; i += 3) expected.insert(expected.end(), i % 4, std::to_string(i));
   const auto pipe = from_values(numbers)
@@ -134,7 +134,7 @@ BOOST_AUTO_TEST_CASE(a_single_value_reaches_every_record) {
 
 BOOST_AUTO_TEST_CASE(a_sample_follows_its_seed) {
   std::vector<int> numbers(20000);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   const auto draw = [&](std::size_t threads, int seed) {
     return Engine({.threads = threads}).run(from_values(numbers).sample(0.1, seed).collect());
   };

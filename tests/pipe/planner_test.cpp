@@ -53,10 +53,10 @@ Plan joined(const Plan& a, const Plan& b, bool outer) {
     for (const auto& [other, y] : b.plain) {
       if (key == other) plan.plain.emplace_back(key, mix({x, y}));
     }
-    if (outer && std::ranges::count(b.plain, key, &Pair::first) == 0) plan.plain.emplace_back(key, mix({x, {}}));
+    if (outer && !std::ranges::contains(b.plain, key, &Pair::first)) plan.plain.emplace_back(key, mix({x, {}}));
   }
   for (const auto& [key, y] : b.plain) {
-    if (outer && std::ranges::count(a.plain, key, &Pair::first) == 0) plan.plain.emplace_back(key, mix({{}, y}));
+    if (outer && !std::ranges::contains(a.plain, key, &Pair::first)) plan.plain.emplace_back(key, mix({{}, y}));
   }
   return plan;
 }
@@ -75,7 +75,7 @@ Plan grown(Random& random, const Plan& a, Plan b) {
     case 4:
       return each(a.pipe.filter_not([n](Pair pair) { return pair.second % n == 0; }), a,
                   [n](Pair pair) { return pair.second % n != 0 ? std::optional(pair) : std::nullopt; });
-    case 5: b.plain.insert(b.plain.end(), a.plain.begin(), a.plain.end()); return {a.pipe.concat(b.pipe), b.plain};
+    case 5: b.plain.append_range(a.plain); return {a.pipe.concat(b.pipe), b.plain};
     case 6: return per_key(a.pipe.group().max(), a, [](auto& values) { values = {values.back()}; });
     case 7:
       return per_key(a.pipe.group().sorted().take(2), a,

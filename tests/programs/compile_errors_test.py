@@ -12,7 +12,7 @@ PRELUDE = "#include <trivet/matrix.hpp>\nstruct Held { std::string_view text; };
 def errors_in(body):
     command = [
         os.environ.get("CXX", "g++"),
-        "-std=c++20",
+        "-std=c++23",
         "-fsyntax-only",
         "-Iinclude",
         "-Imatrix/include",

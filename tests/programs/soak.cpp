@@ -70,7 +70,7 @@ class Soak {
 
   static Pipe<int> numbers(int count) {
     std::vector<int> all(count);
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return from_values(std::move(all));
   }
   static auto spilling() {

@@ -54,7 +54,7 @@ std::string error_of(const F& action) {
 }
 
 inline boost::test_tools::predicate_result contains(std::string_view text, std::string_view part) {
-  boost::test_tools::predicate_result result(text.find(part) != std::string_view::npos);
+  boost::test_tools::predicate_result result(text.contains(part));
   result.message() << "looked for \"" << part << "\" in: " << text;
   return result;
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -97,7 +98,7 @@ namespace detail {
 template <std::unsigned_integral T>
 constexpr T big_endian(T value) {
   static_assert(std::endian::native == std::endian::little);
-  return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
+  return std::byteswap(value);
 }
 
 template <class T>
@@ -188,7 +189,7 @@ struct Codec<T> {
 template <class T>
   requires std::is_enum_v<T>
 struct Codec<T> {
-  static void encode(Encoder& out, T value) { out.put(static_cast<std::underlying_type_t<T>>(value)); }
+  static void encode(Encoder& out, T value) { out.put(std::to_underlying(value)); }
   static T decode(Decoder& in) { return static_cast<T>(in.get<std::underlying_type_t<T>>()); }
 };
 

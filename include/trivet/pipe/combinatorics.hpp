@@ -25,7 +25,7 @@ void choose(const std::vector<T>& items, bool ordered, std::size_t left, std::ve
     return;
   }
   for (std::size_t next = ordered ? 0 : chosen.back() + 1; next + (ordered ? 1 : left) <= items.size(); ++next) {
-    if (ordered && std::ranges::find(chosen, next) != chosen.end()) continue;
+    if (ordered && std::ranges::contains(chosen, next)) continue;
     chosen.push_back(next);
     choose(items, ordered, left - 1, chosen, emit);
     chosen.pop_back();
@@ -36,7 +36,7 @@ template <class T>
 Pipe<std::vector<T>> choices(std::vector<T> items, std::size_t k, bool ordered, Where where) {
   if (k == 0) return from_values(std::vector<std::vector<T>>(1), where);
   std::vector<std::size_t> firsts(k > items.size() ? 0 : items.size());
-  std::iota(firsts.begin(), firsts.end(), 0);
+  std::ranges::iota(firsts, 0);
   return from_values(std::move(firsts), where)
       .flat_map(
           [=, items = std::move(items)](std::size_t first, Emit<std::vector<T>>& emit) {

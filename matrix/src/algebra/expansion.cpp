@@ -6,8 +6,8 @@ namespace {
 Chain closed(const Formula& formula) { return {{{formula}}}; }
 
 void append(Chain& chain, const Chain& more) {
-  chain.factors.insert(chain.factors.end(), more.factors.begin(), more.factors.end());
-  chain.constants.insert(chain.constants.end(), more.constants.begin(), more.constants.end());
+  chain.factors.append_range(more.factors);
+  chain.constants.append_range(more.constants);
 }
 
 Chain transposed(Chain chain) {

@@ -119,7 +119,7 @@ class FileReading {
       account_.headers += text.head.account.header ? 1 : 0;
       if (&text == &first) continue;
       add_counts(lines, text.head.account);
-      lines.titles.insert(lines.titles.end(), text.head.account.titles.begin(), text.head.account.titles.end());
+      lines.titles.append_range(text.head.account.titles);
       if (!lines.header) lines.header = text.head.account.header;
     }
     for (const auto& [name, member] : line_counts) lines.*member += counted_[name];

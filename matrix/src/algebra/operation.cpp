@@ -10,7 +10,7 @@ namespace {
 bool is_light(const Operation& operation, const std::vector<Formula>& operands) {
   using enum Operation::Kind;
   constexpr std::array plain = {transpose, scale, linear, sum, total, norm};
-  return (operation.is_arithmetic || std::ranges::count(plain, operation.kind) > 0) &&
+  return (operation.is_arithmetic || std::ranges::contains(plain, operation.kind)) &&
          std::ranges::all_of(operands, [](const Formula& operand) { return operand.type.has_unit(); });
 }
 

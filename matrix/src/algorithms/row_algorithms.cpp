@@ -57,7 +57,7 @@ Buffer<double> peel_cores(const Adjacency& simple) {
   Buffer<std::uint32_t> degrees(simple.rows());
   Buffer<std::uint32_t> left(simple.rows());
   Buffer<std::uint32_t> removed(simple.rows() + std::size_t{1});
-  std::iota(left.begin(), left.end(), 0U);
+  std::ranges::iota(left, 0U);
   for (const std::uint32_t node : left) degrees[node] = static_cast<std::uint32_t>(simple[node].size());
   std::size_t end = 0;
   for (std::uint32_t k = 0; end < simple.rows(); ++k) {

@@ -14,9 +14,7 @@ void refuse_unreadable(const Texts& fields) {
   const bool all_text = is_text(fields.joined());
   for (std::size_t i = 0; i < fields.size() && (!all_text || fields.joined().size() > longest_quoted_lines); ++i) {
     const std::string_view field = fields[i].substr(0, fields[i].size() - 1);
-    if (is_text(field) &&
-        field.size() < (field.find('\n') == std::string_view::npos ? longest_line / 4 : longest_quoted_lines))
-      continue;
+    if (is_text(field) && field.size() < (field.contains('\n') ? longest_quoted_lines : longest_line / 4)) continue;
     throw Error("the key " + in_quotes(field) +
                 " is not UTF-8 text, or too long for text\n  write the matrix to a .h5ad file");
   }
@@ -53,7 +51,7 @@ Texts format_keys(const KeyType& type, const Dictionary& keys, std::span<const s
 Texts format_keys(const KeyType& type, const Dictionary& keys, std::size_t begin, std::size_t end, TextStyle style,
                   bool start_lines) {
   Buffer<std::uint32_t> ids(end - begin);
-  std::iota(ids.begin(), ids.end(), static_cast<std::uint32_t>(begin));
+  std::ranges::iota(ids, static_cast<std::uint32_t>(begin));
   return format_keys(type, keys, ids, style, start_lines);
 }
 
@@ -74,9 +72,7 @@ Texts with_doubtful_records_quoted(const Texts& records, char separator) {
   for (std::size_t i = 0; i < records.size(); out.finish(), ++i) {
     for (std::string_view rest = records[i]; !rest.empty(); rest.remove_prefix(fields.end)) {
       fields.split(rest, separator, true);
-      const auto is_doubtful = [&](std::string_view text) {
-        return text.find('\n') != std::string_view::npos && text.find(separator) != std::string_view::npos;
-      };
+      const auto is_doubtful = [&](std::string_view text) { return text.contains('\n') && text.contains(separator); };
       if (std::ranges::none_of(fields.texts, is_doubtful)) {
         out.open().append(rest.data(), fields.end);
         continue;
@@ -112,7 +108,7 @@ Texts side_by_side(std::span<const Texts> parts, char separator) {
 }
 
 void refuse_nan(std::string_view values, const TileTypes& types) {
-  if (types.values().number != nullptr && values.find('a') != std::string_view::npos) {
+  if (types.values().number != nullptr && values.contains('a')) {
     throw Error(
         "a value of the result is not a number (NaN), so no file of text can hold it\n"
         "  look for an overflow, or for infinite values that cancel");

@@ -37,9 +37,7 @@ struct TextStyle {
 [[nodiscard]] Texts label_fields(const Labels& labels, const Dictionary& keys, std::span<const std::uint32_t> ids,
                                  char separator);
 
-[[nodiscard]] inline bool spans_lines(const Texts& fields) {
-  return fields.joined().find('\n') != std::string_view::npos;
-}
+[[nodiscard]] inline bool spans_lines(const Texts& fields) { return fields.joined().contains('\n'); }
 
 /// Where a key holds both a line break and a separator, its lines could pass for entries. A reader believes the quotes
 /// of a record that has them around every field, so such a record gets those.

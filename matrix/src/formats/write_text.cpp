@@ -88,7 +88,7 @@ Tile with_best_first(const Tile& tile) {
   parallel_rows(tile.offsets, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       const std::span own(order.data() + tile.offsets[row], order.data() + tile.offsets[row + 1]);
-      std::iota(own.begin(), own.end(), tile.offsets[row]);
+      std::ranges::iota(own, tile.offsets[row]);
       std::ranges::sort(own, {}, [&](std::uint64_t at) { return std::pair(ranks[at], at); });
     }
   });

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <climits>
 #include <filesystem>
 #include <ranges>
 
@@ -122,7 +123,7 @@ SparkSession::Folder::~Folder() {
 SparkSession::SparkSession(const SparkSetup& setup)
     : spark_home_(find_spark_home()), folder_(setup), log_(File::temporary(folder())) {
   for (const std::string& setting : setup.settings) {
-    if (!setting.starts_with("spark.") || setting.find('=') == std::string::npos)
+    if (!setting.starts_with("spark.") || !setting.contains('='))
       throw UsageError(setting + ": this is no setting of Spark's\n  write it like spark.executor.cores=4");
   }
   gather_program(folder() + "/shipped", setup.words);
@@ -189,7 +190,7 @@ void SparkSession::fail() {
   std::vector<std::string> lines;
   for (const auto range : std::views::split(text, '\n')) {
     const std::string line(range.begin(), range.end());
-    if (!line.empty() && line[0] != '\t' && line.find(" INFO ") == std::string::npos) lines.push_back(line);
+    if (!line.empty() && line[0] != '\t' && !line.contains(" INFO ")) lines.push_back(line);
   }
   throw Error(fmt::format("Spark has ended; its last words were:\n  {}",
                           fmt::join(lines.end() - std::min(lines_shown, std::ssize(lines)), lines.end(), "\n  ")));

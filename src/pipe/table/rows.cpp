@@ -21,8 +21,7 @@ void append_rows(const FieldBatch& batch, Records& to) {
   Texts& rows = static_cast<Rows&>(to).column.texts;
   for (std::size_t i = 0; i < batch.size; ++i) {
     for (std::size_t field = 0; field < batch.fields.size(); ++field) {
-      if (batch[field][i].find(cell_end) != std::string_view::npos)
-        throw BadField{i, field, "text without a zero byte"};
+      if (batch[field][i].contains(cell_end)) throw BadField{i, field, "text without a zero byte"};
       const std::string_view cell = batch[field][i];
       append_cell(rows.open(), cell);
       if (batch.decimal == ',' && parse_double(cell, ','))  // cells have one form, whatever file they come from
@@ -77,7 +76,7 @@ FieldNames all_but(const FieldNames& all, const Names& some) {
 }
 
 FieldNames followed_by(FieldNames first, const FieldNames& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 
@@ -140,7 +139,7 @@ void Table::rethrow_with_line(const TableSources& sources) {
 TableSources Table::sources_with(const Table& other) const {
   TableSources all = sources_;
   std::ranges::copy_if(other.sources_, std::back_inserter(all),
-                       [&](const auto& source) { return std::ranges::count(sources_, source) == 0; });
+                       [&](const auto& source) { return !std::ranges::contains(sources_, source); });
   return all;
 }
 

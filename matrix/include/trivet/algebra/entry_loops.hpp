@@ -123,7 +123,7 @@ Values places_in_rows(const Tile& tile, const Before& before) {
     std::vector<std::size_t> order;
     for (std::size_t row = begin; row < end; ++row) {
       order.resize(tile.offsets[row + 1] - tile.offsets[row]);
-      std::iota(order.begin(), order.end(), tile.offsets[row]);
+      std::ranges::iota(order, tile.offsets[row]);
       std::ranges::stable_sort(order, before,
                                [&](std::size_t at) -> const V& { return from[tile.value_index(row, at)]; });
       for (std::int64_t behind = std::ssize(order); const std::size_t at : order) places[at] = --behind;

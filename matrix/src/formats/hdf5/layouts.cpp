@@ -176,7 +176,7 @@ class Finder {
       throw reader_.error("Trivet does not read the Binsparse format " + in_quotes(format) +
                           "\n  save it as CSR or COO");
     }
-    if (values.find("complex") != std::string::npos)
+    if (values.contains("complex"))
       throw reader_.error("the values are complex\n  save their real parts or magnitudes");
     matrix.minors = inside(path, is_vector ? "indices_0" : "indices_1");
     if (format.starts_with("DC") || format.starts_with("COO")) matrix.majors = inside(path, "indices_0");
@@ -196,7 +196,7 @@ class Finder {
     if (tree_.at(frame).dataset) {
       const std::vector<std::string>& members = reader_.dataset(frame).members;
       if (members.empty()) throw reader_.malformed(in_quotes(frame) + " has no index");
-      return {frame, std::ranges::count(members, "index") > 0 ? "index" : members[0]};
+      return {frame, std::ranges::contains(members, "index") ? "index" : members[0]};
     }
     const std::string index =
         inside(frame, tree_.at(frame).texts.contains("_index") ? tree_.at(frame).text("_index") : "_index");
