@@ -128,5 +128,5 @@ int main(int argc, char** argv) {
       return 1;
     }
   }
-  std::printf("%.9g %.9g\n", chain, best_clock.total);
+  std::println("{} {}", chain, best_clock.total);
 }

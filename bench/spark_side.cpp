@@ -18,6 +18,6 @@ int main(int argc, char** argv) {
     };
     if (squares) work();
     const double seconds = bench::seconds_for(work);
-    std::printf("%.6f %.17g\n", seconds, answer);
+    std::println("{} {}", seconds, answer);
   });
 }

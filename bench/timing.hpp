@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
+#include <print>
 #include <trivet/matrix.hpp>
 
 namespace bench {
@@ -62,7 +63,7 @@ inline Sample measured(const std::function<void()>& work, const std::function<vo
     sample.seconds = std::min(sample.seconds, seconds);
     spent += seconds;
   }
-  std::fprintf(stderr, "timed from %.6f to %.6f\n", start, now());
+  std::println(stderr, "timed from {:.6f} to {:.6f}", start, now());
   return sample;
 }
 

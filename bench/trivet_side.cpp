@@ -98,7 +98,7 @@ int main(int argc, char** argv) {
   }
   const Sample sample = works.at(argv[1])(
       {argv[2], argv[3], {.threads = std::stoul(argv[4]), .memory = argc > 5 ? trivet::parse_bytes(argv[5]) : 0}});
-  std::printf("%.9g %.0f", sample.seconds, sample.memory);
-  for (const double check : sample.checks) std::printf(" %.17g", check);
-  std::puts("");
+  std::print("{} {}", sample.seconds, sample.memory);
+  for (const double check : sample.checks) std::print(" {}", check);
+  std::println("");
 }

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 #include "base/handover.hpp"
 #include "base/memory.hpp"
@@ -115,7 +116,7 @@ void pipeline(FunctionRef<bool(std::size_t)> claim, FunctionRef<void(std::size_t
   };
   const std::size_t slots = std::min(most_slots, pipeline_slots());
   std::vector<std::size_t> free(slots);
-  std::iota(free.rbegin(), free.rend(), 0);
+  std::ranges::iota(std::views::reverse(free), 0);
   std::mutex mutex;
   Attempts attempts;
   std::size_t claimed = 0;

@@ -27,8 +27,8 @@ std::span<T> radix_sort(std::span<T> items, std::span<T> spare, const KeyOf key)
   std::uint64_t differing = 0;
   const std::uint64_t first = key(items[0]);
   for (const T& item : items) differing |= key(item) ^ first;
-  const int span = static_cast<int>(std::bit_width(differing)) - std::countr_zero(differing);
-  const int widest = std::min(widest_digit, static_cast<int>(std::bit_width(items.size())));
+  const int span = std::bit_width(differing) - std::countr_zero(differing);
+  const int widest = std::min(widest_digit, std::bit_width(items.size()));
   const int passes = (span + widest - 1) / widest;
   const int bits = (span + passes - 1) / passes;
   const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;

@@ -32,8 +32,7 @@ bool ignores_case(utf8proc_int32_t point) {
   const utf8proc_category_t kind = utf8proc_category(point);
   return kind == UTF8PROC_CATEGORY_MN || kind == UTF8PROC_CATEGORY_ME || kind == UTF8PROC_CATEGORY_CF ||
          kind == UTF8PROC_CATEGORY_LM || kind == UTF8PROC_CATEGORY_SK ||
-         std::u32string_view(U"'.:\u00b7\u0387\u2018\u2019").find(static_cast<char32_t>(point)) !=
-             std::u32string_view::npos;
+         std::u32string_view(U"'.:\u00b7\u0387\u2018\u2019").contains(static_cast<char32_t>(point));
 }
 
 bool is_letter_or_number(utf8proc_int32_t point) {

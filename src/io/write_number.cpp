@@ -93,7 +93,7 @@ Decimal decimal_of(T value) {
 }
 
 Digits digits_of(Decimal decimal) {
-  int length = static_cast<int>(std::bit_width(decimal.significand | 1)) * 1233 >> 12;  // its logarithm, or one more
+  int length = std::bit_width(decimal.significand | 1) * 1233 >> 12;  // its logarithm, or one more
   length += (decimal.significand | 1) >= powers_of_ten[length] ? 1 : 0;
   const std::uint64_t padded = decimal.significand * powers_of_ten[17 - length];
   const std::uint64_t first = padded / powers_of_ten[16];

@@ -109,12 +109,12 @@ class InstallTest(unittest.TestCase):
         self.assertGreater(len(headers), 50)
         options = ["-std=c++23", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-isystem", "/usr/include/eigen3"]
 
-        def compile_alone(compiler, header):
+        def compile_alone(header):  # by Clang, since GCC reads them all in the build
             line = f"#include <{header.relative_to(self.prefix / 'include')}>\n"
-            run(compiler, *options, f"-I{self.prefix}/include", "-x", "c++", "-", input=line)
+            run(CLANG, *options, f"-I{self.prefix}/include", "-x", "c++", "-", input=line)
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for job in [pool.submit(compile_alone, each, header) for each in ("g++", CLANG) for header in headers]:
+            for job in [pool.submit(compile_alone, header) for header in headers]:
                 job.result()
 
     def test_the_man_page_has_every_command_and_option(self):

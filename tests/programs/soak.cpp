@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <numeric>
+#include <print>
 #include <thread>
 #include <trivet/matrix.hpp>
 
@@ -145,10 +146,10 @@ int main(int argc, char** argv) {
   const std::ptrdiff_t left = Footprint::count(folder);
   fs::remove_all(folder);
 
-  std::printf("%d jobs: %d wrong, %d failed, %d cancelled, %zu MB spilled\n", jobs, wrong, soak.failed.load(),
-              soak.cancelled.load(), soak.bytes_spilled() / 1'000'000);
-  std::printf("memory %zu to %zu KiB, open files %td to %td, threads %td to %td, %td files in the folder\n",
-              before.kibibytes, after.kibibytes, before.files, after.files, before.threads, after.threads, left);
+  std::println("{} jobs: {} wrong, {} failed, {} cancelled, {} MB spilled", jobs, wrong, soak.failed.load(),
+               soak.cancelled.load(), soak.bytes_spilled() / 1'000'000);
+  std::println("memory {} to {} KiB, open files {} to {}, threads {} to {}, {} files in the folder", before.kibibytes,
+               after.kibibytes, before.files, after.files, before.threads, after.threads, left);
   constexpr std::size_t slack = 6 << 10;     // malloc's arenas and the pool settle within a few huge pages
   constexpr std::ptrdiff_t spill_files = 4;  // each thread opens one when it first spills
   const bool is_flat = (!memory_is_ours || after.kibibytes <= before.kibibytes + slack) &&

@@ -70,9 +70,7 @@ class Sorter {
   }
 
  private:
-  static int bits_for(std::size_t count) {
-    return static_cast<int>(std::bit_width(std::max<std::size_t>(count, 1) - 1));
-  }
+  static int bits_for(std::size_t count) { return std::bit_width(std::max<std::size_t>(count, 1) - 1); }
 
   void choose_cargo() {
     const ValueType& type = *parts_[0].values.type;

@@ -108,7 +108,7 @@ Buffer<std::uint32_t> place_terms(const Tile& tile, const Terms& terms, std::siz
   std::array<std::uint32_t, 34> next{};
   for (std::size_t row = first; row < last; ++row) {
     const int uses = std::countl_zero(count_of(row)) - std::countl_zero(tile.offsets[row + 1] - tile.offsets[row]) + 32;
-    const int heat = std::clamp(uses - static_cast<int>(std::bit_width(usual)) + 1, 0, 32);
+    const int heat = std::clamp(uses - std::bit_width(usual) + 1, 0, 32);
     places[row - first] = static_cast<std::uint32_t>(32 - heat);
     next[places[row - first] + 1] += count_of(row);
   }
