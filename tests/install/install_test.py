@@ -98,6 +98,7 @@ class InstallTest(unittest.TestCase):
         for words in (["init", "--initial-branch=main"], ["add", "."], [*identity, "commit", "-m", "All"]):
             run("git", *words, cwd=origin)
         options = ["BUILD_TYPE=Quick", "EXPORT_COMPILE_COMMANDS=ON", "CXX_COMPILER_LAUNCHER=ccache"]
+        options.append("CXX_SCAN_FOR_MODULES=OFF")  # which would add flags of CMake's own
         build = self.build_and_rank("fetched", f"-DTRIVET_URL=file://{origin}", *(f"-DCMAKE_{o}" for o in options))
         commands = {each["file"]: each["command"] for each in json.loads((build / "compile_commands.json").read_text())}
         self.assertEqual([file for file in commands if re.search(r"-src/(tests|bench|examples|cli)/", file)], [])
