@@ -8,6 +8,7 @@ option(TRIVET_INSTALL "Add rules to install and to package" ${PROJECT_IS_TOP_LEV
 option(TRIVET_WERROR "Treat warnings as errors" $ENV{TRIVET_WERROR})
 option(TRIVET_FUZZ "Link the fuzz target with libFuzzer" OFF)
 set(TRIVET_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+option(TRIVET_UNITY "Compile each folder as one file: quicker from scratch, slower after a change" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)

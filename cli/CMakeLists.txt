@@ -5,7 +5,7 @@ pkg_check_modules(trivet_libedit REQUIRED IMPORTED_TARGET libedit)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(trivet_command ${sources})
 target_include_directories(trivet_command PRIVATE .)
-target_precompile_headers(trivet_command PRIVATE ${trivet_standard_headers})
+trivet_compile_quickly(trivet_command)
 # CMake would end the search path of a program that it has yet to install with an empty entry, the current folder.
 set_target_properties(trivet_command PROPERTIES OUTPUT_NAME trivet BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(trivet_command PRIVATE TRIVET_VERSION="${PROJECT_VERSION}")

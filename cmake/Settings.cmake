@@ -25,6 +25,18 @@ set(trivet_standard_headers <algorithm> <array> <atomic> <charconv> <chrono> <cm
     <map> <memory> <memory_resource> <mutex> <numeric> <optional> <ranges> <set> <span> <string> <unordered_map>
     <variant> <vector>)
 
+# For the libraries and the command. A name that a file keeps to itself must be unique in its folder.
+function(trivet_compile_quickly target)
+  target_precompile_headers(${target} PRIVATE ${trivet_standard_headers})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRIVET_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # These hold for Trivet's own targets only. Without contraction, every instruction set rounds alike; without traps,
 # loops that select between two results vectorize.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off -fno-trapping-math -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

@@ -5,7 +5,7 @@ add_library(trivet::matrix ALIAS trivet_matrix)
 target_include_directories(trivet_matrix PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 set_target_properties(trivet_matrix PROPERTIES EXPORT_NAME matrix)
 target_link_libraries(trivet_matrix PUBLIC trivet_pipes Eigen3::Eigen)
-target_precompile_headers(trivet_matrix PRIVATE ${trivet_standard_headers})
+trivet_compile_quickly(trivet_matrix)
 trivet_link_privately(trivet_matrix trivet_pipes_internals HDF5::HDF5 PkgConfig::trivet_lzf nlohmann_json::nlohmann_json)
 
 # Eigen, compiled for one instruction set under a namespace of its own. It is always optimized, since a call that is not

@@ -4,7 +4,7 @@ add_library(trivet::pipes ALIAS trivet_pipes)
 target_include_directories(trivet_pipes PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(trivet_pipes PROPERTIES EXPORT_NAME pipes)
 target_compile_features(trivet_pipes PUBLIC cxx_std_23)
-target_precompile_headers(trivet_pipes PRIVATE ${trivet_standard_headers})
+trivet_compile_quickly(trivet_pipes)
 
 include(../cmake/SparkDriver.cmake)
 embed_spark_driver(trivet_pipes)

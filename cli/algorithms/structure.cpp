@@ -13,7 +13,7 @@ namespace {
 using Lengths = Matrix<Key, Key, double, MinPlus<double>>;
 
 constexpr std::size_t usual_steps = 10;
-constexpr const char* best_nodes = "Keep the N largest, and list them in that order";
+constexpr const char* largest_first = "Keep the N largest, and list them in that order";
 
 void add_source(Options& options, Request& request) {
   options.text("--source", "KEY", request.settings.source, "Where the paths start");
@@ -33,10 +33,10 @@ void add_communities(Options& options, Request& request) {
 
 void add_triangles(Options& options, Request& request) {
   options.flag("--per-node", request.settings.per_node, "The triangles of each node");
-  add_output(options, request, best_nodes);
+  add_output(options, request, largest_first);
 }
 
-void add_per_node(Options& options, Request& request) { add_output(options, request, best_nodes); }
+void add_per_node(Options& options, Request& request) { add_output(options, request, largest_first); }
 
 /// In ordinary arithmetic, where an infinite distance is an entry.
 RowVector<Key> spelled_out(const Distances<Key>& distances) {

@@ -3,11 +3,10 @@
 #include <numeric>
 
 #include "io/sample.hpp"
+#include "io/text.hpp"
 
 namespace trivet::detail {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 /// Such as 1.234, which is a whole number where semicolons separate fields because commas mark decimals.
 bool may_have_thousands(std::string_view value) {

@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "io/text.hpp"
+
 namespace trivet::detail {
-namespace {
-
-constexpr auto npos = std::string_view::npos;
-
-}  // namespace
 
 std::string too_many_fields() {
   return fmt::format("this line has more than {} fields\n  list the entries one a line", most_fields);

@@ -5,11 +5,10 @@
 #include <numeric>
 
 #include "io/sample.hpp"
+#include "io/text.hpp"
 
 namespace trivet::detail {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 template <class Test>
 std::vector<SampleLine*> select(std::vector<SampleLine>& sample, const Test& test) {

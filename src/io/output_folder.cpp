@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t part_bytes = std::uint64_t{256} << 20;
-constexpr std::string_view temporary_prefix = ".trivet-parts-";
+constexpr std::string_view parts_prefix = ".trivet-parts-";
 
 fs::path resolved(const std::string& path) {
   if (path.empty() || path == "-")
@@ -54,7 +54,7 @@ File locked(const fs::path& folder, const std::string& name) {
 // The parts grow in a private folder, under the name "new". So the one that is renamed has the usual permissions.
 OutputFolder::OutputFolder(const std::string& path) : target_(resolved(path)) {
   require_replaceable(path, target_);
-  std::string name = fs::path(target_).parent_path() / fmt::format("{}XXXXXX", temporary_prefix);
+  std::string name = fs::path(target_).parent_path() / fmt::format("{}XXXXXX", parts_prefix);
   if (::mkdtemp(name.data()) == nullptr) throw_system_error(path, "create");
   temporary_ = name;
   lock_ = locked(temporary_, path);
@@ -112,7 +112,7 @@ void OutputFolder::commit() {
     throw_system_error(target_, "create");
   }
   remove_leftovers(fs::path(target_).parent_path(), true,
-                   [](std::string_view name) { return name.starts_with(temporary_prefix); });
+                   [](std::string_view name) { return name.starts_with(parts_prefix); });
 }
 
 std::string escape_name(std::string_view text) {

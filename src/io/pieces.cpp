@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "io/text.hpp"
 #include "trivet/base/error.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 std::string_view view_of(const Buffer<char>& buffer) { return {buffer.data(), buffer.size()}; }
 

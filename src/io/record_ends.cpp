@@ -2,12 +2,12 @@
 
 #include <cstring>
 
+#include "io/text.hpp"
 #include "trivet/base/parallel.hpp"
 
 namespace trivet::detail {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t usual_line = std::size_t{1} << 16;
 constexpr std::size_t widest_window = usual_line + longest_quoted_lines;
 

@@ -1,11 +1,11 @@
 #include "io/sample.hpp"
 
 #include "io/record_ends.hpp"
+#include "io/text.hpp"
 
 namespace trivet::detail {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view any_separator = "\t,;| ";
 constexpr std::size_t most_sample_bytes = std::size_t{16} << 20;  // reached only by very long lines
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "io/text.hpp"
+
 namespace trivet::detail {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 std::string_view without_doubled_quotes(std::string_view text) {
   char* const out = const_cast<char*>(text.data());

@@ -10,7 +10,7 @@ namespace trivet {
 namespace {
 
 /// The lower case of each ASCII character that terms are made of, and 0 for the others.
-constexpr auto ascii_forms = [] {
+constexpr auto term_forms = [] {
   std::array<char, 128> forms{};
   for (char c = '0'; c <= '9'; ++c) forms[c] = c;
   for (char c = 'a'; c <= 'z'; ++c) forms[c] = forms[c - 'a' + 'A'] = c;
@@ -62,13 +62,13 @@ void for_each_term(std::string_view text, detail::FunctionRef<void(std::string_v
   };
   utf8proc_int32_t previous = 0;
   for (std::size_t at = 0; at < text.size();) {
-    if (const auto byte = static_cast<unsigned char>(text[at]); byte < ascii_forms.size()) {
+    if (const auto byte = static_cast<unsigned char>(text[at]); byte < term_forms.size()) {
       ++at;
       previous = byte;
-      if (ascii_forms[byte] == 0) {
+      if (term_forms[byte] == 0) {
         end_term();
       } else {
-        term += ascii_forms[byte];
+        term += term_forms[byte];
         ++points;
       }
       continue;

@@ -13,6 +13,8 @@
 
 namespace trivet::detail {
 
+inline constexpr auto npos = std::string_view::npos;
+
 [[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 /// Whether `text` is UTF-8 and free of NUL.

@@ -99,9 +99,12 @@ class InstallTest(unittest.TestCase):
             run("git", *words, cwd=origin)
         options = ["BUILD_TYPE=Quick", "EXPORT_COMPILE_COMMANDS=ON", "CXX_COMPILER_LAUNCHER=ccache"]
         options.append("CXX_SCAN_FOR_MODULES=OFF")  # which would add flags of CMake's own
-        build = self.build_and_rank("fetched", f"-DTRIVET_URL=file://{origin}", *(f"-DCMAKE_{o}" for o in options))
+        own = [f"-DTRIVET_URL=file://{origin}", "-DTRIVET_UNITY=ON"]
+        build = self.build_and_rank("fetched", *own, *(f"-DCMAKE_{o}" for o in options))
         commands = {each["file"]: each["command"] for each in json.loads((build / "compile_commands.json").read_text())}
-        self.assertEqual([file for file in commands if re.search(r"-src/(tests|bench|examples|cli)/", file)], [])
+        self.assertEqual(
+            [file for file in commands if re.search(r"-(src|build)/(tests|bench|examples|cli)/", file)], []
+        )
         flags = [word for word in commands[str(self.project / "ranks.cpp")].split() if word.startswith("-")]
         self.assertEqual([flag for flag in flags if not re.fullmatch(r"-I.*|-isystem|-std=.*|-o|-c", flag)], [])
 

@@ -9,7 +9,7 @@
 namespace trivet::detail {
 namespace {
 
-constexpr std::size_t lines_per_block = std::size_t{1} << 15;
+constexpr std::size_t entries_per_block = std::size_t{1} << 15;
 
 /// The position from 0 of each key.
 struct Places {
@@ -151,7 +151,7 @@ class ValueLines {
 void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& types, const Places* positions,
                        const Banner& banner) {
   constexpr std::size_t room_per_line = 2 * 11 + 3;
-  const Buffer<std::uint32_t> cuts = cut_rows(tile.offsets, lines_per_block);
+  const Buffer<std::uint32_t> cuts = cut_rows(tile.offsets, entries_per_block);
   const bool is_shared = tile.spread == Spread::one;
   const auto format = [&](std::size_t block) {
     const std::size_t first = tile.offsets[cuts[block]];
@@ -182,7 +182,7 @@ void write_coordinates(TextOutput& output, const Tile& tile, const TileTypes& ty
 void write_array(TextOutput& output, const Tile& tile, const TileTypes& types, const Banner& banner) {
   const std::size_t height = tile.rows->size();
   const Values by_column = transpose(types.kernels->dense(tile)).values;
-  const std::size_t step = divide_up(lines_per_block, height + 1);
+  const std::size_t step = divide_up(entries_per_block, height + 1);
   write_in_order(output, divide_up(tile.cols->size(), step), [&](std::size_t block) {
     Buffer<char> text;
     for (std::size_t col = block * step; col < std::min(tile.cols->size(), (block + 1) * step); ++col) {

@@ -188,8 +188,8 @@ template <class V>
 bool multiply_dense(const Kernels& kernels, const Tile& a, const Tile& b, const ProductOutput& output) {
   const Method method = cheapest(a, b);
   if (method == both_sparse) return false;
-  const auto are_finite = [&] {
-    return (method == sparse_right || is_finite<V>(a)) && (method == sparse_left || is_finite<V>(b));
+  const auto are_finite = [&, skips_a = method == sparse_right, skips_b = method == sparse_left] {
+    return (skips_a || is_finite<V>(a)) && (skips_b || is_finite<V>(b));
   };
   const std::size_t cells = a.rows->size() * b.cols->size();
   // What is not finite in a dense factor shows in the product, and that may be much less to read.
