@@ -33,7 +33,7 @@ class Rules {
  private:
   NodePtr by_kind() {
     switch (operation_.kind) {
-      case Operation::product:
+      case Operation::product: return is_plain_product() ? nullptr : reordered();
       case Operation::power:
       case Operation::on_axis: return reordered();
       case Operation::transpose:
@@ -54,6 +54,14 @@ class Rules {
         return nullptr;
       default: return nullptr;
     }
+  }
+
+  /// Whether it has no factor to open and no equal to share a result with. On small operands, planning it as a chain
+  /// would take longer than the product.
+  [[nodiscard]] bool is_plain_product() const {
+    const auto is_closed = [](const Formula& factor) { return factor.type.has_unit() || !meaning_of(factor); };
+    const auto is_shared = [&](const Formula& formula) { return rewriter_.is_shared(*formula.node); };
+    return std::ranges::all_of(operands_, is_closed) && !std::ranges::all_of(operands_, is_shared) && !is_shared(self_);
   }
 
   NodePtr reordered() {

@@ -109,9 +109,13 @@ TilePipe lower_scale_along(const TilePipe& matrix, Axis axis, const TilePipe& co
 }
 
 Formula multiply(const Formula& a, const Formula& b) {
-  return make_formula({a, b}, product_type(a, b), a.where,
-                      [](Planner& planner, auto in) { return lower_product(planner, in[0], in[1]); },
-                      {Operation::product});
+  const MatrixType type = product_type(a, b);
+  const auto lower = [is_vector = type.has_unit()](Planner& planner, auto in) {
+    TilePipe product = lower_product(planner, in[0], in[1]);
+    product.step()->is_light = is_vector;  // the last step only sums
+    return product;
+  };
+  return make_formula({a, b}, type, a.where, lower, {Operation::product});
 }
 
 Formula propagate(const Formula& pattern, const Formula& b, Where where) {
