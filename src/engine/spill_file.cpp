@@ -1,8 +1,8 @@
 #include "engine/spill_file.hpp"
 
-#include <isa-l/crc64.h>
 #include <unistd.h>
 
+#include "base/hash.hpp"
 #include "trivet/base/error.hpp"
 
 namespace trivet::detail {
@@ -10,23 +10,19 @@ namespace trivet::detail {
 class SpillFile::Extent final : public Shelved {
  public:
   Extent(std::shared_ptr<SpillFile> file, std::uint64_t offset, std::string_view bytes)
-      : file_(std::move(file)), offset_(offset), size_(bytes.size()), checksum_(checksum_of(bytes)) {}
+      : file_(std::move(file)), offset_(offset), size_(bytes.size()), checksum_(hash_bytes(bytes)) {}
   Extent(const Extent&) = delete;
   Extent& operator=(const Extent&) = delete;
   ~Extent() override { file_->give_back(offset_, size_); }
 
   [[nodiscard]] Buffer<char> read() const override {
     Buffer<char> bytes(size_);
-    if (checksum_of({bytes.data(), file_->file_.read_at(offset_, bytes.data(), size_)}) != checksum_)
+    if (hash_bytes({bytes.data(), file_->file_.read_at(offset_, bytes.data(), size_)}) != checksum_)
       throw Error(file_->file_.name() + ": spilled data came back damaged");
     return bytes;
   }
 
  private:
-  static std::uint64_t checksum_of(std::string_view bytes) {
-    return crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-  }
-
   std::shared_ptr<SpillFile> file_;
   std::uint64_t offset_;
   std::uint64_t size_;
