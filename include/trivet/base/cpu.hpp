@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 namespace trivet::detail {
@@ -16,6 +18,12 @@ template <class F>
   return loop();
 }
 #endif
+
+/// Fetches the place `bytes` after `from`. It may lie outside the array, where a pointer must not be moved.
+[[gnu::always_inline]] inline void prefetch(const void* from, std::size_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + bytes));
+}
 
 /// Runs `loop`, compiled for the widest vectors that this processor has. A loop over values `V` that own memory gains
 /// nothing from that, and is compiled once.

@@ -64,7 +64,7 @@ class MaskedWorker {
       if (at + 4 * ahead < a_.entries()) {
         __builtin_prefetch(&plan_.partners[a_.ids[at + 4 * ahead]]);
         const std::uint32_t* const soon = ids + plan_.partners[a_.ids[at + ahead]].begin;
-        for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(soon + 16 * line);
+        for (std::size_t line = 0; line < 4; ++line) prefetch(soon, 64 * line);
       }
       const auto [begin, end] = plan_.partners[a_.ids[at]];
       use(a_.values.template as<V>()[a_.value_index(row, at)], begin, end);

@@ -48,10 +48,10 @@ struct ProductPlan {
     __builtin_prefetch(&partners[a.ids[at + 2 * look_ahead]]);
     const std::uint64_t soon = partners[a.ids[at + look_ahead]].begin;
     __builtin_prefetch(b.ids.data() + soon);
-    __builtin_prefetch(b.ids.data() + soon + 7);
+    detail::prefetch(b.ids.data() + soon, 7 * sizeof(std::uint32_t));
     if (values == nullptr) return;
     __builtin_prefetch(values + soon);
-    __builtin_prefetch(values + soon + 7);
+    detail::prefetch(values + soon, 7 * sizeof(V));
   }
 };
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "trivet/base/cpu.hpp"
 #include "trivet/kernels/dictionary.hpp"
 #include "trivet/kernels/values.hpp"
 
@@ -102,9 +103,7 @@ Array<std::uint64_t> offsets_from(const Array<std::uint64_t>& work, const F& len
 
 /// Fetches what lies a little behind `next`, since the processor's own prefetch falls behind at each row end that it
 /// mispredicts.
-[[gnu::always_inline]] inline void prefetch_stream(const void* next) {
-  __builtin_prefetch(static_cast<const char*>(next) + 1024);
-}
+[[gnu::always_inline]] inline void prefetch_stream(const void* next) { prefetch(next, 1024); }
 
 /// Writes `of_row(row)`, a plain value, once for each entry of some rows. It writes eight at a time, so that a short
 /// row takes no branch, but nothing behind the last row.
