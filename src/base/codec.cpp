@@ -36,6 +36,8 @@ void Decoder::fail() {
 namespace detail {
 namespace {
 
+constexpr std::size_t on_shelf = std::size_t{1} << 63;  // a mark on the count of an array
+
 /// Calls `use` with an unsigned integer of so many bytes.
 template <class Use>
 void with_width(std::size_t bytes, const Use& use) {
@@ -48,6 +50,21 @@ void with_width(std::size_t bytes, const Use& use) {
 }
 
 }  // namespace
+
+void put_raw(Encoder& out, std::size_t count, std::string_view bytes) {
+  if (const auto number = out.shelf() != nullptr ? out.shelf()->put_array(bytes) : std::nullopt)
+    return out.put(std::pair(count | on_shelf, *number));
+  out.put(count);
+  out.put_bytes(bytes.data(), bytes.size());
+}
+
+void get_raw(Decoder& in, FunctionRef<std::span<char>(std::size_t)> room) {
+  const auto count = in.get<std::size_t>();
+  if (in.shelf() != nullptr && count >= on_shelf)
+    return in.shelf()->array(in.get<std::size_t>()).read_into(room(count - on_shelf).data());
+  const std::span<char> bytes = room(count);
+  std::memcpy(bytes.data(), in.get_bytes(bytes.size()).data(), bytes.size());
+}
 
 void put_ascending(Encoder& out, std::span<const std::uint64_t> numbers) {
   out.put(numbers.size());

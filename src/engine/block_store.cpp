@@ -46,15 +46,25 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
  private:
   static constexpr std::size_t own_bytes = 256;
 
+  [[nodiscard]] bool is_worth_shelving(std::size_t bytes) const {
+    constexpr std::size_t least = std::size_t{1} << 14;
+    return bytes >= least / (store_->spill_everything_ ? 128 : 1);
+  }
+
   bool put(const Fingerprint& name, std::size_t bytes, FunctionRef<Buffer<char>()> encode) override {
-    constexpr std::size_t worth_shelving = std::size_t{1} << 14;
-    if (bytes < worth_shelving / (store_->spill_everything_ ? 128 : 1)) return false;
+    if (!is_worth_shelving(bytes)) return false;
     parts_.emplace_back(name, store_->shelve(name, encode));
     return true;
   }
   [[nodiscard]] std::shared_ptr<const Shelved> get(const Fingerprint& name) const override {
     return std::ranges::find(parts_, name, &decltype(parts_)::value_type::first)->second;
   }
+  std::optional<std::size_t> put_array(std::string_view bytes) override {
+    if (!is_worth_shelving(bytes.size() / 4)) return std::nullopt;  // it saves only copying, so it must be larger
+    arrays_.push_back(store_->write(bytes));
+    return arrays_.size() - 1;
+  }
+  [[nodiscard]] const Shelved& array(std::size_t number) const override { return *arrays_[number]; }
 
   std::shared_ptr<BlockStore> store_;
   Decode decode_;
@@ -63,6 +73,7 @@ class BlockStore::Slot final : public StoredBlock, private Shelf {
   std::size_t charged_;
   std::shared_ptr<const Shelved> spilled_;
   std::vector<std::pair<Fingerprint, std::shared_ptr<const Shelved>>> parts_;
+  std::vector<std::shared_ptr<const Shelved>> arrays_;
 };
 
 BlockStore::BlockStore(Resources resources, bool spill_everything)
@@ -100,10 +111,10 @@ void BlockStore::unlist(Slot& slot) {
   if (slot.is_findable) slots_.erase(slot.address());
 }
 
-std::shared_ptr<const Shelved> BlockStore::write(const Buffer<char>& bytes) {
+std::shared_ptr<const Shelved> BlockStore::write(std::span<const char> bytes) {
   bytes_spilled_ += bytes.size();
   try {
-    return files_[worker_index() % files_.size()]->write(bytes);
+    return files_[worker_index() % files_.size()]->write(std::string_view(bytes));
   } catch (const Error& error) {
     throw SpillError(error.what());
   }

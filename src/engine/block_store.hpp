@@ -34,7 +34,7 @@ class BlockStore : public std::enable_shared_from_this<BlockStore> {
   // The mutex is held for these two.
   void list(const std::shared_ptr<Slot>& slot);
   void unlist(Slot& slot);
-  [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
+  [[nodiscard]] std::shared_ptr<const Shelved> write(std::span<const char> bytes);
   [[nodiscard]] std::shared_ptr<const Shelved> shelve(const Fingerprint& name, FunctionRef<Buffer<char>()> encode);
 
   Resources resources_;

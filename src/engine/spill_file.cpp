@@ -15,11 +15,10 @@ class SpillFile::Extent final : public Shelved {
   Extent& operator=(const Extent&) = delete;
   ~Extent() override { file_->give_back(offset_, size_); }
 
-  [[nodiscard]] Buffer<char> read() const override {
-    Buffer<char> bytes(size_);
-    if (hash_bytes({bytes.data(), file_->file_.read_at(offset_, bytes.data(), size_)}) != checksum_)
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  void read_into(char* out) const override {
+    if (hash_bytes({out, file_->file_.read_at(offset_, out, size_)}) != checksum_)
       throw Error(file_->file_.name() + ": spilled data came back damaged");
-    return bytes;
   }
 
  private:
@@ -29,16 +28,14 @@ class SpillFile::Extent final : public Shelved {
   std::uint64_t checksum_;
 };
 
-std::shared_ptr<const Shelved> SpillFile::write(const Buffer<char>& bytes) {
+std::shared_ptr<const Shelved> SpillFile::write(std::string_view bytes) {
   std::unique_lock lock(mutex_);
   if (!file_.is_open()) file_ = File::temporary(folder_);
   const std::optional<std::uint64_t> reused = free_.take(bytes.size());
   const std::uint64_t offset = reused ? *reused : std::exchange(end_, end_ + bytes.size());
   lock.unlock();
-  auto extent =
-      std::make_shared<const Extent>(shared_from_this(), offset, std::string_view(bytes.data(), bytes.size()));
-  file_.write_at(offset, {bytes.data(), bytes.size()});
-
+  auto extent = std::make_shared<const Extent>(shared_from_this(), offset, bytes);
+  file_.write_at(offset, bytes);
   return extent;
 }
 

@@ -22,7 +22,7 @@ class SpillFile : public std::enable_shared_from_this<SpillFile> {
   explicit SpillFile(std::string folder) : folder_(std::move(folder)) {}
 
   /// Reading them back checks their checksum.
-  [[nodiscard]] std::shared_ptr<const Shelved> write(const Buffer<char>& bytes);
+  [[nodiscard]] std::shared_ptr<const Shelved> write(std::string_view bytes);
 
  private:
   class Extent;

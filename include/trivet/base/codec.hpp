@@ -315,25 +315,32 @@ auto decode_key(std::string_view bytes) {
   }
 }
 
+/// The bytes of `count` numbers, for which the reader makes room. While a block spills, they may go to its shelf.
+void put_raw(Encoder& out, std::size_t count, std::string_view bytes);
+void get_raw(Decoder& in, FunctionRef<std::span<char>(std::size_t count)> room);
+
 /// Many values at once, in no useful order: numbers are copied as they are.
 template <class T>
 void put_array(Encoder& out, const T* values, std::size_t count) {
-  out.put(count);
   if constexpr (std::is_arithmetic_v<T>) {
-    out.put_bytes(values, count * sizeof(T));
+    put_raw(out, count, {reinterpret_cast<const char*>(values), count * sizeof(T)});
   } else {
+    out.put(count);
     for (std::size_t i = 0; i < count; ++i) out.put(values[i]);
   }
 }
 
 template <class T>
 Buffer<T> get_array(Decoder& in) {
-  const auto count = in.get<std::size_t>();
   Buffer<T> values;
-  values.reserve(count + 1);
   if constexpr (std::is_arithmetic_v<T>) {
-    std::memcpy(values.extend(count), in.get_bytes(count * sizeof(T)).data(), count * sizeof(T));
+    get_raw(in, [&](std::size_t count) {
+      values.reserve(count + 1);
+      return std::span(reinterpret_cast<char*>(values.extend(count)), count * sizeof(T));
+    });
   } else {
+    const auto count = in.get<std::size_t>();
+    values.reserve(count + 1);
     for (std::size_t i = 0; i < count; ++i) values.push_back(in.get<T>());
   }
   return values;
