@@ -117,7 +117,7 @@ Buffer<V> dot_rows(const Tile& a, const V* x, bool from_left, bool in_order) {
     }
     return sum;
   };
-  parallel_rows(a.offsets, [&, out = sums.data()](std::size_t begin, std::size_t end) {
+  const auto some_rows = [&, out = sums.data()](std::size_t begin, std::size_t end) {
     if constexpr (std::floating_point<V> && std::same_as<S, PlusTimes<V>>) {
       const auto quickly = [=, &a, &careful](auto per_entry) {
         for (std::size_t row = begin; row < end; ++row) {
@@ -131,7 +131,8 @@ Buffer<V> dot_rows(const Tile& a, const V* x, bool from_left, bool in_order) {
       if (!in_order && a.spread != Spread::by_col) return quickly(std::false_type{});
     }
     for (std::size_t row = begin; row < end; ++row) out[row] = careful(row);
-  });
+  };
+  parallel_rows(a.offsets, some_rows, light_grain / 2);
   return sums;
 }
 
