@@ -16,6 +16,7 @@ target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK TRIVET_SOURCE=
 target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals Boost::unit_test_framework nlohmann_json::nlohmann_json)
 target_precompile_headers(unit_tests PRIVATE ${trivet_standard_headers} <trivet/pipes.hpp> support/testing.hpp)
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # Boost.Test's __COUNTER__
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)
 target_link_libraries(replayed_jobs PRIVATE trivet::pipes)
