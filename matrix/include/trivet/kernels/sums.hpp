@@ -25,11 +25,17 @@ template <class T, class V, class Term, class Fold>
       prefetch_stream(values + ahead + lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) sums[lane] = fold(sums[lane], term(values[lane]));
     }
+    using Four [[gnu::vector_size(4 * sizeof(T))]] = T;  // a choice between scalars would become a branch
     const auto rest = static_cast<T>(static_cast<int>(count));
-#pragma GCC unroll 1  // unrolled, it would not vectorize
-    for (int lane = 0; lane < static_cast<int>(lanes); ++lane) {
-      const T last = fold(sums[lane], term(values[lane]));
-      sums[lane] = static_cast<T>(lane) < rest ? last : sums[lane];
+    for (int first = 0; first < static_cast<int>(lanes); first += 4) {
+      Four before = {};
+      Four after = {};
+      for (int lane = 0; lane < 4; ++lane) {
+        before[lane] = sums[first + lane];
+        after[lane] = fold(sums[first + lane], term(values[first + lane]));
+      }
+      after = Four{0, 1, 2, 3} + static_cast<T>(first) < rest ? after : before;
+      for (int lane = 0; lane < 4; ++lane) sums[first + lane] = after[lane];
     }
     return fold(fold(fold(sums[0], sums[4]), fold(sums[2], sums[6])),
                 fold(fold(sums[1], sums[5]), fold(sums[3], sums[7])));
