@@ -15,7 +15,9 @@ target_include_directories(unit_tests PRIVATE . ../matrix/src)
 target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK TRIVET_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE trivet::matrix trivet_pipes_internals Boost::unit_test_framework nlohmann_json::nlohmann_json)
 target_precompile_headers(unit_tests PRIVATE ${trivet_standard_headers} <trivet/pipes.hpp> support/testing.hpp)
-set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Each file keeps its own names inside its suite, which is a namespace, so that several can be compiled as one.
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TRIVET_UNITY})
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # Boost.Test's __COUNTER__
 
 add_executable(replayed_jobs programs/replayed_jobs.cpp)

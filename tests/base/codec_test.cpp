@@ -10,6 +10,8 @@
 using namespace trivet;
 using testing::Random;
 
+BOOST_AUTO_TEST_SUITE(codec_test)
+
 namespace {
 
 enum class Colour : std::int8_t { red = -1, blue = 3 };
@@ -44,8 +46,6 @@ void check_order_and_round_trip(const Make& make) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(codec_test)
 
 BOOST_AUTO_TEST_CASE(encodings_sort_as_their_values_do) {
   Random random(1);

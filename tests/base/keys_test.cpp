@@ -7,8 +7,11 @@
 #include "base/sort_keys.hpp"
 #include "support/testing.hpp"
 
-using namespace trivet::detail;
 using testing::Random;
+
+BOOST_AUTO_TEST_SUITE(keys_test)
+
+using namespace trivet::detail;
 
 namespace {
 
@@ -22,8 +25,6 @@ Texts random_keys(Random& random, int count) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(keys_test)
 
 BOOST_AUTO_TEST_CASE(a_short_copy_has_every_byte_and_reads_no_other) {
   for (std::size_t size = 1; size <= longest_short_text; ++size) {

@@ -5,9 +5,9 @@
 #include "support/testing.hpp"
 #include "trivet/base/buffer.hpp"
 
-using namespace trivet::detail;
-
 BOOST_AUTO_TEST_SUITE(memory_test)
+
+using namespace trivet::detail;
 
 BOOST_AUTO_TEST_CASE(buffers_never_overlap_and_are_all_accounted_for) {
   testing::Random random(4);

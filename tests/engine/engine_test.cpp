@@ -10,6 +10,8 @@
 using namespace trivet;
 using testing::contains;
 
+BOOST_AUTO_TEST_SUITE(engine_test)
+
 namespace {
 
 Pipe<int> numbers_below(int count) {
@@ -31,8 +33,6 @@ struct Counted {
 };
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(engine_test)
 
 BOOST_AUTO_TEST_CASE(the_first_exception_reaches_the_caller_and_nothing_is_lost) {
   const testing::Scratch scratch;

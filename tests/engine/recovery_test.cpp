@@ -10,6 +10,8 @@
 using namespace trivet;
 using testing::contains;
 
+BOOST_AUTO_TEST_SUITE(recovery_test)
+
 namespace {
 
 Pipe<std::string> long_texts(int count) {
@@ -23,8 +25,6 @@ std::ptrdiff_t open_files() { return std::distance(std::filesystem::directory_it
 bool spills_everything() { return std::getenv("TRIVET_TEST_SPILL") != nullptr; }  // NOLINT(concurrency-mt-unsafe)
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(recovery_test)
 
 BOOST_AUTO_TEST_CASE(a_failed_spill_is_no_bad_record) {
   if (spills_everything()) return;  // then nothing could be stored without the folder

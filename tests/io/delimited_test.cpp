@@ -6,8 +6,11 @@
 #include "trivet/engine/engine.hpp"
 
 using namespace trivet;
-using namespace trivet::detail;
 using testing::Random;
+
+BOOST_AUTO_TEST_SUITE(delimited_test)
+
+using namespace trivet::detail;
 
 namespace {
 
@@ -66,8 +69,6 @@ std::optional<std::vector<std::string>> by_definition(const Dialect& dialect, st
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(delimited_test)
 
 BOOST_AUTO_TEST_CASE(every_line_is_read_once_however_the_file_is_cut) {
   Random random(7);

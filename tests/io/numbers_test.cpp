@@ -8,8 +8,11 @@
 #include "support/testing.hpp"
 #include "trivet/io/line_writer.hpp"
 
-using namespace trivet::detail;
 using testing::Random;
+
+BOOST_AUTO_TEST_SUITE(numbers_test)
+
+using namespace trivet::detail;
 
 namespace {
 
@@ -20,8 +23,6 @@ std::string written(T value) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(numbers_test)
 
 BOOST_AUTO_TEST_CASE(numbers_have_their_documented_form) {
   const std::vector<std::pair<double, std::string>> cases = {

@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(algebra_test)
+
 namespace {
 
 using Cells = std::vector<Entry<int, int>>;
@@ -10,8 +12,6 @@ using Cells = std::vector<Entry<int, int>>;
 auto matrix_of(const Cells& cells, Repeats repeats = Repeats::plus) { return to_matrix(from_values(cells), repeats); }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(algebra_test)
 
 BOOST_AUTO_TEST_CASE(triples_transposes_and_sums) {
   for_random_matrices(1, [](Engine& engine, const auto& a, const auto& b) {

@@ -4,6 +4,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(dense_test)
+
 namespace {
 
 /// Small whole numbers in about `density` of the cells. The keys start at `first`.
@@ -40,8 +42,6 @@ Matrix<int, int> keyed(const Eigen::MatrixXd& values) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(dense_test)
 
 BOOST_AUTO_TEST_CASE(each_mix_of_densities_goes_to_eigen_and_follows_the_definition) {
   Random random(70);

@@ -6,8 +6,11 @@
 #include "trivet/matrix.hpp"
 
 using namespace trivet;
-using namespace trivet::detail;
 using testing::Random;
+
+BOOST_AUTO_TEST_SUITE(dictionary_test)
+
+using namespace trivet::detail;
 
 namespace {
 
@@ -58,8 +61,6 @@ void check_pair(const Keys& first, const Keys& second) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(dictionary_test)
 
 BOOST_AUTO_TEST_CASE(any_two_align_and_unite_as_sets_do) {
   Random random(70);

@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(files_test)
+
 namespace {
 
 struct Place {
@@ -12,8 +14,6 @@ struct Place {
 };
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(files_test)
 
 // Small integers are their own ids, larger ones and text go through tables, and one file may have all kinds.
 BOOST_AUTO_TEST_CASE(large_text_gives_the_matrix_of_its_lines) {

@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(fixpoint_test)
+
 namespace {
 
 using Least = MinPlus<double>;
@@ -55,8 +57,6 @@ auto with_values(const std::vector<Edge>& edges, const F& value) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(fixpoint_test)
 
 BOOST_AUTO_TEST_CASE(every_method_follows_the_definition) {
   int turn = 0;

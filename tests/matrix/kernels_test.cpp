@@ -9,6 +9,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(kernels_test)
+
 namespace {
 
 using Cells = std::vector<Entry<int, int>>;
@@ -58,8 +60,6 @@ detail::Tile to_tile(const Sparse& matrix) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(kernels_test)
 
 BOOST_AUTO_TEST_CASE(short_sorts_of_every_length) {
   Random random(30);

@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(operations_test)
+
 namespace {
 
 using Cells = std::vector<Entry<int, int>>;
@@ -23,8 +25,6 @@ double mean_of(const std::vector<double>& values) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(operations_test)
 
 BOOST_AUTO_TEST_CASE(cell_by_cell) {
   for_random_matrices(1, [](Engine& engine, const auto& a, const auto& b) {

@@ -5,6 +5,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(optimizer_test)
+
 namespace {
 
 /// Grows random formulas over a few small matrices, each beside its value by the definition. Later ones reuse earlier
@@ -157,8 +159,6 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
 constexpr std::string_view a_product = "join on the inner band, multiply";
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(optimizer_test)
 
 BOOST_AUTO_TEST_CASE(random_formulas_in_ordinary_arithmetic) {
   check_random_formulas<PlusTimes<double>>(200, small_number);

@@ -5,6 +5,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(ranking_test)
+
 namespace {
 
 using Scores = std::map<int, double>;
@@ -55,8 +57,6 @@ Scores scaled(Scores x, double power) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(ranking_test)
 
 BOOST_AUTO_TEST_CASE(weights_repeats_loops_dead_ends_and_a_lone_node) {
   const Both<int, int> graph({{0, 1, 2}, {0, 1, 1}, {0, 2, 1}, {1, 1, 1}, {1, 2, 3}, {2, 0, 1}, {2, 3, 1}, {4, 4, 0}});

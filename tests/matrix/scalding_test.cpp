@@ -10,6 +10,8 @@ using namespace trivet;
 using namespace testing;
 using nlohmann::json;
 
+BOOST_AUTO_TEST_SUITE(scalding_test)
+
 namespace {
 
 using Keyed = Matrix<Key, Key>;
@@ -239,8 +241,6 @@ void for_each_mistake(const Check& check) {
 Cells example() { return {{1, 1, 1}, {1, 2, 4}, {2, 2, 3}}; }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(scalding_test)
 
 BOOST_AUTO_TEST_CASE(all_of_its_cases, *boost::unit_test::precondition([](auto) { return !cases_file().empty(); })) {
   const json cases = json::parse(content_of(cases_file()))["cases"];

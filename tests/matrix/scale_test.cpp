@@ -6,6 +6,8 @@
 using namespace trivet;
 using Graph = Matrix<std::string, std::string>;
 
+BOOST_AUTO_TEST_SUITE(scale_test)
+
 namespace {
 
 constexpr std::size_t little = 1 << 20;
@@ -33,8 +35,6 @@ std::string check_same_text(const Graph& matrix, const WriteOptions& options = {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(scale_test)
 
 BOOST_AUTO_TEST_CASE(few_keys_many_keys_and_one_enormous_row) {
   const testing::Scratch scratch;

@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(semiring_test)
+
 namespace {
 
 /// Sets of words under union and concatenation: it does not commute, and its values own memory.
@@ -60,8 +62,6 @@ void check_products() {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(semiring_test)
 
 BOOST_AUTO_TEST_CASE(products_over_the_built_in_semirings) {
   check_products<PlusTimes<double>>();

@@ -5,9 +5,9 @@
 
 #include "support/testing.hpp"
 
-using namespace trivet::detail;
-
 BOOST_AUTO_TEST_SUITE(shared_keys_test)
+
+using namespace trivet::detail;
 
 BOOST_AUTO_TEST_CASE(threads_that_add_at_once_get_one_place_for_each_key) {
   constexpr int threads = 6;

@@ -5,6 +5,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(similarity_test)
+
 namespace {
 
 using Rows = std::map<int, std::map<int, double>>;
@@ -70,8 +72,6 @@ void check_similar(Engine& engine, const Both<int, int>& a, const SimilarOptions
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(similarity_test)
 
 BOOST_AUTO_TEST_CASE(rounding_to_digits_gives_what_printing_gives) {
   Random random(80);

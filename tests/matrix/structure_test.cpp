@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(structure_test)
+
 namespace {
 
 using Numbers = std::map<int, double>;
@@ -109,8 +111,6 @@ void check_cohesion(Engine& engine, const PlainGraph& graph) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(structure_test)
 
 BOOST_AUTO_TEST_CASE(hops_and_groups_follow_the_definitions) {
   for_random_graphs(70, 15, [](Engine& engine, const std::vector<Edge>& edges) {

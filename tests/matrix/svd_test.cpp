@@ -3,6 +3,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(svd_test)
+
 namespace {
 
 /// A diagonal of `values`, with its rows and its columns turned at random.
@@ -49,8 +51,6 @@ void check_svd(Engine& engine, const Matrix<int, int>& a, std::vector<double> ex
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(svd_test)
 
 BOOST_AUTO_TEST_CASE(any_shape_and_rank) {
   on_every_grid([](Engine& engine) {

@@ -6,6 +6,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(groups_test)
+
 namespace {
 
 std::map<std::string, std::vector<int>> by_key(const Pairs& pairs) {
@@ -39,8 +41,6 @@ std::vector<int> ranked(std::vector<int> values, int sign, std::size_t count) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(groups_test)
 
 BOOST_AUTO_TEST_CASE(a_secondary_sort_is_stable_both_ways) {
   Random random(20);

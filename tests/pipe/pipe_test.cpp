@@ -7,6 +7,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(pipe_test)
+
 namespace {
 
 struct Visit {
@@ -15,8 +17,6 @@ struct Visit {
 };
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(pipe_test)
 
 BOOST_AUTO_TEST_CASE(maps_keep_the_order) {
   std::vector<int> numbers(5000);

@@ -8,6 +8,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(planner_test)
+
 namespace {
 
 using Pair = std::pair<int, int>;
@@ -104,8 +106,6 @@ Pipe<Pair> many(int count, int keys) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(planner_test)
 
 BOOST_AUTO_TEST_CASE(random_plans_give_the_plain_result_in_no_more_stages) {
   for (int seed = 0; seed < 120; ++seed) {

@@ -7,6 +7,8 @@
 using namespace trivet;
 using namespace testing;
 
+BOOST_AUTO_TEST_SUITE(records_test)
+
 namespace {
 
 struct Reading {
@@ -51,8 +53,6 @@ std::string text_of(const Table& table) {
 }
 
 }  // namespace
-
-BOOST_AUTO_TEST_SUITE(records_test)
 
 BOOST_AUTO_TEST_CASE(what_is_written_reads_back) {
   const Scratch scratch;

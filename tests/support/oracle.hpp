@@ -166,10 +166,13 @@ Plain<K, K, S> as_diagonal(const Plain<K, trivet::Unit, S>& column) {
   return result;
 }
 
-/// Runs `check` with an engine for one cell, and for grids of 2 x 2 and 4 x 4.
+/// Runs `check` with an engine for one cell, and for grids of 2 x 2 and 4 x 4. The last takes most of the time, so
+/// the sanitizers meet it only in the optimizer's random formulas and in the command's tests.
 template <class Check>
 void on_every_grid(const Check& check) {
   for (const std::size_t partitions : {1, 4, 16}) {
+    if (const char* const sanitized = std::getenv("TRIVET_SANITIZED"); partitions == 16 && sanitized && *sanitized)
+      break;
     BOOST_TEST_CONTEXT(partitions << " partitions") {
       trivet::Engine engine({.threads = 3, .partitions = partitions});
       check(engine);
